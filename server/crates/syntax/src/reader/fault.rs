@@ -1,0 +1,78 @@
+//! The reasons for which text does not read.
+
+use crate::lexer::{Bracket, Collection};
+use crate::position::Position;
+
+/// One reason that the reader would reject a text, and where.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}, column {column}: {kind}")]
+pub struct Fault {
+    pub kind: FaultKind,
+    pub offset: usize,
+    pub line: usize,
+    pub column: usize,
+}
+
+/// What is wrong. Its `Display` gives the words without the place. Quoted source is cut short.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum FaultKind {
+    #[error("`{}` is never closed", .0.opener())]
+    Unclosed(Collection),
+    #[error("`{}` has nothing to close", .0.closer())]
+    Unopened(Bracket),
+    #[error("`{}` does not match the `{}` at {opened_at}", found.closer(), open.opener())]
+    Mismatched { found: Bracket, open: Collection, opened_at: Position },
+    #[error("this string is never closed")]
+    UnclosedString,
+    #[error("this map has an odd number of forms, so a key lacks its value")]
+    OddMap,
+    #[error("duplicate key `{0}` in a map")]
+    DuplicateKey(String),
+    #[error("duplicate element `{0}` in a set")]
+    DuplicateElement(String),
+    #[error("`{0}` is not a valid number")]
+    BadNumber(String),
+    #[error("`{0}` is not a valid character")]
+    BadCharacter(String),
+    #[error("`{0}` is not a valid escape in a string; a backslash is written `\\\\`")]
+    BadEscape(String),
+    #[error("`{0}` is not a valid keyword")]
+    BadKeyword(String),
+    #[error("`{0}` is not a valid symbol")]
+    BadSymbol(String),
+    #[error("`{0}` is not valid reader syntax")]
+    BadDispatch(String),
+    #[error("`{0}` is not an argument of `#(`: use `%`, `%&` or `%` with a number")]
+    BadArgument(String),
+    #[error("`#(` cannot be nested; use `fn` for one of them")]
+    NestedFunction,
+    #[error("`{0}` has no form after it")]
+    MissingForm(String),
+    #[error("metadata must be a symbol, keyword, string, vector or map")]
+    BadMetadata,
+    #[error("`{0}` cannot carry metadata")]
+    BadMetadataTarget(String),
+    #[error("a reader conditional must be a list of keywords, each with a form")]
+    BadConditional,
+    #[error("`#?@` cannot splice at the top level")]
+    TopLevelSplice,
+    #[error("`{0}` must be followed by a map")]
+    BadNamespacedMap(String),
+}
+
+impl FaultKind {
+    /// Whether brackets or strings fail to balance, which is what [`crate::repair`] deals with.
+    pub fn is_imbalance(&self) -> bool {
+        matches!(self, Self::Unclosed(_) | Self::Unopened(_) | Self::Mismatched { .. } | Self::UnclosedString)
+    }
+}
+
+/// Source text as a fault quotes it: on one line, and short.
+pub(super) fn excerpt(source: &str) -> String {
+    const MAX_CHARACTERS: usize = 40;
+    let mut short: String = source.chars().take_while(|c| !matches!(c, '\n' | '\r')).take(MAX_CHARACTERS).collect();
+    if short.len() < source.len() {
+        short.push_str("...");
+    }
+    short
+}
