@@ -1,0 +1,13 @@
+//! Not built yet.
+
+use anyhow::{Result, bail};
+use std::process::ExitCode;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+impl Args {
+    pub async fn run(self) -> Result<ExitCode> {
+        bail!("not built yet")
+    }
+}

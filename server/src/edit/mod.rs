@@ -1,0 +1,10 @@
+//! Not built yet.
+
+mod unsaved;
+
+pub use unsaved::Unsaved;
+
+#[derive(Default)]
+pub struct Edits {
+    pub unsaved: Unsaved,
+}

@@ -1,0 +1,7 @@
+//! MCP, through rmcp. Nothing outside this module knows rmcp's types.
+
+mod handler;
+mod resources;
+mod stream;
+
+pub use stream::{serve, serve_stdio};

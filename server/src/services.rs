@@ -1,0 +1,41 @@
+//! What the tools of one workspace share.
+
+use crate::agents::Agents;
+use crate::clojuredocs::ClojureDocs;
+use crate::edit::Edits;
+use crate::index::Index;
+use crate::repl::{Repls, Source};
+use crate::workspace::Workspace;
+
+pub struct Services {
+    pub workspace: Workspace,
+    pub agents: Agents,
+    pub repls: Repls,
+    pub index: Index,
+    pub clojuredocs: ClojureDocs,
+    pub edits: Edits,
+}
+
+impl Services {
+    /// Returns at once: the handshake must not wait for a REPL, a scan or the network.
+    pub fn start(workspace: Workspace, repl_source: Source) -> Self {
+        Self {
+            agents: Agents::default(),
+            repls: Repls::new(&workspace, repl_source),
+            index: Index::new(&workspace),
+            clojuredocs: ClojureDocs::new(&workspace),
+            edits: Edits::default(),
+            workspace,
+        }
+    }
+}
+
+/// Runs slow or blocking work off the runtime's one thread, which every agent shares.
+pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    match tokio::task::spawn_blocking(work).await.map_err(|error| error.try_into_panic()) {
+        Ok(value) => value,
+        Err(Ok(panic)) => std::panic::resume_unwind(panic),
+        // The runtime is shutting down and is about to drop this task.
+        Err(Err(_)) => std::future::pending().await,
+    }
+}

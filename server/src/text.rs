@@ -1,0 +1,24 @@
+//! Fitting text into an answer.
+
+/// The most that a tool answers, in bytes.
+pub const ANSWER_LIMIT: usize = 16 * 1024;
+
+/// The longest start of `text` that has at most `limit` bytes.
+pub fn head(text: &str, limit: usize) -> &str {
+    &text[..text.floor_char_boundary(limit)]
+}
+
+/// The longest end of `text` that has at most `limit` bytes.
+pub fn tail(text: &str, limit: usize) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(limit))..]
+}
+
+/// `text`, or its first `limit` bytes and a mark.
+pub fn shorten(text: &str, limit: usize) -> String {
+    if text.len() <= limit { text.to_owned() } else { format!("{}...", head(text, limit)) }
+}
+
+/// "1 test", "2 tests".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

@@ -1,0 +1,120 @@
+//! How a tool is declared. Every list of tools, for any client or page, is derived from this.
+
+use super::{Call, schema};
+use crate::access::Needs;
+use anyhow::{Result, anyhow};
+use futures::future::BoxFuture;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use std::sync::OnceLock;
+
+/// What a call may do to the world, for MCP's hints.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    Reads,
+    /// Adds or starts something, and destroys nothing.
+    Adds,
+    Changes,
+}
+
+/// Implemented by a tool's input type, whose fields' doc comments describe them to the model.
+pub trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
+    const NAME: &'static str;
+    const DESCRIPTION: &'static str;
+    const NEEDS: Needs;
+    const EFFECT: Effect = if matches!(Self::NEEDS, Needs::Nothing) { Effect::Reads } else { Effect::Changes };
+    /// The name after `#` in VS Code's chat.
+    const CHAT_REFERENCE: Option<&'static str> = None;
+    /// How to get the rest of an answer that was cut.
+    const NARROW: &'static str = "Ask for less at a time.";
+
+    /// An error becomes the answer, with `isError` set.
+    fn run(self, call: &Call) -> impl Future<Output = Result<String>> + Send;
+}
+
+pub struct Declaration {
+    pub name: &'static str,
+    pub description: &'static str,
+    pub needs: Needs,
+    pub effect: Effect,
+    pub chat_reference: Option<&'static str>,
+    pub narrow: &'static str,
+    derive_schema: fn() -> Value,
+    handler: for<'a> fn(Value, &'a Call) -> BoxFuture<'a, Result<String>>,
+}
+
+pub const fn declare<T: Tool>() -> Declaration {
+    Declaration {
+        name: T::NAME,
+        description: T::DESCRIPTION,
+        needs: T::NEEDS,
+        effect: T::EFFECT,
+        chat_reference: T::CHAT_REFERENCE,
+        narrow: T::NARROW,
+        derive_schema: schema::plain::<T>,
+        handler: |input, call| {
+            Box::pin(async move {
+                let input: T = serde_path_to_error::deserialize(input).map_err(|error| bad_input(T::NAME, error))?;
+                input.run(call).await
+            })
+        },
+    }
+}
+
+fn bad_input(tool: &str, error: impl std::fmt::Display) -> anyhow::Error {
+    anyhow!("bad input for `{tool}`: {}", crate::text::shorten(&error.to_string(), 400))
+}
+
+impl Declaration {
+    pub fn schema(&self) -> &'static Value {
+        static SCHEMAS: OnceLock<Vec<(&str, OnceLock<Value>)>> = OnceLock::new();
+        let schemas = SCHEMAS.get_or_init(|| {
+            let toolsets = <super::Toolset as clap::ValueEnum>::value_variants();
+            toolsets.iter().flat_map(|toolset| toolset.tools()).map(|tool| (tool.name, OnceLock::new())).collect()
+        });
+        let (_, schema) = schemas.iter().find(|(name, _)| *name == self.name).expect("every tool is in a toolset");
+        schema.get_or_init(self.derive_schema)
+    }
+
+    pub async fn run(&self, mut input: Value, call: &Call) -> Result<String> {
+        if input.is_null() {
+            input = json!({});
+        }
+        schema::coerce(&mut input, self.schema()).map_err(|error| bad_input(self.name, error))?;
+        (self.handler)(input, call).await
+    }
+
+    pub fn listing(&self) -> Listing {
+        // MCP's defaults are the cautious ones, so only what differs from them is spelled out.
+        let annotations = match self.effect {
+            Effect::Reads => json!({"readOnlyHint": true}),
+            Effect::Adds => json!({"destructiveHint": false}),
+            Effect::Changes => json!({"destructiveHint": true}),
+        };
+        let (name, description) = (self.name.to_owned(), self.description.to_owned());
+        Listing { name, description, input_schema: self.schema().clone(), annotations }
+    }
+}
+
+/// A tool as MCP lists it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Listing {
+    pub name: String,
+    #[serde(default)]
+    pub description: String,
+    pub input_schema: Value,
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub annotations: Value,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Answer {
+    pub text: String,
+    pub is_error: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub structured: Option<Value>,
+}

@@ -1,0 +1,21 @@
+//! Not built yet.
+
+use super::{Call, Tool};
+use crate::access::Needs;
+use anyhow::{Result, bail};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct SymbolInfo {}
+
+impl Tool for SymbolInfo {
+    const NAME: &str = "symbol_info";
+    const DESCRIPTION: &str = "Not built yet.";
+    const NEEDS: Needs = Needs::Nothing;
+    const CHAT_REFERENCE: Option<&str> = Some("clojure-symbol");
+
+    async fn run(self, _call: &Call) -> Result<String> {
+        bail!("not built yet")
+    }
+}

@@ -1,0 +1,5 @@
+//! Not built yet.
+
+use super::Declaration;
+
+pub const TOOLS: &[Declaration] = &[];

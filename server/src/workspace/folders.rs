@@ -1,0 +1,53 @@
+//! The user's own folders, where Pillion keeps what does not belong in a repository.
+
+use super::Workspace;
+use anyhow::{Context, Result};
+use directories::ProjectDirs;
+use sha2::{Digest, Sha256};
+use std::fs::{DirBuilder, OpenOptions};
+use std::path::{Path, PathBuf};
+
+fn user_folders() -> Result<ProjectDirs> {
+    ProjectDirs::from("", "", "pillion").context("cannot find the user's home folder; set HOME")
+}
+
+/// Shared by all workspaces. It may not exist yet.
+pub fn cache() -> Result<PathBuf> {
+    Ok(user_folders()?.cache_dir().to_owned())
+}
+
+impl Workspace {
+    /// A short name that tells this workspace from every other: `shop-1a2b3c4d5e6f`.
+    pub fn id(&self) -> String {
+        let name = self.root().file_name().unwrap_or_default().to_string_lossy();
+        let name: String = name.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '-').take(20).collect();
+        let digest = Sha256::digest(self.root().as_os_str().as_encoded_bytes());
+        let hash: String = digest[..6].iter().map(|byte| format!("{byte:02x}")).collect();
+        format!("{name}-{hash}").trim_start_matches('-').to_owned()
+    }
+
+    /// This workspace's owner-only folder in the user's state folder, created if need be.
+    pub fn state_folder(&self) -> Result<PathBuf> {
+        let folders = user_folders()?;
+        let folder = folders.state_dir().unwrap_or(folders.data_local_dir()).join("workspaces").join(self.id());
+        create_private(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+        Ok(folder)
+    }
+}
+
+/// Creates `folder` and its parents, owner-only.
+pub fn create_private(folder: &Path) -> std::io::Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder)
+}
+
+/// Options that create a missing file owner-only.
+pub fn private_file() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.create(true);
+    options
+}

@@ -1,0 +1,67 @@
+//! The folder being served: which paths lie inside it, and where its state is kept.
+
+pub mod folders;
+pub mod shell;
+
+use anyhow::{Context, Result, bail, ensure};
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+/// The largest file that a tool reads, in bytes.
+pub const FILE_LIMIT: u64 = 16 * 1024 * 1024;
+
+#[derive(Clone)]
+pub struct Workspace {
+    root: Arc<Path>,
+}
+
+impl Workspace {
+    /// Opens `folder`, or the working directory.
+    pub fn open(folder: Option<&Path>) -> Result<Self> {
+        let folder = folder.unwrap_or(Path::new("."));
+        let root =
+            dunce::canonicalize(folder).with_context(|| format!("cannot open the workspace {}", folder.display()))?;
+        ensure!(root.is_dir(), "the workspace {} is not a folder", folder.display());
+        Ok(Self { root: root.into() })
+    }
+
+    /// Absolute, with symlinks resolved.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The real place of a caller's `path`, which need not exist yet but must lie inside the workspace.
+    pub fn resolve(&self, path: impl AsRef<Path>) -> Result<PathBuf> {
+        let path = path.as_ref();
+        let joined = self.root.join(path);
+        let existing = joined.ancestors().find(|part| part.symlink_metadata().is_ok()).unwrap_or(&joined);
+        let Ok(mut real) = dunce::canonicalize(existing) else {
+            bail!("{} goes through a symlink that leads nowhere", path.display());
+        };
+        for part in joined.strip_prefix(existing)?.components() {
+            ensure!(matches!(part, Component::Normal(_)), "{} goes through a folder that does not exist", path.display());
+            real.push(part);
+        }
+        ensure!(real.starts_with(&self.root), "{} is outside the workspace {}", path.display(), self.root.display());
+        Ok(real)
+    }
+
+    /// `path` as answers show it: from the root with forward slashes, or whole when it lies elsewhere.
+    pub fn display(&self, path: &Path) -> String {
+        match path.strip_prefix(&self.root) {
+            Ok(inside) if inside.as_os_str().is_empty() => ".".to_owned(),
+            Ok(inside) => inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
+            Err(_) => path.display().to_string(),
+        }
+    }
+
+    /// The text of a resolved path, exactly as saved: a BOM and CRLF stay.
+    pub fn read(&self, path: &Path) -> Result<String> {
+        let cannot = || format!("cannot read {}", self.display(path));
+        let metadata = path.metadata().with_context(cannot)?;
+        ensure!(metadata.is_file(), "{}: it is not a file", cannot());
+        ensure!(metadata.len() <= FILE_LIMIT, "{}: it is over the limit of {} MB", cannot(), FILE_LIMIT >> 20);
+        String::from_utf8(std::fs::read(path).with_context(cannot)?)
+            .with_context(|| format!("{} is not UTF-8", self.display(path)))
+    }
+}

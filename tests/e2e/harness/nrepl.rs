@@ -1,0 +1,63 @@
+//! Real nREPL servers, started in a project on loopback.
+
+use super::{Process, Project, repository, test_tools, wait_until};
+use std::fs;
+
+#[derive(Clone, Copy)]
+pub enum Runtime<'a> {
+    /// With these further jars from /usr/share/java, named without `.jar`.
+    Jvm(&'a [&'a str]),
+    Jdk21,
+    Nbb,
+    Basilisp,
+}
+
+pub struct Nrepl {
+    pub process: Process,
+    pub port: u16,
+}
+
+impl Nrepl {
+    /// The arguments of `java` for an nREPL with src, test and resources on its classpath.
+    pub fn jvm_arguments(jars: &[&str]) -> Vec<String> {
+        let jars = ["clojure", "nrepl"].iter().chain(jars).map(|jar| format!("/usr/share/java/{jar}.jar"));
+        let classpath = format!("src:test:resources:{}", Vec::from_iter(jars).join(":"));
+        let quick_start = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -Xmx768m -Dfile.encoding=UTF-8";
+        let line = format!("{quick_start} -cp {classpath} clojure.main -m nrepl.cmdline -b 127.0.0.1");
+        line.split(' ').map(String::from).collect()
+    }
+}
+
+impl Project {
+    pub fn nrepl(&self) -> Nrepl {
+        self.nrepl_in(".", Runtime::Jvm(&[]))
+    }
+
+    /// Starts `runtime` in a sub-folder and waits for its port file.
+    pub fn nrepl_in(&self, folder: &str, runtime: Runtime) -> Nrepl {
+        let words = |line: &str| line.split(' ').map(String::from).collect();
+        let (program, arguments) = match runtime {
+            Runtime::Jvm(jars) => ("java".into(), Nrepl::jvm_arguments(jars)),
+            Runtime::Jdk21 => (test_tools().join("conda/jdk21/bin/java"), Nrepl::jvm_arguments(&[])),
+            Runtime::Nbb => {
+                (repository().join("tests/node/node_modules/.bin/nbb"), words("-cp src:test nrepl-server :host 127.0.0.1"))
+            }
+            Runtime::Basilisp => {
+                (test_tools().join("venv/basilisp/bin/basilisp"), words("nrepl-server --host 127.0.0.1 -p src -p test"))
+            }
+        };
+        let folder = self.path(folder);
+        for source in ["src", "test"] {
+            fs::create_dir_all(folder.join(source)).unwrap();
+        }
+        let port_file = folder.join(".nrepl-port");
+        let read_port = || fs::read_to_string(&port_file).ok().and_then(|text| text.trim().parse::<u16>().ok());
+        let _ = fs::remove_file(&port_file);
+        let mut process = Process::spawn(self.command(program).args(arguments).current_dir(&folder));
+        wait_until("the nREPL writes its port file", || {
+            assert!(process.child.try_wait().unwrap().is_none(), "the nREPL exited");
+            read_port().is_some()
+        });
+        Nrepl { process, port: read_port().unwrap() }
+    }
+}
