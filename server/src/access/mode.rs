@@ -130,7 +130,8 @@ impl Modes {
         if mode.allows(needs) {
             return Ok(());
         }
-        let (does, wanted) = if needs == Needs::Write { ("writes files", Mode::Edit) } else { ("runs code", Mode::Dev) };
+        let (does, wanted) =
+            if needs == Needs::Write { ("writes files", Mode::Edit) } else { ("runs code", Mode::Dev) };
         let remedy = match (self.steering, wanted) {
             (Steering::Fixed, _) => format!("restart Pillion with `--mode {wanted}`"),
             (_, Mode::Dev) => "turn evaluation on in the editor, or to run `pillion mode dev`".to_owned(),

@@ -64,7 +64,8 @@ enum Command {
 
 pub fn main() -> ExitCode {
     run(Cli::parse().command).unwrap_or_else(|error| {
-        let reader_left = error.downcast_ref::<std::io::Error>().is_some_and(|e| e.kind() == std::io::ErrorKind::BrokenPipe);
+        let reader_left =
+            error.downcast_ref::<std::io::Error>().is_some_and(|e| e.kind() == std::io::ErrorKind::BrokenPipe);
         if !reader_left {
             let _ = writeln!(std::io::stderr(), "pillion: {error:#}");
         }

@@ -49,7 +49,8 @@ fn progress(context: &Context) -> Option<Progress> {
         while latest.changed().await.is_ok() && latest.has_changed().is_ok() {
             step += 1.0;
             let message = latest.borrow_and_update().clone();
-            let _ = peer.notify_progress(ProgressNotificationParam::new(token.clone(), step).with_message(message)).await;
+            let _ =
+                peer.notify_progress(ProgressNotificationParam::new(token.clone(), step).with_message(message)).await;
         }
     });
     Some(Arc::new(move |message| drop(sender.send(message))))
@@ -57,12 +58,18 @@ fn progress(context: &Context) -> Option<Progress> {
 
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_tool_list_changed().enable_resources().build())
-            .with_server_info(Implementation::new("pillion", env!("CARGO_PKG_VERSION")))
-            .with_instructions(INSTRUCTIONS)
+        ServerConfig::new(
+            ServerCapabilities::builder().enable_tools().enable_tool_list_changed().enable_resources().build(),
+        )
+        .with_server_info(Implementation::new("pillion", env!("CARGO_PKG_VERSION")))
+        .with_instructions(INSTRUCTIONS)
     }
 
-    async fn initialize(&self, request: InitializeRequestParams, context: Context) -> Result<InitializeResult, ErrorData> {
+    async fn initialize(
+        &self,
+        request: InitializeRequestParams,
+        context: Context,
+    ) -> Result<InitializeResult, ErrorData> {
         self.agent.introduce(&request.client_info.name);
         context.peer.set_peer_info(request.clone());
         self.negotiate_initialize(&request)
@@ -82,7 +89,8 @@ impl ServerHandler for Handler {
         let input = Value::Object(request.arguments.unwrap_or_default());
         let answer = self.gate.call(self.caller(&context), &request.name, input).await;
         let content = vec![ContentBlock::text(answer.text)];
-        let mut result = if answer.is_error { CallToolResult::error(content) } else { CallToolResult::success(content) };
+        let mut result =
+            if answer.is_error { CallToolResult::error(content) } else { CallToolResult::success(content) };
         result.structured_content = answer.structured;
         Ok(result.into())
     }

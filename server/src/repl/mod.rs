@@ -10,7 +10,10 @@ pub enum Source {
     Search,
     PortFile(PathBuf),
     Address(String, u16),
-    Launch { command: String, port_file: Option<PathBuf> },
+    Launch {
+        command: String,
+        port_file: Option<PathBuf>,
+    },
 }
 
 pub struct Repls;

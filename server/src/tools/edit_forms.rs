@@ -14,7 +14,6 @@ impl Tool for EditForms {
     const DESCRIPTION: &str = "Not built yet.";
     const NEEDS: Needs = Needs::Write;
 
-
     async fn run(self, _call: &Call) -> Result<String> {
         bail!("not built yet")
     }

@@ -14,7 +14,6 @@ impl Tool for GetVar {
     const DESCRIPTION: &str = "Not built yet.";
     const NEEDS: Needs = Needs::Evaluate;
 
-
     async fn run(self, _call: &Call) -> Result<String> {
         bail!("not built yet")
     }

@@ -14,7 +14,6 @@ impl Tool for ListNamespaces {
     const DESCRIPTION: &str = "Not built yet.";
     const NEEDS: Needs = Needs::Nothing;
 
-
     async fn run(self, _call: &Call) -> Result<String> {
         bail!("not built yet")
     }

@@ -14,7 +14,6 @@ impl Tool for LoadNamespace {
     const DESCRIPTION: &str = "Not built yet.";
     const NEEDS: Needs = Needs::Dev;
 
-
     async fn run(self, _call: &Call) -> Result<String> {
         bail!("not built yet")
     }

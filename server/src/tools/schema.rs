@@ -21,7 +21,9 @@ fn simplify(schema: &Value) -> Map<String, Value> {
         let items = value.as_array().into_iter().flatten().filter(is_real);
         match key.as_str() {
             "type" => plain.extend([(key.clone(), items.into_iter().next().unwrap_or(value).clone())]),
-            "description" => plain.extend([(key.clone(), value.as_str().unwrap_or_default().replace('\n', " ").into())]),
+            "description" => {
+                plain.extend([(key.clone(), value.as_str().unwrap_or_default().replace('\n', " ").into())])
+            }
             "enum" | "required" => plain.extend([(key.clone(), items.cloned().collect())]),
             "items" => plain.extend([(key.clone(), simplify(value).into())]),
             "properties" => {
@@ -29,10 +31,15 @@ fn simplify(schema: &Value) -> Map<String, Value> {
                 plain.insert(key.clone(), fields.map(|(name, field)| (name.clone(), simplify(field))).collect());
             }
             // An optional object or enum.
-            "anyOf" => items.take(1).flat_map(simplify).for_each(|(key, value)| drop(plain.entry(key).or_insert(value))),
+            "anyOf" => {
+                for (key, value) in items.take(1).flat_map(simplify) {
+                    plain.entry(key).or_insert(value);
+                }
+            }
             // An enum whose variants have doc comments.
             "oneOf" => {
-                let names = items.flat_map(|item| item["enum"].as_array().cloned().unwrap_or(vec![item["const"].clone()]));
+                let names =
+                    items.flat_map(|item| item["enum"].as_array().cloned().unwrap_or(vec![item["const"].clone()]));
                 plain.extend([("type".to_owned(), "string".into()), ("enum".to_owned(), names.collect())]);
             }
             _ => {}
@@ -70,7 +77,9 @@ pub fn coerce(input: &mut Value, schema: &Value) -> Result<()> {
             fields.iter_mut().try_for_each(|(name, value)| match known.get(name) {
                 Some(field) => coerce(value, field),
                 None if known.is_empty() => bail!("there is no field `{name}`; it takes none"),
-                None => bail!("there is no field `{name}`; it takes {}", Vec::from_iter(known.keys().cloned()).join(", ")),
+                None => {
+                    bail!("there is no field `{name}`; it takes {}", Vec::from_iter(known.keys().cloned()).join(", "))
+                }
             })
         }
         (Value::Array(_), Some(_)) => bail!("expected an object, not an array"),

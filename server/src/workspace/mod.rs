@@ -39,7 +39,11 @@ impl Workspace {
             bail!("{} goes through a symlink that leads nowhere", path.display());
         };
         for part in joined.strip_prefix(existing)?.components() {
-            ensure!(matches!(part, Component::Normal(_)), "{} goes through a folder that does not exist", path.display());
+            ensure!(
+                matches!(part, Component::Normal(_)),
+                "{} goes through a folder that does not exist",
+                path.display()
+            );
             real.push(part);
         }
         ensure!(real.starts_with(&self.root), "{} is outside the workspace {}", path.display(), self.root.display());

@@ -26,7 +26,8 @@ impl Client {
     pub fn connect(command: &mut Command) -> Self {
         let mut client = Self::spawn(command);
         let info = json!({"name": "tester", "version": "1"});
-        let reply = client.request("initialize", json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": info}));
+        let reply = client
+            .request("initialize", json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": info}));
         assert_eq!(reply["result"]["serverInfo"]["name"], "pillion", "{reply}");
         client.notify("notifications/initialized", json!({}));
         client
@@ -39,7 +40,8 @@ impl Client {
     /// Sends a request without waiting, and gives its id.
     pub fn send(&mut self, method: &str, params: Value) -> u64 {
         self.last_id += 1;
-        self.process.send(&json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}).to_string());
+        self.process
+            .send(&json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}).to_string());
         self.last_id
     }
 

@@ -39,9 +39,10 @@ impl Project {
         let (program, arguments) = match runtime {
             Runtime::Jvm(jars) => ("java".into(), Nrepl::jvm_arguments(jars)),
             Runtime::Jdk21 => (test_tools().join("conda/jdk21/bin/java"), Nrepl::jvm_arguments(&[])),
-            Runtime::Nbb => {
-                (repository().join("tests/node/node_modules/.bin/nbb"), words("-cp src:test nrepl-server :host 127.0.0.1"))
-            }
+            Runtime::Nbb => (
+                repository().join("tests/node/node_modules/.bin/nbb"),
+                words("-cp src:test nrepl-server :host 127.0.0.1"),
+            ),
             Runtime::Basilisp => {
                 (test_tools().join("venv/basilisp/bin/basilisp"), words("nrepl-server --host 127.0.0.1 -p src -p test"))
             }
