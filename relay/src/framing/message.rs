@@ -3,7 +3,7 @@
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::salvage::IdScanner;
+use super::request_id;
 
 /// JSON-RPC's error codes.
 pub mod code {
@@ -11,6 +11,7 @@ pub mod code {
     pub const INVALID_REQUEST: i32 = -32600;
     pub const METHOD_NOT_FOUND: i32 = -32601;
     pub const INVALID_PARAMS: i32 = -32602;
+    pub const INTERNAL_ERROR: i32 = -32603;
 }
 
 /// A request's id, as MCP allows it.
@@ -57,7 +58,7 @@ impl Message {
     /// Parses a line that has no line ending. The error is the reply to send.
     pub(super) fn parse(mut line: Vec<u8>) -> Result<Self, Vec<u8>> {
         let Envelope { id, method, params, result, .. } =
-            check(&line).map_err(|(code, reason)| error_line(IdScanner::over(&line).id().as_ref(), code, &reason))?;
+            check(&line).map_err(|(code, reason)| error_line(request_id(&line).as_ref(), code, &reason))?;
         line.push(b'\n');
         let body = if method.is_some() { params } else { result.unwrap_or_default() };
         Ok(Self { line, id: id.and_then(|id| Id::deserialize(id).ok()), method, body })

@@ -5,6 +5,11 @@ use super::Id;
 /// A longer member of the outermost object is not an id.
 const MAX_MEMBER: usize = 256;
 
+/// The id of the request on `line`, however broken the rest of it is.
+pub fn request_id(line: &[u8]) -> Option<Id> {
+    IdScanner::over(line).id()
+}
+
 #[derive(Default)]
 pub(super) struct IdScanner {
     depth: usize,

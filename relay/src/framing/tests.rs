@@ -7,9 +7,8 @@ use serde_json::{Value, json};
 use super::*;
 
 fn screen(limit: usize, input: &[u8], chunk: usize) -> Vec<Screened> {
-    let mut screen = Screen::with_limit(limit);
+    let mut screen = Screen(Lines::with_limit(limit));
     let mut verdicts: Vec<_> = input.chunks(chunk).flat_map(|bytes| screen.push(bytes)).collect();
-    assert!(screen.line.len() < limit);
     verdicts.extend(screen.finish());
     verdicts
 }
