@@ -4,6 +4,8 @@ use std::collections::HashSet;
 
 use super::{InvalidName, Token, Value};
 use crate::form::{Form, Kind, ParseError, Tree};
+use crate::position::Position;
+use crate::reader::{self, FaultKind};
 
 /// What is wrong with some EDN, and where.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -19,8 +21,8 @@ pub struct Error {
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Problem {
-    #[error("{0}")]
-    Unreadable(String),
+    #[error(transparent)]
+    Unreadable(#[from] FaultKind),
     #[error(transparent)]
     Limit(#[from] ParseError),
     #[error(transparent)]
@@ -29,10 +31,6 @@ pub enum Problem {
     Empty,
     #[error("a second value follows the first")]
     SecondValue,
-    #[error("this map has a key without a value")]
-    OddMap,
-    #[error("duplicate key {0}")]
-    Duplicate(String),
     #[error("{0} is not a valid literal")]
     BadLiteral(String),
     #[error("{0} is code, not data")]
@@ -41,9 +39,7 @@ pub enum Problem {
 
 impl Error {
     fn new(text: &str, offset: usize, problem: impl Into<Problem>) -> Self {
-        let before = text[..offset].trim_start_matches('\u{feff}');
-        let line_start = before.rfind('\n').map_or(0, |at| at + 1);
-        let (line, column) = (before.matches('\n').count() + 1, before[line_start..].chars().count() + 1);
+        let Position { line, column } = Position::of(text, offset);
         Error { offset, line, column, problem: problem.into() }
     }
 
@@ -66,9 +62,10 @@ pub fn read_all(text: &str) -> Result<Vec<Value>, Error> {
 }
 
 fn parse(text: &str) -> Result<Tree<'_>, Error> {
+    reader::read(text).map_err(|fault| Error::new(text, fault.offset, fault.kind))?;
     let tree = Tree::parse(text).map_err(|limit| Error::new(text, limit.offset(), limit))?;
     match tree.error() {
-        Some(offset) => Err(Error::new(text, offset, Problem::Unreadable("the text does not read here".into()))),
+        Some(offset) => Err(Error::new(text, offset, Problem::NotData(excerpt(&text[offset..])))),
         None => Ok(tree),
     }
 }
@@ -118,14 +115,14 @@ fn distinct<'t>(
     let mut seen = HashSet::new();
     let unseen = |form| match read(form)? {
         value if seen.insert(value.to_string()) => Ok(value),
-        _ => Err(Error::at(form, Problem::Duplicate(excerpt(form.bare_text())))),
+        _ => Err(Error::at(form, FaultKind::DuplicateKey(excerpt(form.bare_text())))),
     };
     forms.map(unseen).collect()
 }
 
 fn map(form: Form) -> Result<Value, Error> {
     if form.children().count() % 2 == 1 {
-        return Err(Error::at(form, Problem::OddMap));
+        return Err(Error::at(form, FaultKind::OddMap));
     }
     let prefix = form.tag().map(Value::from_form).transpose()?;
     let keys = distinct(form.pairs().map(|(key, _)| key), |key| {

@@ -19,10 +19,10 @@ fn values_read_and_print() {
 #[test]
 fn errors_have_a_place() {
     for (text, message) in [
-        ("{:a 1\n :a 2}", "line 2, column 2: duplicate key :a"),
-        ("[\n{:a}]", "line 2, column 1: this map has a key without a value"),
+        ("{:a 1\n :a 2}", "line 2, column 2: duplicate key `:a` in a map"),
+        ("[\n{:a}]", "line 2, column 1: this map has an odd number of forms, so a key lacks its value"),
         ("[#=(boom)]", "line 1, column 2: #=(boom) is code, not data"),
-        ("[1abc]", "line 1, column 2: 1abc is not a valid literal"),
+        ("[1abc]", "line 1, column 2: `1abc` is not a valid number"),
         ("1 2", "line 1, column 3: a second value follows the first"),
         ("; nothing", "line 1, column 1: there is no value"),
     ] {

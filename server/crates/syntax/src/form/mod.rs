@@ -5,6 +5,8 @@
 
 mod literal;
 mod parse;
+mod print;
+mod salvage;
 #[cfg(test)]
 mod tests;
 
@@ -260,6 +262,13 @@ impl<'t> Form<'t> {
         forms
     }
 
+    /// What a reader for `feature` makes of this form: itself, or for a conditional any number of forms.
+    pub fn read_for(self, feature: &str) -> Vec<Form<'t>> {
+        let mut forms = Vec::new();
+        self.read_into(feature, &mut forms);
+        forms
+    }
+
     fn read_into(self, feature: &str, forms: &mut Vec<Form<'t>>) {
         if !self.kind().is_conditional() {
             return forms.push(self);
@@ -298,6 +307,15 @@ impl<'t> Form<'t> {
     /// The symbol that a list or `#(...)` starts with.
     pub fn head(self) -> Option<Name<'t>> {
         matches!(self.kind(), Kind::List | Kind::Fn).then(|| self.child(0)?.symbol())?
+    }
+
+    /// The `x` of `'x` or `(quote x)`.
+    pub fn quoted(self) -> Option<Form<'t>> {
+        match self.kind() {
+            Kind::Quote => self.child(0),
+            Kind::List if self.child(0)?.is_symbol("quote") => self.child(1),
+            _ => None,
+        }
     }
 
     /// A string's value. Nothing for another kind, or when the reader would reject an escape.

@@ -1,12 +1,12 @@
 //! Runs tree-sitter and copies its tree, without recursion, into a flat vector that is cheap to walk.
 
-use std::borrow::Cow;
 use std::cell::RefCell;
 use std::sync::LazyLock;
 
 use tree_sitter::{Language, Parser};
 
 use super::{Kind, Node, Role, Tree};
+use crate::lexer::{self, Kind as Token, Prefix};
 
 /// The deepest nesting that a tree may have. Each bracket and each prefix such as `'` or `^` is one level.
 pub const MAX_DEPTH: usize = 400;
@@ -48,10 +48,9 @@ fn kind_named(name: &str) -> Option<Kind> {
         "read_cond_lit" => Kind::Conditional,
         "splicing_read_cond_lit" => Kind::SplicingConditional,
         "sym_lit" => Kind::Symbol,
-        "kwd_lit" | "auto_res_mark" => Kind::Keyword,
+        "kwd_lit" => Kind::Keyword,
         "str_lit" => Kind::String,
         "regex_lit" => Kind::Regex,
-        "char_lit" => Kind::Char,
         "num_lit" => Kind::Number,
         "nil_lit" => Kind::Nil,
         "bool_lit" => Kind::Bool,
@@ -62,7 +61,6 @@ fn kind_named(name: &str) -> Option<Kind> {
         "unquote_splicing_lit" => Kind::UnquoteSplicing,
         "derefing_lit" => Kind::Deref,
         "var_quoting_lit" => Kind::Var,
-        "evaling_lit" => Kind::ReadEval,
         "tagged_or_ctor_lit" => Kind::Tagged,
         "meta_lit" | "old_meta_lit" => Kind::Meta,
         "comment" => Kind::Comment,
@@ -71,7 +69,7 @@ fn kind_named(name: &str) -> Option<Kind> {
     })
 }
 
-fn run_parser(text: &str) -> tree_sitter::Tree {
+fn run_parser(text: &[u8]) -> tree_sitter::Tree {
     thread_local! {
         static PARSER: RefCell<Parser> = RefCell::new({
             let mut parser = Parser::new();
@@ -79,35 +77,74 @@ fn run_parser(text: &str) -> tree_sitter::Tree {
             parser
         });
     }
-    PARSER.with_borrow_mut(|parser| parser.parse(mend(text), None)).expect("the parser has a language and no deadline")
+    PARSER.with_borrow_mut(|parser| parser.parse(text, None)).expect("the parser has a language and no deadline")
 }
 
 /// Runs tree-sitter alone, as the baseline for benchmarks. Says whether the text parsed.
 pub fn parse_and_discard(text: &str) -> bool {
-    !run_parser(text).root_node().has_error()
+    !run_parser(text.as_bytes()).root_node().has_error()
 }
 
-/// A lone CR ends a comment for Clojure but not for the grammar, which gets LF in that byte's place.
-fn mend(text: &str) -> Cow<'_, [u8]> {
-    let original = text.as_bytes();
-    let mut bytes = Cow::Borrowed(original);
-    for at in memchr::memchr_iter(b'\r', original).filter(|at| original.get(at + 1) != Some(&b'\n')) {
-        bytes.to_mut()[at] = b'\n';
+/// The text with each token spelt in the plainest way of the same length, and blanks between the tokens.
+///
+/// The grammar cuts some tokens otherwise than Clojure does: `true/x`, `:/'a`, `1abc`, a comment that a lone CR ends.
+/// Given this text it only has to find the nesting, so the tree cannot hide a form that the reader would see.
+fn plain_spelling(text: &str) -> Result<Vec<u8>, ParseError> {
+    let mut plain = vec![b' '; text.len()];
+    let mut depth = 0_usize;
+    for token in lexer::tokens(text) {
+        let (source, target) = (token.text(text), &mut plain[token.range()]);
+        let mut spell = |first: &[u8], rest: u8, last: &[u8]| {
+            target.fill(rest);
+            target.iter_mut().zip(first).for_each(|(byte, new)| *byte = *new);
+            target.iter_mut().rev().zip(last).for_each(|(byte, new)| *byte = *new);
+        };
+        match token.kind {
+            Token::Symbol if !matches!(source, "nil" | "true" | "false") => spell(b"", b'x', b""),
+            Token::Keyword => spell(b":", b'x', b""),
+            Token::Number => spell(b"", b'1', b""),
+            Token::String | Token::Character => spell(b"\"", b'x', b"\""),
+            Token::UnclosedString => spell(b"\"", b'x', b""),
+            Token::Regex => spell(b"#\"", b'x', b"\""),
+            Token::SymbolicValue => spell(b"##", b'x', b""),
+            Token::Prefix(Prefix::Tag) => spell(b"#", b'x', b""),
+            Token::Prefix(Prefix::NamespacedMap) => spell(b"#:", b'x', b""),
+            Token::Prefix(Prefix::Eval) => spell(b"#'", b' ', b""),
+            Token::Comment => {
+                spell(b"", b';', b"");
+                plain.get_mut(token.end).into_iter().for_each(|line_end| *line_end = b'\n');
+            }
+            _ => target.copy_from_slice(source.as_bytes()),
+        }
+        match token.kind {
+            Token::Open(_) if depth == MAX_DEPTH => return Err(ParseError::TooDeep { offset: token.start }),
+            Token::Open(_) => depth += 1,
+            Token::Close(_) => depth = depth.saturating_sub(1),
+            _ => {}
+        }
     }
-    bytes
+    Ok(plain)
 }
 
 impl<'t> Tree<'t> {
     /// Parses `text`, which may start with a byte order mark. Spans are offsets into `text` as given.
     pub fn parse(text: &'t str) -> Result<Self, ParseError> {
         let end = i32::try_from(text.len()).map_err(|_| ParseError::TooLarge)? as u32;
-        let parsed = run_parser(text);
+        let parsed = run_parser(&plain_spelling(text)?);
         let root = Node { kind: Kind::Root, role: Role::Child, start: 0, bare_start: 0, end, parent: 0, after: 0 };
         let mut nodes = Vec::with_capacity(text.len() / 8 + 1);
         nodes.push(root);
         let mut builder = Builder { tree: Tree { text, nodes, error: None }, open: vec![Open::at(0)] };
         builder.copy(&parsed)?;
         Ok(builder.tree)
+    }
+
+    /// Recovery from an error may cut the plain spelling in the middle of what is one character in the text.
+    pub(super) fn align(&mut self) {
+        self.error = self.error.map(|offset| self.text.floor_char_boundary(offset));
+        for offset in self.nodes.iter_mut().flat_map(|node| [&mut node.start, &mut node.bare_start, &mut node.end]) {
+            *offset = self.text.floor_char_boundary(*offset as usize) as u32;
+        }
     }
 }
 
@@ -165,6 +202,9 @@ impl Builder<'_> {
         if broken && (root.is_error() || self.tree.error.is_none()) {
             self.tree.error = Some(root.start_byte());
         }
+        if broken {
+            self.tree.align();
+        }
         Ok(())
     }
 
@@ -186,27 +226,13 @@ impl Builder<'_> {
     fn add(&mut self, kind: Kind, start: usize, mut end: usize) -> Option<u32> {
         let Tree { text, nodes, .. } = &mut self.tree;
         let open = self.open.last_mut()?;
-        let first = text.as_bytes().get(start).copied();
-        let is_token = is_token(kind) && !matches!(first, Some(b'^' | b'#'));
-
-        // The grammar cuts `true/x` or `1abc` into pieces, where the reader sees one token.
-        if let Some(last) = nodes.last_mut()
-            && is_token
-            && kind != Kind::Char
-            && self::is_token(last.kind)
-            && last.end as usize == start
-            && last.parent == open.index
-            && !(last.kind == Kind::Number && first == Some(b'%'))
-        {
-            last.end = end as u32;
-            if matches!(last.kind, Kind::Nil | Kind::Bool) {
-                last.kind = Kind::Symbol;
-            }
-            return None;
-        }
-
+        let source = text.get(start..end).unwrap_or_default();
+        let kind = match kind {
+            Kind::String if source.starts_with('\\') => Kind::Char,
+            _ => kind,
+        };
         if kind == Kind::Comment {
-            end = start + text.get(start..end)?.trim_end_matches(['\r', '\n']).len();
+            end = start + source.trim_end_matches(['\r', '\n']).len();
         }
         let role = match kind {
             Kind::Meta => Role::Meta,
@@ -227,18 +253,26 @@ impl Builder<'_> {
             parent: open.index,
             after: index + 1,
         });
-        (!is_token && !matches!(kind, Kind::String | Kind::Regex | Kind::Comment)).then_some(index)
+        let has_metadata = source.starts_with(['^', '#']);
+        (!is_token(kind) || (kind == Kind::Symbol && has_metadata)).then_some(index)
     }
 
     fn close(&mut self) {
         if let Some(open) = self.open.pop() {
-            self.tree.nodes[open.index as usize].after = self.tree.nodes.len() as u32;
+            let after = self.tree.nodes.len() as u32;
+            let node = &mut self.tree.nodes[open.index as usize];
+            node.after = after;
+            // The grammar got `#'` for `#=`, after which it would not take every form.
+            if node.kind == Kind::Var && self.tree.text.as_bytes().get(node.bare_start as usize + 1) == Some(&b'=') {
+                node.kind = Kind::ReadEval;
+            }
         }
     }
 }
 
 fn is_token(kind: Kind) -> bool {
-    matches!(kind, Kind::Symbol | Kind::Keyword | Kind::Number | Kind::Nil | Kind::Bool | Kind::Char)
+    use Kind::*;
+    matches!(kind, Symbol | Keyword | Number | Nil | Bool | Char | String | Regex | Comment)
 }
 
 /// Tokens are not looked into, so a fault inside one counts as its own.

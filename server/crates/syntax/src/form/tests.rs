@@ -1,3 +1,6 @@
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
 use super::*;
 
 fn texts<'t>(forms: impl IntoIterator<Item = Form<'t>>) -> Vec<&'t str> {
@@ -61,7 +64,7 @@ fn conditionals_are_read_for_a_feature() {
 
 #[test]
 fn broken_text_has_a_tree_and_an_error() {
-    for text in ["(a", "a)", "\"a", "(a]", "^", "#", "a/", "(((("] {
+    for text in ["(a", "a)", "\"a", "(a]", "^", "#", "(((("] {
         assert!(Tree::parse(text).unwrap().error().is_some(), "{text}");
     }
 }
@@ -72,4 +75,96 @@ fn depth_is_bounded() {
     assert!(Tree::parse(&nested(MAX_DEPTH)).is_ok());
     assert_eq!(Tree::parse(&nested(100_000)).unwrap_err(), ParseError::TooDeep { offset: MAX_DEPTH });
     assert!(Tree::parse(&("'".repeat(100_000) + "a")).is_err());
+}
+
+#[test]
+fn compact_text_has_no_layout_or_metadata() {
+    with_first("^:m ( a ,^T b ; c\n #_d {:k  \"a  b\"} ' ^:m e #inst  \"1\" #:n {} #(f  %) #?@(:clj [ ]))", |form| {
+        assert_eq!(form.compact(), "(a b {:k \"a  b\"} 'e #inst \"1\" #:n{} #(f %) #?@(:clj []))");
+    });
+}
+
+const FRAGMENTS: &[&str] = &[
+    "(",
+    ")",
+    "[",
+    "]",
+    "{",
+    "}",
+    "#{",
+    "#(",
+    "#?(:clj ",
+    "#?@(:clj ",
+    "#:a",
+    "#::",
+    "'",
+    "`",
+    "~",
+    "~@",
+    "@",
+    "#'",
+    "^",
+    "#^",
+    "#_",
+    "#=",
+    "#inst",
+    "##Inf",
+    "#",
+    " ",
+    " ",
+    " ",
+    ",",
+    "\n",
+    "\r",
+    "\r\n",
+    ";",
+    "#!",
+    "\"",
+    "\"s\"",
+    "#\"\\\n\"",
+    "\\",
+    "\\a",
+    "\\newline",
+    "a",
+    "é",
+    "/",
+    ":",
+    ":k",
+    "::k",
+    "1",
+    "-",
+    "1.5",
+    "%",
+    "nil",
+    "true",
+    "\0",
+    "\u{a0}",
+    "\u{2028}",
+    "\u{feff}",
+    "(a b)",
+    "[a]",
+    "{:a 1}",
+];
+
+proptest! {
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 20_000, ..Config::default() })]
+
+    /// Whatever reads has a tree, with the reader's top-level forms and the lexer's tokens.
+    #[test]
+    fn the_tree_agrees_with_the_lexer(fragments in prop::collection::vec(prop::sample::select(FRAGMENTS), 0..9)) {
+        let text = fragments.concat();
+        let tree = Tree::salvage(&text).unwrap();
+        crate::outline::Outline::of(&tree);
+        tree.root().descendants().for_each(|form| drop((form.compact(), form.string(), form.keyword())));
+        if let Ok(spans) = crate::reader::read(&text) {
+            prop_assert_eq!(tree.error(), None, "{:?}", text);
+            prop_assert_eq!(tree.forms().map(Form::span).collect::<Vec<_>>(), spans, "{:?}", text);
+            for token in crate::lexer::tokens(&text) {
+                use crate::lexer::Kind::*;
+                let is_a_node = |node: &Node| (node.bare_start as usize..node.end as usize) == token.range();
+                let is_a_form = !matches!(token.kind, Open(_) | Close(_) | Prefix(_));
+                prop_assert!(!is_a_form || tree.nodes[1..].iter().any(is_a_node), "{:?} in {:?}", token, text);
+            }
+        }
+    }
 }
