@@ -45,6 +45,18 @@ pub fn faults(text: &str) -> Vec<Fault> {
     scan.faults.into_iter().map(|found| locate(found, &mut positions)).collect()
 }
 
+/// The first bracket or string that fails to balance, whatever else is wrong.
+pub fn imbalance(text: &str) -> Option<Fault> {
+    let mut scan = Scan::new(text);
+    let first = |scan: &mut Scan<'_>| scan.faults.drain(..).find(|(_, kind)| kind.is_imbalance());
+    let found = lexer::tokens(text).find_map(|token| {
+        scan.take(token);
+        first(&mut scan)
+    });
+    scan.finish();
+    found.or_else(|| first(&mut scan)).map(|found| locate(found, &mut Positions::new(text)))
+}
+
 fn locate((offset, kind): (usize, FaultKind), positions: &mut Positions<'_>) -> Fault {
     let position = positions.at(offset);
     Fault { kind, offset, line: position.line, column: position.column }

@@ -1,25 +1,115 @@
 //! Mends unbalanced brackets, and changes nothing else.
+//!
+//! Text that balances takes one pass (`notes`). Otherwise indentation narrows the fault to some top-level forms
+//! (`blocks`), a beam search (`search`) finds the readings of them that balance, and a model of how Clojure is written
+//! and mistyped (`model`) ranks those. The best is the answer only when it is far likelier than all the rest.
 
+mod blocks;
+mod layout;
+mod model;
+mod notes;
 mod outcome;
+mod search;
+mod strings;
 
+use std::ops::Range;
+
+use blocks::{Balance, Chunk};
 pub use outcome::{Change, Edit, Note, NoteKind, Outcome, Repair};
+use search::Candidate;
 
-use crate::position::Position;
-use crate::reader::{self, FaultKind};
+use crate::lexer::{self, Kind};
+use crate::position::{Position, Positions, bom_len};
+use crate::reader;
 
 /// The longest text that is looked at.
 pub const MAX_BYTES: usize = 16 << 20;
+
+/// The share of the likelihood that the best repair must hold.
+const CONFIDENCE: f64 = 0.8;
+
+/// How many candidates are weighed, how far behind the best they may be, and how many are shown as rivals.
+const WEIGHED: usize = 8;
+const REACH: i32 = 50;
+const RIVALS: usize = 3;
 
 /// Says whether the brackets and strings of `text` balance, and if not, how to mend them.
 pub fn repair(text: &str) -> Outcome {
     if text.len() > MAX_BYTES {
         return Outcome::PastLimit;
     }
-    match reader::faults(text).into_iter().find(|fault| fault.kind.is_imbalance()) {
+    if let Some(notes) = notes::of_balanced(text) {
+        return Outcome::Valid { notes };
+    }
+    let (chunks, is_indented) = blocks::chunks(text);
+    let broken = broken_span(&chunks);
+    if let Some(offset) = strings::missing_quote(text, &chunks) {
+        return Outcome::UnclosedString(Position::of(text, offset));
+    }
+    let candidates = search::candidates(text, &chunks, is_indented, &model::clue::WEIGHTS, WEIGHED, REACH);
+    let is_clear = confidence(&candidates) >= CONFIDENCE;
+    let mut repairs = candidates.iter().map(|candidate| apply(text, &candidate.edits));
+    let is_sound = |repair: &Repair| is_sound(text, &repair.text, broken.start);
+    if is_clear && let Some(repair) = repairs.next().filter(is_sound) {
+        return Outcome::Repaired(repair);
+    }
+    match reader::imbalance(text) {
+        Some(fault) => Outcome::Declined { fault, rivals: repairs.filter(is_sound).take(RIVALS).collect() },
         None => Outcome::Valid { notes: Vec::new() },
-        Some(fault) if fault.kind == FaultKind::UnclosedString => {
-            Outcome::UnclosedString(Position::of(text, fault.offset))
+    }
+}
+
+fn broken_span(chunks: &[Chunk]) -> Range<usize> {
+    let mut broken = chunks.iter().filter(|chunk| !chunk.balances).map(|chunk| chunk.range.clone());
+    let first = broken.next().unwrap_or(0..0);
+    first.start..broken.next_back().unwrap_or(first).end
+}
+
+fn confidence(candidates: &[Candidate]) -> f64 {
+    1.0 / candidates.iter().map(|candidate| (-f64::from(candidate.cost) / 10.0).exp()).sum::<f64>()
+}
+
+fn apply(text: &str, edits: &[(usize, Edit)]) -> Repair {
+    let mut positions = Positions::new(text);
+    let changes = edits.iter().map(|&(offset, edit)| Change { offset, position: positions.at(offset), edit });
+    Repair { text: edited(text, edits.iter().copied()), changes: changes.collect() }
+}
+
+/// `text` after edits at rising offsets.
+pub fn edited(text: &str, edits: impl IntoIterator<Item = (usize, Edit)>) -> String {
+    let (mut mended, mut copied) = (String::with_capacity(text.len() + 16), 0);
+    for (offset, edit) in edits {
+        mended.push_str(&text[copied..offset]);
+        copied = offset + usize::from(!matches!(edit, Edit::Insert(_)));
+        if let Edit::Insert(new) | Edit::Replace { new, .. } = edit {
+            mended.push(new);
         }
-        Some(fault) => Outcome::Declined { fault, rivals: Vec::new() },
+    }
+    mended + &text[copied..]
+}
+
+/// Whether `mended` balances, and no two tokens ran together where a bracket was. Before `start` the two are alike.
+fn is_sound(text: &str, mended: &str, start: usize) -> bool {
+    let tokens = |text| lexer::tokens_from(text, start.max(bom_len(text))).map(|token| token.kind);
+    let is_word = |kind: &Kind| !matches!(kind, Kind::Open(_) | Kind::Close(_));
+    let mut balance = Balance::default();
+    let words = tokens(mended).inspect(|&kind| balance.take(kind)).filter(is_word).count();
+    balance.settle() && words == tokens(text).filter(is_word).count()
+}
+
+/// What the `fit` example needs to derive the model's weights.
+#[doc(hidden)]
+pub mod fitting {
+    pub use super::model::clue::{TABLES, Table};
+    pub use super::search::Candidate;
+
+    /// The best `count` repairs under other weights.
+    pub fn candidates(text: &str, weights: &[i32], count: usize) -> Vec<(String, Candidate)> {
+        let (chunks, is_indented) = super::blocks::chunks(text);
+        let candidates = super::search::candidates(text, &chunks, is_indented, weights, count, i32::MAX);
+        candidates
+            .into_iter()
+            .map(|candidate| (super::edited(text, candidate.edits.iter().copied()), candidate))
+            .collect()
     }
 }

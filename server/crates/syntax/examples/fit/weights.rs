@@ -1,0 +1,45 @@
+//! Reads and writes weights.txt.
+
+use std::collections::HashMap;
+use std::fmt::Write;
+
+use pillion_syntax::repair::fitting::TABLES;
+
+const HEADER: &str = "\
+# What each clue costs, in tenths of a natural logarithm. clue.rs and axis.rs explain the tables.
+# Written by the `fit` example: see docs/brackets.md.
+";
+
+/// Goes by the labels, so the weights of tables that have since changed still serve as a start.
+pub fn parse(text: &str) -> Vec<i32> {
+    let mut known = HashMap::new();
+    for table in text.split("\n\n") {
+        let mut lines = table.lines().filter(|line| !line.starts_with('#')).map(str::split_whitespace);
+        let heading: Vec<_> = lines.next().into_iter().flatten().collect();
+        for mut cells in lines {
+            let row = cells.next().unwrap_or_default();
+            known.extend(heading[1..].iter().zip(cells).map(|(column, cell)| ((heading[0], row, *column), cell)));
+        }
+    }
+    let labels = TABLES.iter().flat_map(|table| {
+        table.rows.iter().flat_map(move |row| table.columns.iter().map(move |column| (table.name, *row, *column)))
+    });
+    labels.map(|label| known.get(&label).and_then(|cell| cell.parse().ok()).unwrap_or(0)).collect()
+}
+
+pub fn print(weights: &[i32]) -> Result<String, std::fmt::Error> {
+    let (mut text, mut weights) = (HEADER.to_owned(), weights.iter());
+    for table in TABLES {
+        let margin = table.rows.iter().chain([&table.name]).map(|label| label.len()).max().unwrap_or(0);
+        write!(text, "\n{:margin$}", table.name)?;
+        table.columns.iter().try_for_each(|column| write!(text, " {column:>4}"))?;
+        for row in table.rows {
+            write!(text, "\n{row:margin$}")?;
+            for (column, weight) in table.columns.iter().zip(&mut weights) {
+                write!(text, " {weight:>0$}", column.len().max(4))?;
+            }
+        }
+        text.push('\n');
+    }
+    Ok(text)
+}

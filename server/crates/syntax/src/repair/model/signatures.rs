@@ -1,0 +1,196 @@
+//! signatures.txt as a state machine that a form steps through, one argument at a time.
+
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
+use super::axis::{Class, Shape, Slot, Stop};
+
+/// A point in a pattern.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(in crate::repair) struct Point(u16);
+
+/// Where arguments past the end of any pattern lead.
+const OVERFULL: Point = Point(0);
+
+#[derive(Clone, Copy)]
+pub(super) struct Expectation {
+    pub stop: Stop,
+    pub slot: Slot,
+    pub next: Point,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(in crate::repair) struct Signature {
+    pub shape: Shape,
+    /// The class of a call.
+    pub gives: Class,
+    pub start: Point,
+}
+
+/// The patterns of forms that no name stands for.
+#[derive(Clone, Copy)]
+pub(super) enum Pattern {
+    Unknown,
+    TopLevel,
+    List,
+    Call,
+    Lookup,
+    Elements,
+    Map,
+    Data,
+    Bindings,
+    Parameters,
+    Functions,
+    Method,
+    FunctionTail,
+    Arity,
+    Arities,
+    Body,
+    Conditional,
+}
+
+/// In the order of [`Pattern`], with letters of their own.
+const PATTERNS: [&str; 17] = [
+    "?(U?)", ".(T.)", ";H", ".(a.)", ";c.x,", ",(e.)", ".(qu.)", ",(d.)", ";(pv.)", ",(r.)", "(M.)", "sF", "F",
+    "P;(b.)", ",(A.)", ";(b.)", "(Ko.)",
+];
+
+pub(in crate::repair) struct Signatures {
+    points: Vec<Expectation>,
+    patterns: Vec<Point>,
+    names: FxHashMap<&'static str, Signature>,
+}
+
+pub(in crate::repair) static SIGNATURES: LazyLock<Signatures> = LazyLock::new(Signatures::load);
+
+impl Signatures {
+    fn load() -> Signatures {
+        let overfull = Expectation { stop: Stop::Overfull, slot: Slot::Surplus, next: OVERFULL };
+        let mut all = Signatures { points: vec![overfull], patterns: Vec::new(), names: FxHashMap::default() };
+        all.patterns = PATTERNS.iter().map(|pattern| all.compile(pattern)).collect();
+        for line in include_str!("signatures.txt").lines().filter(|line| !line.starts_with('#')) {
+            let mut words = line.split_ascii_whitespace();
+            if let (Some(shape), Some(gives), Some(pattern)) = (words.next(), words.next(), words.next()) {
+                let signature =
+                    Signature { shape: parse_shape(shape), gives: parse_class(gives), start: all.compile(pattern) };
+                all.names.extend(words.map(|name| (name, signature)));
+            }
+        }
+        all
+    }
+
+    fn compile(&mut self, pattern: &str) -> Point {
+        let start = Point(self.points.len() as u16);
+        let end = Expectation { stop: Stop::Early, slot: Slot::Surplus, next: OVERFULL };
+        let (mut current, mut group) = (end, 0);
+        for letter in pattern.chars() {
+            match letter {
+                '.' => current.stop = Stop::Usual,
+                ',' => current.stop = Stop::Occasional,
+                ';' => current.stop = Stop::Rare,
+                '?' => current.stop = Stop::Unknown,
+                '(' => group = self.points.len(),
+                ')' => current = Expectation { stop: current.stop, ..self.points[group] },
+                _ => {
+                    let next = Point(self.points.len() as u16 + 1);
+                    self.points.push(Expectation { slot: parse_slot(letter), next, ..current });
+                    current = end;
+                }
+            }
+        }
+        self.points.push(current);
+        start
+    }
+
+    pub(super) fn at(&self, point: Point) -> Expectation {
+        self.points[usize::from(point.0)]
+    }
+
+    pub(super) fn start(&self, pattern: Pattern) -> Point {
+        self.patterns[pattern as usize]
+    }
+
+    /// Looks a symbol up under the aliases that are customary.
+    pub fn find(&self, symbol: &str) -> Option<Signature> {
+        let find = |name: &str| self.names.get(name).copied();
+        find(symbol).or_else(|| match symbol.split_once('/')? {
+            ("clojure.core" | "cljs.core" | "core" | "clojure.test" | "t", name) => find(name),
+            ("clojure.string" | "string", name) => find(&format!("str/{name}")),
+            ("clojure.java.io", name) => find(&format!("io/{name}")),
+            ("clojure.set", name) => find(&format!("set/{name}")),
+            (_, name @ ("defn" | "defn-" | "fn" | "deftest" | "testing" | "is" | "go" | "go-loop")) => find(name),
+            (_, name @ ("<!" | "<!!" | ">!" | ">!!")) => find(name),
+            _ => None,
+        })
+    }
+}
+
+fn parse_shape(word: &str) -> Shape {
+    match word {
+        "core" => Shape::CoreCall,
+        "block" => Shape::Block,
+        "conditional" => Shape::Conditional,
+        "definition" => Shape::Definition,
+        "pairs" => Shape::Pairs,
+        "thread" => Shape::Thread,
+        "wrapper" => Shape::Wrapper,
+        "data" => Shape::Data,
+        _ => unreachable!("signatures.txt has no shape `{word}`"),
+    }
+}
+
+fn parse_class(word: &str) -> Class {
+    match word {
+        "call" => Class::Call,
+        "test" => Class::TestCall,
+        "number" => Class::NumberCall,
+        "seq" => Class::SeqCall,
+        "lambda" => Class::Lambda,
+        "block" => Class::Block,
+        "definition" => Class::Definition,
+        "handler" => Class::Handler,
+        _ => unreachable!("no form of signatures.txt gives `{word}`"),
+    }
+}
+
+fn parse_slot(letter: char) -> Slot {
+    match letter {
+        'x' => Slot::Value,
+        'f' => Slot::Function,
+        'c' => Slot::Collection,
+        'k' => Slot::Key,
+        'V' => Slot::Path,
+        'n' => Slot::Number,
+        'w' => Slot::Text,
+        'y' => Slot::Type,
+        't' => Slot::Test,
+        'i' => Slot::Branch,
+        'l' => Slot::Clause,
+        'K' => Slot::Constant,
+        'o' => Slot::Outcome,
+        'b' => Slot::Body,
+        'g' => Slot::Guarded,
+        's' => Slot::Name,
+        'd' => Slot::Data,
+        'M' => Slot::Method,
+        'L' => Slot::Functions,
+        'B' => Slot::Bindings,
+        'P' => Slot::Parameters,
+        'F' => Slot::FunctionTail,
+        '>' => Slot::ThreadFirst,
+        '<' => Slot::ThreadLast,
+        'T' => Slot::TopLevel,
+        'H' => Slot::Head,
+        'a' => Slot::Argument,
+        'e' => Slot::Element,
+        'q' => Slot::MapKey,
+        'u' => Slot::MapValue,
+        'p' => Slot::Target,
+        'v' => Slot::Bound,
+        'r' => Slot::Parameter,
+        'A' => Slot::Arity,
+        'U' => Slot::Unknown,
+        _ => unreachable!("patterns have no letter `{letter}`"),
+    }
+}
