@@ -25,6 +25,8 @@ pub struct Definition {
     pub arglists: Option<String>,
     /// A `defmethod`'s dispatch value, in [`Form::compact`] form.
     pub dispatch: Option<String>,
+    /// The protocol that it is a method of.
+    pub protocol: Option<String>,
     pub private: bool,
     pub dynamic: bool,
     /// The version or reason given; empty when there is none.
@@ -71,7 +73,7 @@ impl DefinitionKind {
     /// The kind that a form with this head defines, whatever namespace the head is from.
     pub(crate) fn of(definer: &str) -> Self {
         match definer {
-            "def" | "defonce" | "defstruct" => Self::Var,
+            "def" | "defonce" | "defstruct" | CORE_DOCUMENTER => Self::Var,
             "defn" | "defn-" | "definline" => Self::Function,
             "defmacro" => Self::Macro,
             "defmulti" => Self::Multimethod,
@@ -87,10 +89,25 @@ impl DefinitionKind {
     }
 }
 
+/// What clojure.core documents `*out*` and the other vars of the Java runtime with.
+const CORE_DOCUMENTER: &str = "add-doc-and-meta";
+
 /// Whether a form with this head defines something, going by the convention that such names start with `def`.
 pub(crate) fn is_definer(name: &str) -> bool {
     const PLAIN_WORDS: [&str; 6] = ["default", "defer", "deflat", "defined", "definition", "defrag"];
-    name == "declare" || (name.starts_with("def") && !PLAIN_WORDS.iter().any(|word| name.starts_with(word)))
+    matches!(name, "declare" | CORE_DOCUMENTER)
+        || (name.starts_with("def") && !PLAIN_WORDS.iter().any(|word| name.starts_with(word)))
+}
+
+impl Definition {
+    /// What one form defines, wherever it stands: first the definition proper, then those that come with it.
+    pub fn of(form: Form, lines: &Lines) -> Vec<Definition> {
+        let (place, mut found) = (Place { feature: None, in_comment: false }, Vec::new());
+        if form.kind() == Kind::List && super::head(form, place).is_some_and(|head| is_definer(head.name)) {
+            read(form, place, lines, &mut found);
+        }
+        found
+    }
 }
 
 /// Adds what `form` defines.
@@ -125,6 +142,7 @@ fn read_for(feature: &str, form: Form, place: Place, lines: &Lines, found: &mut 
         doc: None,
         arglists: None,
         dispatch: None,
+        protocol: None,
         private: matches!(kind, Function | Macro | Test | Other) && definer.name.ends_with('-'),
         dynamic: false,
         deprecated: None,
@@ -157,6 +175,7 @@ fn read_for(feature: &str, form: Form, place: Place, lines: &Lines, found: &mut 
                 let mut method = described(ProtocolMethod, signature, name);
                 method.doc = parts.iter().copied().find_map(docstring).or(method.doc);
                 method.arglists = arglists(parts.into_iter().filter(|part| part.kind() == Kind::Vector).collect());
+                method.protocol = Some(definition.name.clone());
                 derived.push(method);
             }
         }

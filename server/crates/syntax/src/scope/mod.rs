@@ -5,11 +5,14 @@
 
 mod bindings;
 mod forms;
+mod target;
 #[cfg(test)]
 mod tests;
 
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
+
+pub use target::{Context, Target, is_core};
 
 use crate::form::{Form, Kind, Name, Tree};
 
@@ -67,7 +70,7 @@ pub fn walk<'t>(tree: &'t Tree, mut visit: impl FnMut(Use<'t>, &Locals<'t>)) {
 }
 
 /// The platforms for which `form` may read differently.
-pub(crate) fn features(form: Form<'_>) -> BTreeSet<&str> {
+fn features(form: Form<'_>) -> BTreeSet<&str> {
     /// No real form comes near this, and each one costs a walk.
     const MOST: usize = 16;
     let arms = std::iter::once(form).chain(form.descendants()).flat_map(Form::arms);

@@ -1,0 +1,192 @@
+//! One source file, of the workspace or a library: its outline, and the way back to its text.
+
+use anyhow::{Context, Result, ensure};
+use pillion_syntax::form::Tree;
+use pillion_syntax::outline::{Definition, DefinitionKind, Outline};
+use std::fs::{File, Metadata};
+use std::hash::{DefaultHasher, Hasher};
+use std::io::{BufReader, Read};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+/// The largest file that is indexed, in bytes. Its tree takes some thirty times as much while it is parsed.
+const SIZE_LIMIT: u64 = 4 << 20;
+
+/// The endings of source files, without the dot.
+pub(super) const EXTENSIONS: [&str; 4] = ["clj", "cljc", "cljs", "bb"];
+
+pub fn is_source(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| EXTENSIONS.iter().any(|known| ending == *known))
+}
+
+/// Which of a namespace's files, and which arm of a reader conditional, an answer prefers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Platform {
+    #[default]
+    Jvm,
+    JavaScript,
+}
+
+impl Platform {
+    /// How well a file ending or a reader feature fits; lower is better.
+    pub(super) fn distance(self, feature: &str) -> u8 {
+        match (self, feature) {
+            (Platform::Jvm, "clj") | (Platform::JavaScript, "cljs") => 0,
+            (_, "cljc" | "default") => 1,
+            _ => 2,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Origin {
+    /// The file, or the jar that holds it.
+    pub path: PathBuf,
+    pub jar_entry: Option<String>,
+}
+
+impl Origin {
+    pub fn file(path: PathBuf) -> Self {
+        Self { path, jar_entry: None }
+    }
+
+    pub(super) fn read(&self) -> Result<Vec<u8>> {
+        ensure!(self.path.metadata()?.is_file(), "it is not a file");
+        let (file, mut bytes) = (File::open(&self.path)?, Vec::new());
+        match &self.jar_entry {
+            Some(entry) => {
+                zip::ZipArchive::new(BufReader::new(file))?.by_name(entry)?.take(SIZE_LIMIT + 1).read_to_end(&mut bytes)
+            }
+            None => {
+                bytes.reserve(file.metadata()?.len().min(SIZE_LIMIT) as usize + 1);
+                file.take(SIZE_LIMIT + 1).read_to_end(&mut bytes)
+            }
+        }?;
+        ensure!(bytes.len() as u64 <= SIZE_LIMIT, "it is over the limit of {} MB", SIZE_LIMIT >> 20);
+        Ok(bytes)
+    }
+}
+
+/// What tells, without reading a file, that it has changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Stamp {
+    changed: SystemTime,
+    size: u64,
+}
+
+impl Stamp {
+    pub fn of(path: &Path) -> Option<Self> {
+        let metadata = path.metadata().ok()?;
+        Some(Self { changed: changed(&metadata)?, size: metadata.len() })
+    }
+
+    /// Whether any later write must give another stamp. File systems keep time in steps of up to two seconds.
+    pub fn is_settled(&self) -> bool {
+        self.changed.elapsed().is_ok_and(|age| age.as_secs() >= 2)
+    }
+}
+
+/// The status-change time, which `cp -p` and `rsync` cannot set back.
+#[cfg(unix)]
+fn changed(metadata: &Metadata) -> Option<SystemTime> {
+    use std::os::unix::fs::MetadataExt;
+    let since_epoch =
+        std::time::Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?);
+    SystemTime::UNIX_EPOCH.checked_add(since_epoch)
+}
+
+#[cfg(not(unix))]
+fn changed(metadata: &Metadata) -> Option<SystemTime> {
+    metadata.modified().ok()
+}
+
+pub struct SourceFile {
+    pub origin: Origin,
+    /// As answers show it: `src/my/app.clj`, `clojure-1.11.1.jar:clojure/core.clj`.
+    pub label: String,
+    pub outline: Outline,
+    /// Why the outline may be wrong or incomplete, as a clause: "does not read: line 3, ...".
+    pub flaw: Option<String>,
+    digest: u64,
+    /// The indices of the definitions, sorted by name.
+    by_name: Vec<u32>,
+    /// Where each top-level form starts.
+    form_starts: Vec<u32>,
+}
+
+impl SourceFile {
+    /// Text that is not UTF-8 is decoded as Clojure does it, with replacement characters.
+    pub(super) fn parse(origin: Origin, label: String, bytes: &[u8]) -> Result<Self> {
+        let text = String::from_utf8_lossy(bytes);
+        let tree = Tree::salvage(&text)?;
+        let outline = Outline::of(&tree);
+        let mut by_name = Vec::from_iter(0..outline.definitions.len() as u32);
+        by_name.sort_by_key(|&index| &outline.definitions[index as usize].name);
+        let fault = tree.error().and_then(|_| pillion_syntax::reader::read(&text).err());
+        let flaw = match text {
+            std::borrow::Cow::Owned(_) => Some("is not UTF-8".to_owned()),
+            _ => fault.map(|fault| format!("does not read: {fault}")),
+        };
+        let form_starts = tree.forms().map(|form| form.span().start as u32).collect();
+        Ok(Self { origin, label, outline, flaw, digest: digest(bytes), by_name, form_starts })
+    }
+
+    pub(super) fn has_content(&self, bytes: &[u8]) -> bool {
+        self.digest == digest(bytes)
+    }
+
+    /// The text that the outline's spans point into. It is not kept in memory.
+    pub fn text(&self) -> Result<String> {
+        let bytes = self.origin.read().with_context(|| format!("cannot read {}", self.label))?;
+        ensure!(self.has_content(&bytes), "{} changed during this call; ask again", self.label);
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    pub fn extension(&self) -> &str {
+        self.label.rsplit('.').next().unwrap_or_default()
+    }
+
+    pub fn platform(&self) -> Platform {
+        if self.extension() == "cljs" { Platform::JavaScript } else { Platform::Jvm }
+    }
+
+    /// The namespaces that the file declares, enters or defines something in. A name may come twice.
+    pub fn namespaces(&self) -> impl Iterator<Item = &str> {
+        let (implicit, named) = self.outline.namespaces.split_at(1);
+        let is_used =
+            self.outline.definitions.first().is_some_and(|first| self.outline.namespace_of(first) == &implicit[0]);
+        implicit.iter().filter(move |_| is_used).chain(named).filter(|ns| !ns.in_comment).map(|ns| ns.name.as_str())
+    }
+
+    /// The definitions of `name` in `namespace`, in source order. A `defmethod` is none.
+    pub fn definitions_of(&self, namespace: &str, name: &str) -> impl Iterator<Item = (usize, &Definition)> {
+        let definition = |index: &u32| (*index as usize, &self.outline.definitions[*index as usize]);
+        let first = self.by_name.partition_point(|index| definition(index).1.name.as_str() < name);
+        self.by_name[first..].iter().map(definition).take_while(move |(_, found)| found.name == name).filter(
+            move |(_, found)| {
+                found.kind != DefinitionKind::Method && self.outline.namespace_of(found).name == namespace
+            },
+        )
+    }
+
+    pub fn has_tests(&self) -> bool {
+        self.outline
+            .definitions
+            .iter()
+            .any(|definition| definition.kind == DefinitionKind::Test && !definition.in_comment)
+    }
+
+    /// The top-level form that holds `offset`, with the blanks and comments after it.
+    pub(super) fn form_at(&self, offset: usize, text: &str) -> Range<usize> {
+        let next = self.form_starts.partition_point(|&start| start as usize <= offset);
+        let start = |index: usize| self.form_starts.get(index).map(|&start| start as usize);
+        next.checked_sub(1).and_then(start).unwrap_or(0)..start(next).unwrap_or(text.len())
+    }
+}
+
+fn digest(bytes: &[u8]) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(bytes);
+    hasher.finish()
+}
