@@ -13,6 +13,7 @@ mod session;
 use std::path::Path;
 use std::process::ExitCode;
 
+pub use pump::LINGER;
 use rendezvous::Rendezvous;
 
 /// The environment variable that names an agent in the journal, in place of its client's name.

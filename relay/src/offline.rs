@@ -29,6 +29,7 @@ pub fn answer(id: &Id, request: &Message, trouble: &str) -> Vec<u8> {
         return json_line(&json!({"jsonrpc": "2.0", "id": id, "error": error}));
     }
     let is_stateless = version(request) == Some(STATELESS);
+    let capabilities = json!({"resources": {}, "tools": {"listChanged": true}});
     let method = request.method.as_deref().unwrap_or_default();
     let mut result = match method {
         "initialize" => {
@@ -36,23 +37,22 @@ pub fn answer(id: &Id, request: &Message, trouble: &str) -> Vec<u8> {
             let agreed = WITH_INITIALIZE.into_iter().find(|&known| request.body["protocolVersion"] == known);
             json!({
                 "protocolVersion": agreed.unwrap_or(newest),
-                "capabilities": SERVER["capabilities"],
+                "capabilities": capabilities,
                 "serverInfo": SERVER["serverInfo"],
                 "instructions": SERVER["instructions"],
             })
         }
         "server/discover" => json!({
             "supportedVersions": supported,
-            "capabilities": SERVER["capabilities"],
+            "capabilities": capabilities,
             "instructions": SERVER["instructions"],
             "_meta": {"io.modelcontextprotocol/serverInfo": SERVER["serverInfo"]},
         }),
         "ping" if !is_stateless => json!({}),
         "tools/list" => json!({"tools": SERVER["tools"]}),
         "tools/call" => json!({"content": [{"type": "text", "text": trouble}], "isError": true}),
-        "prompts/list" => json!({"prompts": []}),
         "resources/list" => json!({"resources": []}),
-        "resources/templates/list" => json!({"resourceTemplates": SERVER["resourceTemplates"]}),
+        "resources/templates/list" => json!({"resourceTemplates": []}),
         "resources/read" => return error_line(Some(id), code::INTERNAL_ERROR, trouble),
         _ => return error_line(Some(id), code::METHOD_NOT_FOUND, method),
     };

@@ -17,7 +17,7 @@ use crate::session::{Outbox, Session};
 /// How often to look for a server while the client is quiet. A request always looks at once.
 const POLL: Duration = Duration::from_millis(250);
 /// How long answers may still come after stdin has ended, for a script that pipes its requests in.
-const LINGER: Duration = Duration::from_secs(2);
+pub const LINGER: Duration = Duration::from_secs(2);
 
 struct Pump {
     /// Never held during I/O, so that a blocked write in one direction cannot stop the other.

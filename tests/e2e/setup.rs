@@ -1,1 +1,177 @@
-//! Not built yet.
+//! `pillion setup` and `pillion doctor`.
+
+use crate::harness::*;
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::Path;
+use std::process::Command;
+
+const FILES: [(&str, Option<&str>, &str); 8] = [
+    ("cursor", Some(".cursor/mcp.json"), ".cursor/mcp.json"),
+    ("windsurf", None, ".codeium/windsurf/mcp_config.json"),
+    ("claude-code", Some(".mcp.json"), ".claude.json"),
+    ("vscode", Some(".vscode/mcp.json"), ".config/Code/User/mcp.json"),
+    ("copilot-cli", Some(".mcp.json"), ".copilot/mcp-config.json"),
+    ("codex", Some(".codex/config.toml"), ".codex/config.toml"),
+    ("opencode", Some("opencode.json"), ".config/opencode/opencode.json"),
+    ("gemini", Some(".gemini/settings.json"), ".gemini/settings.json"),
+];
+
+/// With our programs on PATH, and no variable that would move a client's files out of the scratch home.
+fn installed(project: &Project, program: impl AsRef<std::ffi::OsStr>) -> Command {
+    let mut command = project.command(program);
+    command.env_clear().env("HOME", &project.home).env("PATH", Path::new(PILLION).parent().unwrap());
+    command
+}
+
+fn run(project: &Project, line: &str) -> Finished {
+    finish(installed(project, PILLION).args(line.split(' ')), "")
+}
+
+fn read_json(path: impl AsRef<Path>) -> Value {
+    serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
+}
+
+#[test]
+fn each_clients_project_file_is_fit_to_commit_and_a_repeat_changes_nothing() {
+    let project = Project::new();
+    for (client, in_project, global) in FILES {
+        let files = [(in_project.map(|file| project.path(file)), ""), (Some(project.home.join(global)), " --global")];
+        for (file, flag) in files.into_iter().filter_map(|(file, flag)| Some((file?, flag))) {
+            run(&project, &format!("setup {client}{flag}")).ok().has("is now set up");
+            let text = fs::read_to_string(&file).unwrap();
+            match flag {
+                "" => text.has("\"relay\"").lacks("\"/").lacks("--mode"),
+                _ => text.has(RELAY),
+            };
+            run(&project, &format!("setup {client}{flag}")).ok().has("already set up");
+            assert_eq!(fs::read_to_string(&file).unwrap(), text);
+        }
+    }
+    let shared = json!({"type": "stdio", "command": "relay", "args": [], "tools": ["*"]});
+    assert_eq!(read_json(project.path(".mcp.json")), json!({"mcpServers": {"pillion": shared}}));
+    let vscode = json!({"type": "stdio", "command": "relay", "args": ["${workspaceFolder}"]});
+    assert_eq!(read_json(project.path(".vscode/mcp.json")), json!({"servers": {"pillion": vscode}}));
+    let opencode = json!({"type": "local", "command": ["relay"]});
+    assert_eq!(read_json(project.path("opencode.json")), json!({"mcp": {"pillion": opencode}}));
+    assert_eq!(project.read(".codex/config.toml"), "[mcp_servers.pillion]\ncommand = \"relay\"\nargs = []\n");
+
+    let _server = project.serve(&[]);
+    let report = run(&project, "doctor").err();
+    assert_eq!(report.matches("ok    client").count(), 14, "{report}");
+    assert_eq!(report.matches("FAIL").count(), 1, "{report}");
+    report.has("ok    relay").has("FAIL  REPL").has("pillion mode dev");
+}
+
+#[test]
+fn the_entries_work_when_run_as_a_client_would() {
+    let project = Project::new();
+    let _server = project.serve(&["--mode", "edit"]);
+    for (flags, mode) in [("", "`edit` mode"), (" --standalone --mode inspect", "`inspect` mode")] {
+        run(&project, &format!("setup windsurf{flags}")).ok().has("one entry for all projects");
+        let entry = &read_json(project.home.join(FILES[1].2))["mcpServers"]["pillion"];
+        let arguments = entry["args"].as_array().unwrap().iter().map(|word| word.as_str().unwrap());
+        let mut command = installed(&project, entry["command"].as_str().unwrap());
+        Client::connect(command.args(arguments).current_dir("/")).err("eval", json!({"code": "1"})).has(mode);
+    }
+}
+
+#[test]
+fn all_else_in_a_file_is_kept_however_it_was_saved() {
+    let json = "{\n\t// mine\n\t\"mcpServers\": {\n\t\t\"other\": {\"command\": \"x\"}, /* keep */\n\t\t\"pillion\": {\n\t\t\t\"command\": \"old\", // why\n\t\t\t\"args\": [],\n\t\t\t\"env\": {\"PILLION_AGENT\": \"\u{e9}\"},\n\t\t},\n\t},\n\t\"big\": 12345678901234567890.0\n}  \n";
+    let toml = "# mine\nmodel = 'x'   # keep\n\n[mcp_servers.pillion]\ncommand = \"old\"  # why\nargs = []\nenv = { A = \"\u{e9}\" }\n";
+    for (client, file, clean) in [("gemini", ".gemini/settings.json", json), ("codex", ".codex/config.toml", toml)] {
+        for saved in [clean.to_owned(), format!("\u{feff}{}", clean.replace('\n', "\r\n"))] {
+            let project = Project::new();
+            project.write(file, &saved);
+            run(&project, &format!("setup {client}")).ok();
+            assert_eq!(project.read(file), saved.replace("\"old\"", "\"relay\""));
+        }
+    }
+    let project = Project::new();
+    project.write(".codex/config.toml", "mcp_servers = { other = { command = \"x\" } }\n");
+    project.write("opencode.jsonc", "// only a comment\r\n");
+    for client in ["codex", "opencode"] {
+        run(&project, &format!("setup {client}")).ok();
+        run(&project, &format!("setup {client}")).ok().has("already set up");
+    }
+    project.read(".codex/config.toml").has("other = { command = \"x\" }");
+    assert!(!project.read("opencode.jsonc").has("// only a comment").replace("\r\n", "").contains('\n'));
+}
+
+#[test]
+fn a_file_that_cannot_be_merged_is_refused_and_nothing_is_written() {
+    let project = Project::new();
+    let cases: [(&[u8], &str); 7] = [
+        (b"{\"a\": 1\n \"b\": 2}", "line 1"),
+        (b"{\"mcpServers\": {", "not valid JSON"),
+        (b"[]", "not a JSON object"),
+        (b"{\"mcpServers\": []}", "`mcpServers` is not an object"),
+        (b"{\"mcpServers\": {}, \"mcpServers\": {}}", "twice"),
+        (b"{\"mcpServers\": {\"pillion\": {\"url\": \"http://localhost\"}}}", "for HTTP"),
+        (b"\xff\xfe{\0}\0", "UTF-8"),
+    ];
+    for (saved, cause) in cases {
+        project.write(".mcp.json", saved);
+        run(&project, "setup claude-code --hook").err().has(".mcp.json was left as it is").has(cause);
+        assert_eq!(fs::read(project.path(".mcp.json")).unwrap(), saved);
+    }
+    assert!(!project.path(".claude").exists());
+    project.write(".codex/config.toml", "a = \n");
+    run(&project, "setup codex").err().has("not valid TOML").has("line 1");
+    run(&project, "setup cursor --standalone --mode dev").err().has("--global");
+    run(&project, "setup cursor --hook").err().has("only claude-code");
+    run(&project, "setup cursor --print --standalone").ok().has("\"pillion\"").has("\"mcp\", \"--cwd\"");
+    assert!(!project.path(".cursor").exists());
+}
+
+#[test]
+fn links_and_permissions_are_kept_but_a_project_cannot_link_outside() {
+    let project = Project::new();
+    let real = project.home.join("dotfiles.json");
+    fs::write(&real, "{}").unwrap();
+    fs::set_permissions(&real, fs::Permissions::from_mode(0o640)).unwrap();
+    symlink(&real, project.path(".mcp.json")).unwrap();
+    run(&project, "setup claude-code").err().has("outside the workspace");
+    symlink(&real, project.home.join(".claude.json")).unwrap();
+    run(&project, "setup claude-code --global").ok();
+    fs::read_to_string(&real).unwrap().has(RELAY);
+    assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[test]
+fn the_hook_joins_other_hooks_once_and_programs_in_the_home_folder_are_named_from_it() {
+    let project = Project::new();
+    let theirs = json!({"matcher": "Write", "hooks": [{"type": "command", "command": "cljfmt fix"}]});
+    project.write(".claude/settings.json", format!("{:#}", json!({"hooks": {"PostToolUse": [theirs]}})));
+    let folder = project.home.join("my tools");
+    fs::create_dir(&folder).unwrap();
+    symlink(PILLION, folder.join("pillion")).unwrap();
+    symlink(RELAY, folder.join("relay")).unwrap();
+    for _ in 0..2 {
+        let mut setup = installed(&project, folder.join("pillion"));
+        finish(setup.env("PATH", &project.root).args(["setup", "claude-code", "--hook"]), "").ok().has("not on PATH");
+    }
+    let hook = json!({"type": "command", "command": "\"$HOME\"/'my tools/pillion' hook"});
+    let ours = json!({"matcher": "Edit|MultiEdit|Write", "hooks": [hook]});
+    assert_eq!(read_json(project.path(".claude/settings.json"))["hooks"]["PostToolUse"], json!([theirs, ours]));
+    project.read(".mcp.json").has("\"${HOME}/my tools/relay\"");
+    run(&project, "doctor").err().has("ok    client     Claude Code");
+}
+
+#[test]
+fn doctor_names_each_broken_link_and_runs_no_configured_command() {
+    let project = Project::new();
+    let entry = |command: &str, args: Value| json!({"mcpServers": {"pillion": {"command": command, "args": args}}});
+    project.write("other-relay", "#!/bin/sh\n: > ran\n");
+    fs::set_permissions(project.path("other-relay"), fs::Permissions::from_mode(0o755)).unwrap();
+    project.write(".mcp.json", entry("./other-relay", json!([])).to_string());
+    project.write(".cursor/mcp.json", entry("/moved/relay", json!([])).to_string());
+    project.write(".gemini/settings.json", entry("relay", json!(["/moved/.calva/mcp-server/port"])).to_string());
+    project.write("opencode.json", "{oops");
+    let report = run(&project, "doctor").err();
+    report.has("other-relay, not").has("`/moved/relay`, which is not there").has("Run `pillion setup cursor`");
+    report.has("leads to /moved, not to this workspace").has("(opencode.json): it is not valid JSON");
+    report.has("FAIL  server     none is running").has("FAIL  REPL");
+    assert!(!project.path("ran").exists() && !project.path(".calva").exists());
+}

@@ -34,7 +34,7 @@ pub struct Claim {
     /// The record of a server that was killed here.
     leftover: Option<Record>,
     published: Option<u16>,
-    _lock: File,
+    lock: File,
 }
 
 impl Rendezvous {
@@ -57,7 +57,7 @@ impl Rendezvous {
         }
         let leftover = self.last_record().ok();
         let _ = fs::remove_file(self.record_file());
-        Ok(Claim { place: self.clone(), leftover, published: None, _lock: lock })
+        Ok(Claim { place: self.clone(), leftover, published: None, lock })
     }
 }
 
@@ -91,7 +91,16 @@ impl Claim {
 
     /// Whether relays still find this server. `git clean`, for one, removes the folder.
     pub fn is_intact(&self) -> bool {
-        self.place.read().is_ok_and(|record| Some(record.port) == self.published)
+        self.place.read().is_ok_and(|record| Some(record.port) == self.published) && self.place.port_file().exists()
+    }
+
+    /// Publishes again, under a new lock if ours went with the folder.
+    pub fn renew(&mut self, record: &Record) -> Result<PortFile, ClaimError> {
+        // Unlocked first, because our own lock would stand in the way. Another server may slip in; then it has won.
+        let _ = self.lock.unlock();
+        let mut renewed = self.place.claim()?;
+        std::mem::swap(&mut self.lock, &mut renewed.lock);
+        self.publish(record)
     }
 
     /// Removes the files, but not a successor's. The lock is kept until the claim is dropped.

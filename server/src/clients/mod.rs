@@ -1,1 +1,13 @@
-//! Not built yet.
+//! MCP clients' config files: where each is, what our entry in it looks like, and how it is merged in and read back.
+
+mod catalog;
+mod entry;
+mod json;
+mod programs;
+mod setup;
+mod toml;
+
+pub use catalog::{Client, Scope};
+pub use entry::{Configured, NAME};
+pub use programs::{Programs, shell_line};
+pub use setup::{Route, Setup};

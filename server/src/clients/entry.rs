@@ -1,0 +1,79 @@
+//! Our entry in a client's config, whatever the file's syntax: read, and changed field by field.
+
+use super::catalog::{Base, Syntax};
+use super::{Client, json, toml};
+use crate::workspace::Workspace;
+use anyhow::{Context, Result};
+use serde_json::{Map, Value};
+use std::path::Path;
+
+/// The key of our entry.
+pub const NAME: &str = "pillion";
+
+pub(super) type Fields = Map<String, Value>;
+
+/// The text of a config file; empty if there is none.
+pub(super) fn read_file(path: &Path) -> Result<String> {
+    match std::fs::read_to_string(path) {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(String::new()),
+        text => text.context("cannot read it as UTF-8 text"),
+    }
+}
+
+/// The command and its arguments, from either shape of entry.
+pub(super) fn words(entry: &Fields) -> Vec<String> {
+    let parts = ["command", "args"].into_iter().filter_map(|key| entry.get(key));
+    let words = parts.flat_map(|part| part.as_array().map_or(std::slice::from_ref(part), Vec::as_slice));
+    words.filter_map(|word| word.as_str().map(str::to_owned)).collect()
+}
+
+pub(super) fn is_remote(entry: &Fields) -> bool {
+    ["url", "httpUrl", "serverUrl"].iter().any(|key| entry.contains_key(*key))
+}
+
+/// What a config file has the client do.
+pub enum Configured {
+    /// Run this command, with the client's variables filled in.
+    Command(Vec<String>),
+    /// Connect by HTTP.
+    Remote,
+    Disabled,
+}
+
+impl Client {
+    pub(super) fn entry(self, text: &str) -> Result<Option<Fields>> {
+        let spec = self.spec();
+        match spec.syntax {
+            Syntax::Json => json::entry(text, spec.section),
+            Syntax::Toml => toml::entry(text, spec.section),
+        }
+    }
+
+    /// `text` with these fields of our entry set, and all else as it was.
+    pub(super) fn with_fields(self, text: &str, fields: &Fields) -> Result<String> {
+        let spec = self.spec();
+        match spec.syntax {
+            _ if fields.is_empty() => Ok(text.to_owned()),
+            Syntax::Json => json::with_fields(text, spec.section, fields),
+            Syntax::Toml => toml::with_fields(text, spec.section, fields),
+        }
+    }
+
+    /// `None` if `file` does not exist or has no entry of ours.
+    pub fn configured(self, file: &Path, workspace: &Workspace) -> Result<Option<Configured>> {
+        let Some(entry) = self.entry(&read_file(file)?)? else { return Ok(None) };
+        let flag = |key: &str| entry.get(key).and_then(Value::as_bool);
+        if flag("enabled") == Some(false) || flag("disabled") == Some(true) {
+            return Ok(Some(Configured::Disabled));
+        }
+        if is_remote(&entry) {
+            return Ok(Some(Configured::Remote));
+        }
+        let home = Base::Home("").folder()?.components().as_path().display().to_string();
+        let fill_in = |word: String| {
+            let word = word.replace("${workspaceFolder}", &workspace.root().to_string_lossy());
+            self.spec().home.map(|variable| word.replace(variable, &home)).unwrap_or(word)
+        };
+        Ok(Some(Configured::Command(words(&entry).into_iter().map(fill_in).collect())))
+    }
+}
