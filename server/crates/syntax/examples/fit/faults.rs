@@ -37,25 +37,25 @@ pub enum Fault {
 
 /// Each fault with its share of the cases. Miscounted closers at the end of a form or line are by far the commonest.
 pub const FAULTS: &[(Fault, usize)] = &[
-    (Fault::Missing(Place::FormEnd), 14),
-    (Fault::Extra(Place::FormEnd), 9),
+    (Fault::Missing(Place::FormEnd), 22),
+    (Fault::Extra(Place::FormEnd), 11),
     (Fault::WrongKind(Place::FormEnd), 1),
-    (Fault::Missing(Place::LineEnd), 14),
+    (Fault::Missing(Place::LineEnd), 22),
     (Fault::Extra(Place::LineEnd), 9),
-    (Fault::WrongKind(Place::LineEnd), 3),
-    (Fault::Missing(Place::MidLine), 9),
-    (Fault::Extra(Place::MidLine), 7),
+    (Fault::WrongKind(Place::LineEnd), 5),
+    (Fault::Missing(Place::MidLine), 10),
+    (Fault::Extra(Place::MidLine), 5),
     (Fault::WrongKind(Place::MidLine), 3),
-    (Fault::ShortRun, 5),
+    (Fault::ShortRun, 4),
     (Fault::Stray, 1),
-    (Fault::Swapped, 2),
-    (Fault::MissingOpener, 6),
-    (Fault::ExtraOpener, 2),
-    (Fault::WrongOpener, 2),
+    (Fault::Swapped, 1),
+    (Fault::MissingOpener, 4),
+    (Fault::ExtraOpener, 1),
+    (Fault::WrongOpener, 1),
     (Fault::Two, 6),
     (Fault::Three, 2),
-    (Fault::ThreeForms, 2),
-    (Fault::Realigned, 3),
+    (Fault::ThreeForms, 1),
+    (Fault::Realigned, 2),
 ];
 
 /// How the code around a fault is presented.

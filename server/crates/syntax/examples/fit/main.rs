@@ -16,7 +16,7 @@ use pillion_syntax::repair::{Outcome, repair};
 use train::Example;
 
 /// Each round searches under the latest weights, and so finds the rivals that those weights favour.
-const ROUNDS: usize = 4;
+const ROUNDS: usize = 3;
 const CASES_PER_SHARE: usize = 200;
 const CASES_SCORED: usize = 500;
 
@@ -56,6 +56,7 @@ fn fit(corpus: &Corpus<'_>, mut weights: Vec<i32>) -> Vec<i32> {
         (weights, loss) = train::train(&mut examples, &weights, &mut rng);
         println!("round {round}: {} examples, {missed} missed by the search, loss {loss:.4}", examples.len());
     }
+    weights::correct_for_seeding(&mut weights);
     weights
 }
 

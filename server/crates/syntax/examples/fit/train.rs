@@ -9,9 +9,9 @@ use crate::faults::{Case, same_code};
 
 const CANDIDATES: usize = 24;
 const EPOCHS: usize = 6;
-const RATE: f32 = 0.25;
+const RATE: f32 = 0.4;
 /// Pulls each weight toward zero, so that what few forms show is not taken for a rule.
-const SHRINKAGE: f32 = 1.0;
+const SHRINKAGE: f32 = 0.3;
 
 /// How a wrong candidate differs from the true one: in the fixed cost of its slips, and in its clues.
 struct Rival {

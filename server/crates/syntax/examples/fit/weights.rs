@@ -21,10 +21,27 @@ pub fn parse(text: &str) -> Vec<i32> {
             known.extend(heading[1..].iter().zip(cells).map(|(column, cell)| ((heading[0], row, *column), cell)));
         }
     }
-    let labels = TABLES.iter().flat_map(|table| {
+    labels().map(|label| known.get(&label).and_then(|cell| cell.parse().ok()).unwrap_or(0)).collect()
+}
+
+/// The table, row and column of each weight.
+fn labels() -> impl Iterator<Item = (&'static str, &'static str, &'static str)> {
+    TABLES.iter().flat_map(|table| {
         table.rows.iter().flat_map(move |row| table.columns.iter().map(move |column| (table.name, *row, *column)))
-    });
-    labels.map(|label| known.get(&label).and_then(|cell| cell.parse().ok()).unwrap_or(0)).collect()
+    })
+}
+
+/// Rare faults are seeded more often than they happen, so that there is enough to learn from. This takes that back.
+pub fn correct_for_seeding(weights: &mut [i32]) {
+    for (weight, label) in weights.iter_mut().zip(labels()) {
+        *weight += match label {
+            ("Closers", "MissingAgain" | "ExtraAgain", _) => 0,
+            ("Closers", "Missing" | "MissingAlone", "FormEnd") => -5,
+            ("Closers", _, "MidLine") => 9,
+            ("Opener", ..) => 12,
+            _ => 0,
+        };
+    }
 }
 
 pub fn print(weights: &[i32]) -> Result<String, std::fmt::Error> {

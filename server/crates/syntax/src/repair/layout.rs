@@ -18,6 +18,13 @@ pub(super) struct Placed {
     pub starts_line: bool,
 }
 
+impl Placed {
+    /// Whether the token's column is its line's indentation. Closers are put anywhere.
+    pub fn leads_line(&self) -> bool {
+        self.starts_line && !matches!(self.token.kind, Kind::Close(_))
+    }
+}
+
 /// The tokens of `range`, less comments. The range starts at the start of a line.
 pub(super) fn placed(text: &str, range: Range<usize>) -> Layout<'_> {
     let start = range.start.max(bom_len(text));

@@ -1,10 +1,11 @@
 //! Mends unbalanced brackets, and changes nothing else.
 //!
 //! Text that balances takes one pass (`notes`). Otherwise indentation narrows the fault to some top-level forms
-//! (`blocks`), a beam search (`search`) finds the readings of them that balance, and a model of how Clojure is written
+//! (`chunks`, `blocks`), a beam search (`search`) finds the readings of them that balance, and a model of how Clojure is written
 //! and mistyped (`model`) ranks those. The best is the answer only when it is far likelier than all the rest.
 
 mod blocks;
+mod chunks;
 mod layout;
 mod model;
 mod notes;
@@ -12,9 +13,7 @@ mod outcome;
 mod search;
 mod strings;
 
-use std::ops::Range;
-
-use blocks::{Balance, Chunk};
+use chunks::{Balance, Chunks};
 pub use outcome::{Change, Edit, Note, NoteKind, Outcome, Repair};
 use search::Candidate;
 
@@ -26,7 +25,7 @@ use crate::reader;
 pub const MAX_BYTES: usize = 16 << 20;
 
 /// The share of the likelihood that the best repair must hold.
-const CONFIDENCE: f64 = 0.8;
+const CONFIDENCE: f64 = 0.85;
 
 /// How many candidates are weighed, how far behind the best they may be, and how many are shown as rivals.
 const WEIGHED: usize = 8;
@@ -41,15 +40,14 @@ pub fn repair(text: &str) -> Outcome {
     if let Some(notes) = notes::of_balanced(text) {
         return Outcome::Valid { notes };
     }
-    let (chunks, is_indented) = blocks::chunks(text);
-    let broken = broken_span(&chunks);
+    let chunks = Chunks::of(text);
     if let Some(offset) = strings::missing_quote(text, &chunks) {
         return Outcome::UnclosedString(Position::of(text, offset));
     }
-    let candidates = search::candidates(text, &chunks, is_indented, &model::clue::WEIGHTS, WEIGHED, REACH);
+    let candidates = search::candidates(text, &chunks, &model::clue::WEIGHTS, WEIGHED, REACH);
     let is_clear = confidence(&candidates) >= CONFIDENCE;
     let mut repairs = candidates.iter().map(|candidate| apply(text, &candidate.edits));
-    let is_sound = |repair: &Repair| is_sound(text, &repair.text, broken.start);
+    let is_sound = |repair: &Repair| is_sound(text, &repair.text, &chunks);
     if is_clear && let Some(repair) = repairs.next().filter(is_sound) {
         return Outcome::Repaired(repair);
     }
@@ -57,12 +55,6 @@ pub fn repair(text: &str) -> Outcome {
         Some(fault) => Outcome::Declined { fault, rivals: repairs.filter(is_sound).take(RIVALS).collect() },
         None => Outcome::Valid { notes: Vec::new() },
     }
-}
-
-fn broken_span(chunks: &[Chunk]) -> Range<usize> {
-    let mut broken = chunks.iter().filter(|chunk| !chunk.balances).map(|chunk| chunk.range.clone());
-    let first = broken.next().unwrap_or(0..0);
-    first.start..broken.next_back().unwrap_or(first).end
 }
 
 fn confidence(candidates: &[Candidate]) -> f64 {
@@ -88,13 +80,14 @@ pub fn edited(text: &str, edits: impl IntoIterator<Item = (usize, Edit)>) -> Str
     mended + &text[copied..]
 }
 
-/// Whether `mended` balances, and no two tokens ran together where a bracket was. Before `start` the two are alike.
-fn is_sound(text: &str, mended: &str, start: usize) -> bool {
-    let tokens = |text| lexer::tokens_from(text, start.max(bom_len(text))).map(|token| token.kind);
+/// Whether `mended` balances, and no two tokens ran together where a bracket was.
+fn is_sound(text: &str, mended: &str, chunks: &Chunks) -> bool {
+    let start = chunks.broken().next().map_or(0, |chunk| chunk.range.start).max(bom_len(text));
+    let kinds = |text| lexer::tokens_from(text, start).map(|token| token.kind);
     let is_word = |kind: &Kind| !matches!(kind, Kind::Open(_) | Kind::Close(_));
     let mut balance = Balance::default();
-    let words = tokens(mended).inspect(|&kind| balance.take(kind)).filter(is_word).count();
-    balance.settle() && words == tokens(text).filter(is_word).count()
+    let words = kinds(mended).inspect(|&kind| balance.take(kind)).filter(is_word).count();
+    balance.holds() && words == kinds(text).filter(is_word).count()
 }
 
 /// What the `fit` example needs to derive the model's weights.
@@ -105,8 +98,8 @@ pub mod fitting {
 
     /// The best `count` repairs under other weights.
     pub fn candidates(text: &str, weights: &[i32], count: usize) -> Vec<(String, Candidate)> {
-        let (chunks, is_indented) = super::blocks::chunks(text);
-        let candidates = super::search::candidates(text, &chunks, is_indented, weights, count, i32::MAX);
+        let chunks = super::Chunks::of(text);
+        let candidates = super::search::candidates(text, &chunks, weights, count, i32::MAX);
         candidates
             .into_iter()
             .map(|candidate| (super::edited(text, candidate.edits.iter().copied()), candidate))

@@ -145,7 +145,8 @@ fn contradiction(stack: &[Open], closed: &[Open], column: u32) -> Option<(NoteKi
     }
     let in_pairs = open.is_some_and(|open| open.habit == Habit::Pairs);
     let goes_on = |form: &&Open| {
-        column > form.bracket && if in_pairs { form.indent == Some(column) } else { form.expects(column) }
+        column > form.bracket + u32::from(form.start == form.line_indent)
+            && if in_pairs { form.indent == Some(column) } else { form.expects(column) }
     };
     closed.iter().find(goes_on).map(|form| (NoteKind::Outside, form.offset))
 }

@@ -5,13 +5,12 @@
 
 use std::ops::Range;
 
-use super::blocks::Chunk;
+use super::chunks::Chunks;
 use crate::lexer::{self, Kind, Token};
 use crate::position::bom_len;
 
-fn strings(text: &str, range: Range<usize>) -> impl Iterator<Item = Token> {
+fn tokens(text: &str, range: Range<usize>) -> impl Iterator<Item = Token> {
     lexer::tokens_from(&text[..range.end], range.start.max(bom_len(text)))
-        .filter(|token| matches!(token.kind, Kind::String | Kind::Regex | Kind::UnclosedString))
 }
 
 fn may_precede_string(byte: Option<&u8>) -> bool {
@@ -32,44 +31,49 @@ fn looks_opening(text: &str, at: usize) -> i32 {
 fn reversal(text: &str, string: Token) -> i32 {
     let opening = string.start + usize::from(text.as_bytes()[string.start] == b'#');
     let closing = if string.kind == Kind::UnclosedString { 1 } else { looks_opening(text, string.end - 1) };
-    closing - looks_opening(text, opening)
+    // Code ends its lines with closers; few strings do.
+    let holds_code =
+        string.text(text).lines().rev().skip(1).any(|line| line.ends_with("))") || line.starts_with("(def"));
+    closing - looks_opening(text, opening) + i32::from(holds_code)
 }
 
-/// Whether a string spans lines and a word touches it, as happens when it is really the code between two strings.
-fn is_inside_out(text: &str, string: Token) -> bool {
+/// Whether a token gives away that strings and code have traded places.
+fn is_inside_out(text: &str, token: Token) -> bool {
     let is_word = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_alphanumeric);
-    let bytes = text.as_bytes();
-    (is_word(bytes[..string.start].last()) || is_word(bytes.get(string.end)))
-        && string.text(text).contains(['\n', '\r'])
-}
-
-/// The offset of the string that most likely lacks a quote mark, if one in `range` is unclosed or inside out.
-/// A `;` that falls out of its string can hide a quote mark, so a text may lack one and still end outside a string.
-pub(super) fn missing_quote(text: &str, chunks: &[Chunk]) -> Option<usize> {
-    let is_certain = |string: Token| string.kind == Kind::UnclosedString || is_inside_out(text, string);
-    let mut broken = chunks.iter().filter(|chunk| !chunk.balances);
-    broken.find_map(|chunk| strings(text, chunk.range.clone()).find(|&string| is_certain(string)))?;
-    let range = 0..text.len();
-    let mut suspect = None;
-    let mut evidence = 0;
-    for string in strings(text, range) {
-        let reversal = reversal(text, string);
-        if evidence + reversal < 0 || (evidence == 0 && suspect.is_some_and(|end: Token| is_far(text, end, string))) {
-            suspect = None;
+    let (bytes, own) = (text.as_bytes(), token.text(text));
+    match token.kind {
+        Kind::UnclosedString => true,
+        Kind::String | Kind::Regex if spans_lines(own) => {
+            is_word(bytes[..token.start].last()) || is_word(bytes.get(token.end)) || reversal(text, token) > 1
         }
-        evidence = (evidence + reversal).max(0);
-        let is_certain = is_certain(string);
-        if reversal >= 0 || is_certain {
-            suspect.get_or_insert(string);
+        // The rest of a line whose `;` fell out of its string, as in `&amp;")`.
+        Kind::Comment => {
+            !own[1..].starts_with([' ', ';']) && own.ends_with([')', ']', '}']) && own.matches('"').count() % 2 == 1
         }
-        if is_certain {
-            return suspect.map(|first| first.start);
-        }
+        _ => false,
     }
-    None
 }
 
-/// Between two reversed strings lies what was a string, which seldom holds a top-level form.
-fn is_far(text: &str, earlier: Token, later: Token) -> bool {
-    text[earlier.end..later.start].contains("\n(")
+fn spans_lines(text: &str) -> bool {
+    text.contains(['\n', '\r'])
+}
+
+/// The offset of the string that most likely lacks a quote mark, if a broken chunk shows that one does. A `;` that
+/// falls out of its string can hide a quote mark, so a text may lack one and still end outside a string.
+pub(super) fn missing_quote(text: &str, chunks: &Chunks) -> Option<usize> {
+    let mut suspects = chunks.broken().flat_map(|chunk| tokens(text, chunk.range.clone()));
+    let last = suspects.find(|&token| is_inside_out(text, token))?;
+    // The run of strings up to the last in which the most quote marks look the wrong way round.
+    let (mut first, mut evidence, mut previous_end) = (last, 0, 0);
+    let is_string = |token: &Token| matches!(token.kind, Kind::String | Kind::Regex | Kind::UnclosedString);
+    for string in tokens(text, 0..last.end).filter(is_string) {
+        let gap = &text[previous_end..string.start];
+        if evidence < 0 || evidence == 0 && spans_lines(gap) || previous_end == 0 {
+            (first, evidence) = (string, 0);
+        }
+        evidence += reversal(text, string);
+        previous_end = string.end;
+    }
+    let is_apart = last.kind == Kind::Comment && evidence <= 0;
+    Some(if is_apart { last.start } else { first.start })
 }

@@ -45,7 +45,7 @@ axes! {
     Slot {
         TopLevel, Head, Argument, Element, MapKey, MapValue, Value, Function, Collection, Key, Path, Number, Text, Type,
         Test, Branch, Clause, Constant, Outcome, Body, Guarded, Name, Target, Bound, Parameter, Bindings, Parameters,
-        FunctionTail, Arity, Method, Functions, ThreadFirst, ThreadLast, Data,
+        FunctionTail, Arity, Method, Functions, ThreadFirst, ThreadLast, Data, Directive, Library, Option, Step, Rest,
         /// One more than the form takes.
         Surplus,
         /// After a splice.
@@ -60,7 +60,7 @@ axes! {
         TopLevel, Call, CoreCall, Block, Conditional, Definition, Pairs, Thread,
         /// `comment`, `do` or a reader conditional, whose forms may stand at the margin.
         Wrapper,
-        Arity, Data, Vector, Bindings, Parameters, Map, Set,
+        Arity, Data, Vector, Bindings, Parameters, Map, Set, Path, Library,
     }
 
     /// What the name of a function with no known signature gives away.
@@ -72,7 +72,7 @@ axes! {
     Count { Zero, One, Two, Three, Four, Five, More }
 
     /// Where a form starts.
-    Spot { NewLine, AfterBlankLine, OpeningLine, LaterLine, AfterTallForm }
+    Spot { NewLine, AfterBlankLine, OpeningLine, LaterLine, AfterTallForm, AfterComma, AfterPadding }
 
     /// How the first form of a line stands to the form around it.
     Alignment {
@@ -89,6 +89,12 @@ axes! {
         FitsDefinition, DefiesDefinition, CountSeen, CountNewAmongFew, CountNewAmongMany, ArgumentSeen, ArgumentNew,
         EndedHere, EndsInsteadOfGoingOn, WentOnHere, GoesOnInsteadOfEnding,
     }
+
+    /// How far a call or vector is into keyword options.
+    Options { None, Key, KeyOnNewLine, Value, NextKey, NextValue }
+
+    /// Where a call stands.
+    Setting { Statement, Bound, Argument, CoreArgument, Test, Element, Threaded }
 
     Familiarity { Core, Other }
 
@@ -110,6 +116,7 @@ axes! {
     Oddity {
         /// Lines are aligned with the text as it was typed, not as it is mended.
         AlignedAsTyped,
+        BlankAfterOpener, NoBlankBetween, HeadOfParent, HeadOfSibling,
         NestedFunction, ArgumentOutsideFunction, DanglingPrefix, BadPrefixTarget,
     }
 

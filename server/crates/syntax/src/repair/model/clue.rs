@@ -64,6 +64,12 @@ clues! {
     NextCoreArgument(Group, Group),
     NextInBody(Group, Group),
     NextElement(Group, Group),
+    InOptions(Options, Group),
+    InVectorOptions(Options, Group),
+    TakesAs(Setting, Count),
+    EndsAs(Setting, Stop),
+    /// A form is like the last one inside the form that closed before it, as in `[1 2] 3`.
+    Resumes(Group, Weight),
     Recalls(Precedent, Familiarity),
 }
 
@@ -85,11 +91,12 @@ pub(in crate::repair) struct Tally<'a> {
     weights: &'a [i32],
     pub cost: i32,
     pub record: Option<Vec<usize>>,
+    is_muted: bool,
 }
 
 impl<'a> Tally<'a> {
     pub fn new(weights: &'a [i32]) -> Self {
-        Tally { weights, cost: 0, record: None }
+        Tally { weights, cost: 0, record: None, is_muted: false }
     }
 
     #[inline]
@@ -99,10 +106,22 @@ impl<'a> Tally<'a> {
 
     #[inline]
     pub fn add(&mut self, clue: Clue) {
+        if self.is_muted {
+            return;
+        }
         self.cost += self.price(clue);
         if let Some(record) = &mut self.record {
             record.push(clue.index());
         }
+    }
+
+    /// Runs `judge`, and counts its clues unless they only repeat. The hundredth like element of a collection says
+    /// nothing new, but counted a hundred times it would outweigh the brackets that were typed.
+    #[inline]
+    pub fn unless_routine(&mut self, is_routine: bool, judge: impl FnOnce(&mut Self)) {
+        self.is_muted = is_routine;
+        judge(self);
+        self.is_muted = false;
     }
 }
 

@@ -11,9 +11,31 @@ pub(in crate::repair) struct Site {
     pub column: i32,
     pub shift: i8,
     pub starts_line: bool,
-    pub follows_blank_line: bool,
+    pub gap: Gap,
     /// Whether the text has any indentation to go by.
     pub in_indented_text: bool,
+}
+
+/// What lies between a token and the one before it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(in crate::repair) enum Gap {
+    None,
+    Plain,
+    Padding,
+    Comma,
+    BlankLine,
+}
+
+impl Gap {
+    pub fn before(text: &str, offset: usize) -> Gap {
+        let code = text[..offset].trim_end_matches([' ', '\t']);
+        match code.strip_suffix("\r\n").or(code.strip_suffix(['\n', '\r'])) {
+            Some(line) if line.trim_end_matches([' ', '\t']).ends_with(['\n', '\r']) => Gap::BlankLine,
+            Some(_) => Gap::Plain,
+            None if code.ends_with(',') => Gap::Comma,
+            None => [Gap::None, Gap::Plain].get(offset - code.len()).copied().unwrap_or(Gap::Padding),
+        }
+    }
 }
 
 /// The layout of a form so far.
@@ -29,6 +51,8 @@ pub(super) struct Margin {
     shift: i8,
     latest_line: u32,
     on_line: u8,
+    /// Whether the form before last, and the last, started a line.
+    broke: [bool; 2],
 }
 
 impl Margin {
@@ -43,14 +67,17 @@ impl Margin {
             shift,
             latest_line: line,
             on_line: 0,
+            broke: [false; 2],
         }
     }
 
     pub fn spot(&self, site: Site) -> Spot {
         match site {
-            Site { follows_blank_line: true, .. } => Spot::AfterBlankLine,
+            Site { gap: Gap::BlankLine, .. } => Spot::AfterBlankLine,
             Site { starts_line: true, .. } => Spot::NewLine,
             Site { line, .. } if line != self.latest_line => Spot::AfterTallForm,
+            Site { gap: Gap::Comma, .. } => Spot::AfterComma,
+            Site { gap: Gap::Padding, .. } => Spot::AfterPadding,
             Site { line, .. } if line == self.line => Spot::OpeningLine,
             _ => Spot::LaterLine,
         }
@@ -84,6 +111,11 @@ impl Margin {
             Some(std::cmp::Ordering::Greater) => Trend::Deeper,
             Some(std::cmp::Ordering::Less) => Trend::Shallower,
         }
+    }
+
+    /// Whether a form is laid out as the one two before it was.
+    pub fn repeats(&self, site: Site) -> bool {
+        self.broke[0] == site.starts_line && (!site.starts_line || self.trend(site) == Trend::Same)
     }
 
     /// Judges a line that starts inside the form.
@@ -121,6 +153,7 @@ impl Margin {
             (self.first_argument, self.shift) = (Some(depth), site.shift);
         }
         self.on_line = self.on_line.saturating_add(1);
+        self.broke = [self.broke[1], site.starts_line];
         self.latest_line = site.line;
     }
 

@@ -28,33 +28,39 @@ pub(in crate::repair) struct Signature {
     pub start: Point,
 }
 
-/// The patterns of forms that no name stands for.
-#[derive(Clone, Copy)]
-pub(super) enum Pattern {
-    Unknown,
-    TopLevel,
-    List,
-    Call,
-    Lookup,
-    Elements,
-    Map,
-    Data,
-    Bindings,
-    Parameters,
-    Functions,
-    Method,
-    FunctionTail,
-    Arity,
-    Arities,
-    Body,
-    Conditional,
+macro_rules! patterns {
+    ($($name:ident = $pattern:literal,)*) => {
+        /// The patterns of forms that no name stands for. They use further letters, which `parse_slot` lists.
+        #[derive(Clone, Copy)]
+        pub(super) enum Pattern { $($name,)* }
+
+        const PATTERNS: &[&str] = &[$($pattern,)*];
+    };
 }
 
-/// In the order of [`Pattern`], with letters of their own.
-const PATTERNS: [&str; 17] = [
-    "?(U?)", ".(T.)", ";H", ".(a.)", ";c.x,", ",(e.)", ".(qu.)", ",(d.)", ";(pv.)", ",(r.)", "(M.)", "sF", "F",
-    "P;(b.)", ",(A.)", ";(b.)", "(Ko.)",
-];
+patterns! {
+    Unknown = "?(U?)",
+    TopLevel = ".(T.)",
+    List = ";H",
+    Call = ".(a.)",
+    Lookup = ";c.x;",
+    Elements = ",(e.)",
+    Path = ";k,(z.)",
+    Map = ".(qu.)",
+    Data = ",(d.)",
+    Bindings = ";(pv.)",
+    Parameters = ",(r.)",
+    Rest = "&.(&;)",
+    Functions = "(M.)",
+    Method = "sF",
+    FunctionTail = "F",
+    Arity = "P;(b.)",
+    Arities = ",(A.)",
+    Body = ";(b.)",
+    Conditional = "(Ko.)",
+    Libraries = "(R.)",
+    Library = "s,(Od.)",
+}
 
 pub(in crate::repair) struct Signatures {
     points: Vec<Expectation>,
@@ -120,6 +126,7 @@ impl Signatures {
             ("clojure.java.io", name) => find(&format!("io/{name}")),
             ("clojure.set", name) => find(&format!("set/{name}")),
             (_, name @ ("defn" | "defn-" | "fn" | "deftest" | "testing" | "is" | "go" | "go-loop")) => find(name),
+            (_, name @ ("defrecord" | "defmethod" | "defprotocol")) => find(name),
             (_, name @ ("<!" | "<!!" | ">!" | ">!!")) => find(name),
             _ => None,
         })
@@ -180,6 +187,11 @@ fn parse_slot(letter: char) -> Slot {
         'F' => Slot::FunctionTail,
         '>' => Slot::ThreadFirst,
         '<' => Slot::ThreadLast,
+        'N' => Slot::Directive,
+        'R' => Slot::Library,
+        'O' => Slot::Option,
+        'z' => Slot::Step,
+        '&' => Slot::Rest,
         'T' => Slot::TopLevel,
         'H' => Slot::Head,
         'a' => Slot::Argument,

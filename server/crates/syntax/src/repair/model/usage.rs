@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::word::Name;
 use crate::lexer::{Collection, Kind, Prefix, Token};
-use crate::repair::blocks::Chunk;
+use crate::repair::chunks::{Chunk, Chunks};
 use crate::repair::layout::placed;
 
 /// Something seen of a call to some function.
@@ -86,13 +86,13 @@ struct Survey<'a> {
 
 impl Usage {
     /// Surveys the functions that the broken chunks name.
-    pub fn survey(text: &str, chunks: &[Chunk]) -> Usage {
-        let broken = chunks.iter().filter(|chunk| !chunk.balances).flat_map(|chunk| placed(text, chunk.range.clone()));
+    pub fn survey(text: &str, chunks: &Chunks) -> Usage {
+        let broken = chunks.broken().flat_map(|chunk| placed(text, chunk.range.clone()));
         let wanted =
             broken.filter(|it| it.token.kind == Kind::Symbol).map(|it| Name::of(it.token.text(text))).collect();
         let mut survey =
             Survey { text, wanted, usage: Usage::default(), stack: Vec::new(), facts: Vec::new(), skipped: 0 };
-        for chunk in chunks {
+        for chunk in &chunks.all {
             survey.stack.clear();
             survey.facts.clear();
             for it in placed(text, chunk.range.clone()) {
@@ -161,7 +161,7 @@ impl Survey<'_> {
             _ => {}
         }
         let binds = matches!(open.role, Role::Targets | Role::Arity(_)) && open.collection != Collection::List;
-        if is_symbol && !chunk.balances && (binds || open.role == Role::Bindings && open.count % 2 == 0) {
+        if is_symbol && !chunk.balances() && (binds || open.role == Role::Bindings && open.count % 2 == 0) {
             self.usage.locals.insert((chunk.range.start, name));
         }
         self.argument(token.kind, name);
@@ -215,10 +215,13 @@ impl Survey<'_> {
     fn close(&mut self, line: u32, chunk: &Chunk) {
         let Some(open) = self.stack.pop() else { return };
         // In a broken chunk a list of several lines may well be wrong, and one of one line misleads only that line.
-        let is_sound = (chunk.balances || open.line == line) && !open.is_spliced;
+        let is_sound = (chunk.balances() || open.line == line) && !open.is_spliced;
         if let (Role::Arity(name), Collection::Vector, true) = (open.role, open.collection, is_sound) {
             let bits = open.fixed_parameters.map_or(1 << open.count.min(31), |fixed| u32::MAX << fixed.min(31));
             self.usage.arities.entry(name).or_default().0 |= bits;
+        }
+        if let (Some(parent), Some(callee)) = (self.stack.last_mut(), open.callee) {
+            parent.last = callee.called();
         }
         if let Some(callee) = open.callee.filter(|_| is_sound) {
             let takes = Fact::Takes(open.count - 1 + u8::from(open.is_threaded));

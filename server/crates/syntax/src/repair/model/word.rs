@@ -17,6 +17,11 @@ impl Name {
     pub fn of(text: &str) -> Name {
         Name(FxBuildHasher.hash_one(text.as_bytes()) as u32)
     }
+
+    /// Stands for any call to this name.
+    pub fn called(self) -> Name {
+        Name(!self.0)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -38,13 +43,16 @@ impl Word {
 
     /// A collection whose first token is `head`.
     pub fn of_collection(collection: Collection, head: &Word) -> Word {
-        Word::of_class(match collection {
+        let is_call = collection == Collection::List && head.name != Name::default();
+        let name = if is_call { head.name.called() } else { Name::default() };
+        let class = match collection {
             Collection::List => head.called(),
             Collection::Function => Class::Lambda,
             Collection::Vector => Class::Vector,
             Collection::Map => Class::Map,
             Collection::Set => Class::Set,
-        })
+        };
+        Word { name, ..Word::of_class(class) }
     }
 
     pub fn new(kind: Kind, text: &str, is_local: bool, usage: &Usage) -> Word {

@@ -13,7 +13,7 @@ use reading::{Move, Reading, SLIP_COST, Walker};
 use steps::{Item, Step, Steps};
 
 use super::Edit;
-use super::blocks::Chunk;
+use super::chunks::Chunks;
 use super::model::axis::Place;
 use super::model::usage::Usage;
 
@@ -53,16 +53,9 @@ pub(super) struct Search<'a> {
 }
 
 /// Up to `count` candidates within `reach` of the best, best first. There are none if the budget runs out.
-pub(super) fn candidates(
-    text: &str,
-    chunks: &[Chunk],
-    is_indented: bool,
-    weights: &[i32],
-    count: usize,
-    reach: i32,
-) -> Vec<Candidate> {
+pub(super) fn candidates(text: &str, chunks: &Chunks, weights: &[i32], count: usize, reach: i32) -> Vec<Candidate> {
     let usage = Usage::survey(text, chunks);
-    let Some(steps) = Steps::new(text, chunks, is_indented, &usage) else { return Vec::new() };
+    let Some(steps) = Steps::new(text, chunks, &usage) else { return Vec::new() };
     let walker = Walker::new(&steps, &usage, weights);
     let mut search = Search { walker, history: History::default(), next: Vec::new(), best: i32::MAX, work: 0 };
     let Some(end) = search.run() else { return Vec::new() };

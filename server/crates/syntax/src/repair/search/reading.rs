@@ -11,7 +11,7 @@ use crate::repair::Edit;
 use crate::repair::model::axis::{OpenerSlip, Pair};
 use crate::repair::model::clue::{Clue, Tally};
 use crate::repair::model::frame::Frame;
-use crate::repair::model::margin::Site;
+use crate::repair::model::margin::{Gap, Site};
 use crate::repair::model::usage::Usage;
 
 /// What any slip costs, before its clues say more.
@@ -102,7 +102,8 @@ impl<'a> Walker<'a> {
             reading.frame.close(next, self.usage, &mut self.tally);
             self.wanted.push(collection.bracket());
             reading.open[collection.bracket() as usize] -= 1;
-            Enclosing { frame: reading.frame, parent: reading.parent, .. } = self.frames[parent as usize];
+            let enclosing = &self.frames[parent as usize];
+            (reading.frame, reading.parent) = (enclosing.frame.after(&reading.frame), enclosing.parent);
         }
         let typed = &self.steps.closers[step.closers.clone()];
         if let Some(place) = step.place {
@@ -151,7 +152,7 @@ impl<'a> Walker<'a> {
                 self.slip(&reading, step, OpenerSlip::Missing, collection, (0, Edit::Insert(opener(collection))));
                 self.open(&mut reading, collection, step, site);
                 reading.shift += 1;
-                site = Site { starts_line: false, follows_blank_line: false, ..Self::site(&reading, step) };
+                site = Site { starts_line: false, gap: Gap::None, ..Self::site(&reading, step) };
             }
             (Some(Move::InsertAfterHash(collection)), _) => {
                 self.slip(
@@ -163,7 +164,7 @@ impl<'a> Walker<'a> {
                 );
                 self.open(&mut reading, collection, step, site);
                 reading.shift += 1;
-                site = Site { starts_line: false, follows_blank_line: false, column: site.column + 2, ..site };
+                site = Site { starts_line: false, gap: Gap::None, column: site.column + 2, ..site };
                 item = Item::Form(Kind::Symbol);
             }
             (Some(Move::Replace(collection)), Item::Open(typed)) => {

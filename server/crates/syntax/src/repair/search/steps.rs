@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use crate::lexer::{Bracket, Collection, Kind, Prefix};
-use crate::repair::blocks::{self, Chunk};
+use crate::repair::blocks;
+use crate::repair::chunks::{Chunk, Chunks};
 use crate::repair::layout::{Placed, placed};
 use crate::repair::model::axis::{Class, Place};
-use crate::repair::model::margin::Site;
+use crate::repair::model::margin::{Gap, Site};
 use crate::repair::model::usage::Usage;
 use crate::repair::model::word::Word;
 
@@ -67,13 +68,14 @@ struct Builder<'a> {
 
 impl Steps {
     /// `None` if the broken chunks are too long.
-    pub fn new(text: &str, chunks: &[Chunk], is_indented: bool, usage: &Usage) -> Option<Steps> {
+    pub fn new(text: &str, chunks: &Chunks, usage: &Usage) -> Option<Steps> {
+        let Chunks { all: chunks, is_indented } = chunks;
         let built = Steps { steps: Vec::new(), closers: Vec::new() };
-        let mut builder = Builder { text, usage, is_indented, built, run_start: 0, after: 0 };
+        let mut builder = Builder { text, usage, is_indented: *is_indented, built, run_start: 0, after: 0 };
         let (mut budget, mut sound) = (MAX_TOKENS, 0);
-        for (index, chunk) in chunks.iter().enumerate().skip_while(|(_, chunk)| chunk.balances) {
-            sound = if chunk.balances { sound + 1 } else { 0 };
-            if sound <= SOUND_CHUNKS_SEEN || chunks.get(index + 1).is_none_or(|next| !next.balances) {
+        for (index, chunk) in chunks.iter().enumerate().skip_while(|(_, chunk)| chunk.balances()) {
+            sound = if chunk.balances() { sound + 1 } else { 0 };
+            if sound <= SOUND_CHUNKS_SEEN || chunks.get(index + 1).is_none_or(|next| !next.balances()) {
                 let tokens: Vec<_> = placed(text, chunk.range.clone()).take(budget).collect();
                 budget = Some(budget - tokens.len()).filter(|&left| left > 0)?;
                 builder.chunk(chunk, &tokens);
@@ -94,7 +96,7 @@ impl Builder<'_> {
     fn chunk(&mut self, chunk: &Chunk, tokens: &[Placed]) {
         let first_step = self.built.steps.len();
         let partners = blocks::partners(tokens);
-        let mut settled = if chunk.balances { 0..tokens.len() } else { 0..0 };
+        let mut settled = if chunk.balances() { 0..tokens.len() } else { 0..0 };
         let mut index = 0;
         while let Some(token) = tokens.get(index) {
             if index >= settled.end
@@ -150,11 +152,9 @@ impl Builder<'_> {
 
     fn push(&mut self, item: Item, token: &Placed, word: Word, place: Option<Place>, is_suspect: bool) {
         let Placed { line, column, starts_line, token } = *token;
-        let before = self.text[..token.start].trim_end_matches([' ', '\t']);
-        let before = before.strip_suffix("\r\n").or(before.strip_suffix(['\n', '\r']));
-        let follows_blank_line = before.is_some_and(|text| text.trim_end_matches([' ', '\t']).ends_with(['\n', '\r']));
+        let gap = Gap::before(self.text, token.start);
         let in_indented_text = self.is_indented;
-        let site = Site { line, column: column as i32, shift: 0, starts_line, follows_blank_line, in_indented_text };
+        let site = Site { line, column: column as i32, shift: 0, starts_line, gap, in_indented_text };
         let closers = self.run_start..self.built.closers.len();
         self.run_start = closers.end;
         let (after, offset) = (self.after, token.start);

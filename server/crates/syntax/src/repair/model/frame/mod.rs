@@ -1,12 +1,18 @@
 //! One open form, as some reading of the text has it, and how well each next form suits it.
 
-use super::axis::{Callee, Class, Familiarity, Group, Oddity, Precedent, Shape, Slot, Spot, Weight};
+mod neighbours;
+mod precedent;
+
+use super::axis::{Callee, Class, Group, Oddity, Options, Shape, Slot, Spot, Weight};
 use super::clue::{Clue, Tally};
-use super::margin::{Margin, Site};
+use super::margin::{Gap, Margin, Site};
 use super::signatures::{Pattern, Point, SIGNATURES};
-use super::usage::{Fact, Usage};
+use super::usage::Usage;
 use super::word::{Name, Word};
 use crate::lexer::{Collection, Kind, Prefix};
+
+/// From this many forms on, one that is like the form two before it is routine.
+const ROUTINE_AFTER: u8 = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(in crate::repair) struct Frame {
@@ -22,7 +28,11 @@ pub(in crate::repair) struct Frame {
     /// The slot that it fills in its parent.
     role: Slot,
     last: Group,
+    before_last: Group,
     last_name: Name,
+    options: Options,
+    /// What the last form ended with, if it was a collection.
+    last_inside: Group,
     /// The outermost prefix that waits for its form, and how many coming forms are metadata or discarded.
     prefix: Option<Prefix>,
     skipped: u8,
@@ -52,7 +62,10 @@ impl Frame {
             callee: Callee::Computed,
             role,
             last: Group::Edge,
+            before_last: Group::Edge,
             last_name: Name::default(),
+            options: Options::None,
+            last_inside: Group::Edge,
             prefix: None,
             skipped: 0,
             is_placed: false,
@@ -66,15 +79,25 @@ impl Frame {
 
     /// Judges where the next form starts, unless its prefix has been judged already.
     pub fn place(&mut self, site: Site, tally: &mut Tally<'_>) {
-        if !self.is_placed {
-            tally.add(Clue::Starts(SIGNATURES.at(self.point).slot, self.spot(site)));
+        if self.is_placed && !site.starts_line {
+            return;
         }
-        if site.starts_line {
-            self.margin.start_line(self.shape, site, tally);
+        tally.unless_routine(self.count >= ROUTINE_AFTER && self.margin.repeats(site), |tally| {
+            if !self.is_placed {
+                tally.add(Clue::Starts(SIGNATURES.at(self.point).slot, self.spot(site)));
+            }
+            if site.starts_line {
+                self.margin.start_line(self.shape, site, tally);
+            }
+        });
+        match (self.count, site.gap) {
+            _ if site.starts_line => {}
+            (0, Gap::None) => {}
+            (0, _) => tally.add(odd(Oddity::BlankAfterOpener)),
+            (_, Gap::None) => tally.add(odd(Oddity::NoBlankBetween)),
+            _ => {}
         }
-        if !self.is_placed || site.starts_line {
-            self.margin.place(site, self.count == 1);
-        }
+        self.margin.place(site, self.count == 1);
         self.is_placed = true;
     }
 
@@ -108,15 +131,21 @@ impl Frame {
         let expected = SIGNATURES.at(self.point);
         let is_splice = matches!(prefix, Some(Prefix::UnquoteSplicing | Prefix::ConditionalSplicing));
         let slot = if is_splice { Slot::Unknown } else { expected.slot };
-        tally.add(Clue::Fills(slot, class));
-        self.point = expected.next;
+        tally.unless_routine(self.count >= ROUTINE_AFTER && self.before_last == class.group(), |tally| {
+            tally.add(Clue::Fills(slot, class));
+            if expected.slot != Slot::Head {
+                self.judge_neighbours(class.group(), site, tally);
+                self.judge_echo(kind, word, tally);
+                self.recall_argument(kind, usage, tally);
+            }
+        });
         let follows_let = self.last_name == Name::of(":let");
+        (self.point, self.last_inside) = (expected.next, Group::Edge);
         if expected.slot == Slot::Head {
             self.call(&if prefix.is_none() { *word } else { Word::of_class(class) });
         } else {
-            self.judge_neighbours(class.group(), tally);
-            self.recall_argument(kind, usage, tally);
-            (self.last, self.last_name) = (class.group(), word.name);
+            self.follow_options(class, site);
+            (self.before_last, self.last, self.last_name) = (self.last, class.group(), word.name);
         }
         self.count = self.count.saturating_add(1);
         let slot = match (slot, kind) {
@@ -125,6 +154,11 @@ impl Frame {
             (Slot::Head, Kind::Open(Collection::Vector)) => Slot::Parameters,
             _ => slot,
         };
+        if self.shape == Shape::Parameters && (class == Class::Ampersand || word.name == Name::of(":as")) {
+            self.point = SIGNATURES.start(Pattern::Rest);
+        } else if self.role == Slot::Directive && self.count == 1 && word.name == Name::of(":require") {
+            self.point = SIGNATURES.start(Pattern::Libraries);
+        }
         if is_splice {
             (self.point, self.head) = (SIGNATURES.start(Pattern::Unknown), None);
         }
@@ -163,61 +197,6 @@ impl Frame {
         self.count.saturating_sub(1) + u8::from(matches!(self.role, Slot::ThreadFirst | Slot::ThreadLast))
     }
 
-    fn judge_neighbours(&self, next: Group, tally: &mut Tally<'_>) {
-        match self.shape {
-            Shape::Call if self.arguments() == 0 => tally.add(Clue::TakesFirst(self.callee, next)),
-            Shape::Call => tally.add(Clue::NextArgument(self.last, next)),
-            Shape::CoreCall => tally.add(Clue::NextCoreArgument(self.last, next)),
-            Shape::Vector | Shape::Set | Shape::Data => tally.add(Clue::NextElement(self.last, next)),
-            Shape::Block | Shape::Arity | Shape::Wrapper | Shape::Definition => {
-                tally.add(Clue::NextInBody(self.last, next))
-            }
-            _ => {}
-        }
-    }
-
-    fn recall(&self, precedent: Precedent) -> Clue {
-        Clue::Recalls(precedent, if self.shape == Shape::Call { Familiarity::Other } else { Familiarity::Core })
-    }
-
-    /// Asks what other lines show of this form's function, if they call it at all.
-    fn witness<'a>(&self, usage: &'a Usage) -> Option<impl Fn(Fact) -> u8 + 'a> {
-        let (head, line) =
-            (self.head.filter(|_| matches!(self.shape, Shape::Call | Shape::CoreCall))?, self.margin.line);
-        Some(move |fact| usage.seen(head, fact, line)).filter(|seen| seen(Fact::Called) > 0)
-    }
-
-    fn recall_argument(&self, kind: Kind, usage: &Usage, tally: &mut Tally<'_>) {
-        let Some(seen) = self.witness(usage) else { return };
-        let is_seen = seen(Fact::Argument(self.arguments().saturating_add(1), kind)) > 0;
-        tally.add(self.recall(if is_seen { Precedent::ArgumentSeen } else { Precedent::ArgumentNew }));
-        if self.last_name == Name::default() {
-        } else if seen(Fact::GoesOnAfter(self.last_name)) > 0 {
-            tally.add(self.recall(Precedent::WentOnHere));
-        } else if seen(Fact::EndsAfter(self.last_name)) > 0 {
-            tally.add(self.recall(Precedent::GoesOnInsteadOfEnding));
-        }
-    }
-
-    fn recall_end(&self, usage: &Usage, tally: &mut Tally<'_>) {
-        if let Some(arities) = self.head.and_then(|head| usage.arities(head)) {
-            let fits = arities.allow(self.arguments());
-            tally.add(self.recall(if fits { Precedent::FitsDefinition } else { Precedent::DefiesDefinition }));
-        }
-        let Some(seen) = self.witness(usage) else { return };
-        tally.add(self.recall(match (seen(Fact::Takes(self.arguments())), seen(Fact::Called)) {
-            (1.., _) => Precedent::CountSeen,
-            (0, ..3) => Precedent::CountNewAmongFew,
-            (0, 3..) => Precedent::CountNewAmongMany,
-        }));
-        if self.last_name == Name::default() {
-        } else if seen(Fact::EndsAfter(self.last_name)) > 0 {
-            tally.add(self.recall(Precedent::EndedHere));
-        } else if seen(Fact::GoesOnAfter(self.last_name)) > 0 {
-            tally.add(self.recall(Precedent::EndsInsteadOfGoingOn));
-        }
-    }
-
     /// Takes a collection as the next form, and gives its frame. `head` is the word after the opener.
     pub fn open(
         &mut self,
@@ -240,14 +219,16 @@ impl Frame {
         let role = if is_evaluated { Slot::Value } else { role };
         let (shape, pattern) = match (collection, role) {
             (Collection::List, _) if is_conditional => (Shape::Wrapper, Pattern::Conditional),
-            (Collection::List, Slot::Data) => (Shape::Data, Pattern::Data),
+            (Collection::List, Slot::Data | Slot::Directive | Slot::Library) => (Shape::Data, Pattern::Data),
             (Collection::List, Slot::Method) => (Shape::Block, Pattern::Method),
             (Collection::List, Slot::Arity) => (Shape::Arity, Pattern::Arity),
             (Collection::List | Collection::Function, _) => (Shape::Data, Pattern::List),
             (Collection::Vector, Slot::Bindings) => (Shape::Bindings, Pattern::Bindings),
-            (Collection::Vector, Slot::Parameters | Slot::Parameter | Slot::Target) => {
+            (Collection::Vector, Slot::Parameters | Slot::Parameter | Slot::Rest | Slot::Target) => {
                 (Shape::Parameters, Pattern::Parameters)
             }
+            (Collection::Vector, Slot::Library) => (Shape::Library, Pattern::Library),
+            (Collection::Vector, Slot::Path) => (Shape::Path, Pattern::Path),
             (Collection::Vector, Slot::Functions) => (Shape::Vector, Pattern::Functions),
             (Collection::Vector, Slot::Data) => (Shape::Vector, Pattern::Data),
             (Collection::Vector, _) => (Shape::Vector, Pattern::Elements),
@@ -257,6 +238,11 @@ impl Frame {
         let bracket = Site { column: site.column + collection.opener().len() as i32 - 1, ..site };
         let in_function = self.in_function || collection == Collection::Function;
         Frame { in_function, ..Frame::new(Some(collection), role, shape, pattern, bracket) }
+    }
+
+    /// This frame once its child has closed.
+    pub fn after(self, child: &Frame) -> Frame {
+        Frame { last_inside: child.last, ..self }
     }
 
     /// Judges the form's ending here, given the token after it.
@@ -270,10 +256,15 @@ impl Frame {
         tally.add(Clue::EndsWith(self.shape, self.last));
         match self.shape {
             _ if expected.slot == Slot::Unknown => {}
-            Shape::Call => tally.add(Clue::Takes(self.callee, self.arguments().into())),
+            Shape::Call => {
+                tally.add(Clue::Takes(self.callee, self.arguments().into()));
+                tally.add(Clue::TakesAs(self.setting(), self.arguments().into()));
+            }
+            Shape::CoreCall => tally.add(Clue::EndsAs(self.setting(), expected.stop)),
             Shape::Vector | Shape::Set => tally.add(Clue::Holds(self.last, self.count.into())),
             _ => {}
         }
+        self.judge_options(Group::Edge, tally);
         self.recall_end(usage, tally);
         self.margin.close(self.shape, next, tally);
     }
