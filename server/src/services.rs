@@ -1,11 +1,13 @@
 //! What the tools of one workspace share.
 
-use crate::agents::Agents;
+use crate::agents::{Agents, Caller};
 use crate::clojuredocs::ClojureDocs;
 use crate::edit::Edits;
 use crate::index::Index;
-use crate::repl::{Repls, Source};
+use crate::repl::{Repl, Repls, Source, Wanted};
 use crate::workspace::Workspace;
+use anyhow::Result;
+use std::sync::Arc;
 
 pub struct Services {
     pub workspace: Workspace,
@@ -27,6 +29,11 @@ impl Services {
             edits: Edits::default(),
             workspace,
         }
+    }
+
+    /// The REPL called `name`, else the one that suits the namespace's files.
+    pub async fn repl(&self, name: Option<&str>, _ns: Option<&str>, caller: &Caller) -> Result<Arc<Repl>> {
+        self.repls.pick(Wanted { name, files: &[] }, caller).await
     }
 }
 

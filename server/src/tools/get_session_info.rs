@@ -1,8 +1,8 @@
-//! Not built yet.
+//! `get_session_info`: where the agent is and what it may do.
 
 use super::{Call, Tool};
-use crate::access::Needs;
-use anyhow::{Result, bail};
+use crate::access::{Mode, Needs};
+use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -11,10 +11,27 @@ pub struct GetSessionInfo {}
 
 impl Tool for GetSessionInfo {
     const NAME: &str = "get_session_info";
-    const DESCRIPTION: &str = "Not built yet.";
+    const DESCRIPTION: &str = "The workspace, what the mode allows, and each running REPL with its name, versions and your namespace.";
     const NEEDS: Needs = Needs::Nothing;
 
-    async fn run(self, _call: &Call) -> Result<String> {
-        bail!("not built yet")
+    async fn run(self, call: &Call) -> Result<String> {
+        let (workspace, repls) = (&call.services.workspace, &call.services.repls);
+        let allows = match call.mode {
+            Mode::Inspect => "look-ups only: no evaluation, no edits",
+            Mode::Edit => "look-ups and edits; no evaluation",
+            Mode::Readonly => "look-ups and evaluating pure reads; no edits",
+            Mode::Restricted => "look-ups and evaluating what the policy allows; no edits",
+            Mode::Dev => "evaluation and edits",
+        };
+        let mut lines = vec![format!("workspace: {}", workspace.root().display()), format!("mode: {} ({allows})", call.mode)];
+        let running = repls.refresh().await;
+        for repl in &running {
+            let ns = repls.ns(&call.caller.agent, repl);
+            lines.push(format!("repl: {} at {}, ns {ns} ({})", repl.name, repl.address, repl.versions()));
+        }
+        if running.is_empty() {
+            lines.push(repls.why_none());
+        }
+        Ok(lines.join("\n"))
     }
 }

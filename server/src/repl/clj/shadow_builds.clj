@@ -1,0 +1,2 @@
+(fn [_]
+  (map name ((resolve 'shadow.cljs.devtools.api/active-builds))))

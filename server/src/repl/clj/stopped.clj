@@ -1,0 +1,2 @@
+(fn [{:keys [id ms]}]
+  (stopped? id ms))

@@ -1,0 +1,1 @@
+(some-> (find-ns 'pillion.runtime) ns-interns (get 'version) deref)

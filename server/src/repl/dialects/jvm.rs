@@ -1,0 +1,41 @@
+//! Clojure on the JVM. nREPL's own hooks call the runtime, so a form goes unwrapped, in one round trip.
+
+use super::{Driver, Form, Plan};
+use pillion_nrepl::Request;
+
+pub struct Jvm;
+
+fn hooked(request: Request, evaluate: &str, print: &str) -> Request {
+    request
+        .with("eval", evaluate)
+        .with("nrepl.middleware.print/print", print)
+        .with("nrepl.middleware.caught/caught", "pillion.runtime/caught")
+        .with("nrepl.middleware.caught/print?", 1)
+}
+
+impl Driver for Jvm {
+    fn runtime(&self) -> Option<&'static str> {
+        Some(concat!(include_str!("../clj/runtime.cljc"), include_str!("../clj/jvm.clj")))
+    }
+
+    fn script(&self, call: String) -> Request {
+        hooked(Request::eval(call), "pillion.runtime/run-script", "pillion.runtime/write-text")
+    }
+
+    fn form(&self, form: &Form) -> Plan {
+        let past_first = |number: usize| (number > 1).then_some(number);
+        let request = hooked(Request::eval(form.code), "pillion.runtime/evaluate", "pillion.runtime/write-report")
+            .with("ns", form.ns)
+            .with_some("line", past_first(form.position.line))
+            .with_some("column", past_first(form.position.column))
+            .with("pillion-items", form.items)
+            .with("pillion-limit", form.limit)
+            .with_some("pillion-stdin", form.stdin.filter(|_| form.is_first))
+            .with_some("pillion-reads", form.stdin.map(|_| 1));
+        Plan::Reported(request)
+    }
+
+    fn unwrap(&self, printed: &str) -> Option<String> {
+        Some(printed.to_owned())
+    }
+}

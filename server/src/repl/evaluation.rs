@@ -1,0 +1,220 @@
+//! Evaluating an agent's code in its own session, one top-level form at a time.
+
+use super::dialects::{Form, Plan, Returned};
+use super::exchange::{self, Ended, Fate, Halt, Limits};
+use super::lanes::Turn;
+use super::output::Origin;
+use super::report::{Failure, Missing, Printed, Report};
+use super::transcript::{Kind, Transcript};
+use crate::text::{count, shorten};
+use anyhow::{Context, Result, bail, ensure};
+use pillion_nrepl::{Request, Session};
+use pillion_syntax::position::Positions;
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// The characters that all values of one call share, and what those before the last may take of them.
+const VALUES_LIMIT: usize = 11_000;
+const EARLIER_VALUES_LIMIT: usize = 6_000;
+const CODE_LIMIT: usize = 1024 * 1024;
+const DEFAULT_ITEMS: usize = 100;
+/// The most that any call may run.
+pub const TIMEOUT_LIMIT: Duration = Duration::from_secs(3600);
+
+/// A caller's `timeout_ms`, checked.
+pub fn allowed_time(timeout_ms: Option<u64>, default: Duration) -> Result<Duration> {
+    let allowed = timeout_ms.map_or(default, Duration::from_millis);
+    ensure!(!allowed.is_zero() && allowed <= TIMEOUT_LIMIT, "`timeout_ms` must be from 1 to {}", TIMEOUT_LIMIT.as_millis());
+    Ok(allowed)
+}
+
+/// Code that reads, split into its top-level forms.
+pub struct Evaluation<'a> {
+    code: &'a str,
+    forms: Vec<Range<usize>>,
+    /// For this call only.
+    pub ns: Option<&'a str>,
+    pub stdin: Option<&'a str>,
+    pub max_items: Option<usize>,
+    pub timeout: Duration,
+}
+
+impl<'a> Evaluation<'a> {
+    /// Refuses code that does not read, since a REPL would run the forms before the fault.
+    pub fn of(code: &'a str, timeout: Duration) -> Result<Self> {
+        ensure!(code.len() <= CODE_LIMIT, "the code is over the limit of 1 MB; save it to a file and use load_namespace");
+        let forms = crate::brackets::check_readable(code)?;
+        ensure!(!forms.is_empty(), "there is no form to evaluate: the code is empty or only comments");
+        Ok(Self { code, forms, ns: None, stdin: None, max_items: None, timeout })
+    }
+}
+
+/// The namespace to evaluate in does not exist. Nothing was run.
+#[derive(Debug)]
+pub struct NoNamespace(pub String);
+
+impl std::fmt::Display for NoNamespace {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "the namespace {} is not loaded, so nothing was run. list_namespaces shows what there is.", self.0)
+    }
+}
+
+impl std::error::Error for NoNamespace {}
+
+impl Turn {
+    /// Opens the session if need be. When it replaces one that was lost, gives the note that says so.
+    pub async fn prepare(&mut self) -> Result<Option<String>> {
+        let same_repl = self.session.as_ref().map(|(_, repl)| repl.as_ptr() == Arc::as_ptr(&self.repl));
+        if same_repl == Some(true) && self.session.as_ref().is_some_and(|(session, _)| session.is_open()) {
+            return Ok(None);
+        }
+        let session = self.repl.open_session(Some(self.caller.agent.id), &self.label).await?;
+        *self.session = Some((session, Arc::downgrade(&self.repl)));
+        Ok(same_repl.map(|same_repl| match same_repl {
+            true => "note: your session was rebuilt, in the same namespace.\n".to_owned(),
+            false => "note: the REPL is a new one, so your session was rebuilt. *1 and whatever was defined only at the \
+                      old REPL are gone.\n"
+                .to_owned(),
+        }))
+    }
+
+    /// Moves the session back to the namespace that sessions start in.
+    pub fn go_home(&self) {
+        *self.lane.ns.lock() = None;
+    }
+
+    /// The answer of `eval`. When a form fails, that answer is the error; see also [`NoNamespace`].
+    pub async fn eval(&mut self, evaluation: &Evaluation<'_>) -> Result<String> {
+        let note = self.prepare().await?.unwrap_or_default();
+        let started_in = evaluation.ns.map_or_else(|| self.ns(), str::to_owned);
+        let (mut ns, mut transcript) = (started_in.clone(), Transcript::default());
+        let (failed, remarks) = self.run_forms(evaluation, &mut ns, &mut transcript).await?;
+        let answer = format!("{}{remarks}", transcript.render());
+        let origin = Origin { agent: Some(self.caller.agent.id), label: format!("{} eval in {started_in}", self.label) };
+        self.repl.output.add(origin, &format!("{}\n{answer}", shorten(evaluation.code.trim(), 1000)));
+        let place = match evaluation.ns {
+            Some(_) if ns != self.ns() => format!("{ns} (this call only)"),
+            _ => self.lane.ns.lock().insert(ns).clone(),
+        };
+        let answer = format!("{note}{answer}ns: {place}");
+        if failed { bail!(answer) } else { Ok(answer) }
+    }
+
+    /// Gives whether a form failed, and the notes that follow the transcript.
+    async fn run_forms(&mut self, evaluation: &Evaluation<'_>, ns: &mut String, transcript: &mut Transcript) -> Result<(bool, String)> {
+        let (cancel, total) = (self.caller.cancel.clone(), evaluation.forms.len());
+        let limits = Limits::new(evaluation.timeout, &cancel);
+        let session = format!("{}-{}-{}", std::process::id(), self.caller.agent.id, self.label);
+        let (mut positions, mut remark) = (Positions::new(evaluation.code), "");
+        for (index, span) in evaluation.forms.iter().enumerate() {
+            let later = total - index - 1;
+            let limit = match later {
+                0 => VALUES_LIMIT.saturating_sub(transcript.size(Kind::Value)).max(VALUES_LIMIT - EARLIER_VALUES_LIMIT),
+                _ => (EARLIER_VALUES_LIMIT / (total - 1)).max(300),
+            };
+            let form = Form {
+                code: &evaluation.code[span.clone()],
+                position: positions.at(span.start),
+                ns,
+                session: &session,
+                stdin: evaluation.stdin,
+                is_first: index == 0,
+                items: evaluation.max_items.unwrap_or(DEFAULT_ITEMS).min(VALUES_LIMIT),
+                limit,
+            };
+            let problem = match self.run_form(&form, &limits, transcript).await {
+                Ok(Report { missing: Some(Missing::Namespace), .. }) if index == 0 => return Err(NoNamespace(ns.clone()).into()),
+                Ok(Report { value: Some(value), ns: after, .. }) => {
+                    transcript.push(Kind::Value, &value.text);
+                    *ns = after.unwrap_or(std::mem::take(ns));
+                    remark = match (value.cut, later) {
+                        (true, 0) => "note: the value was cut. *1 holds all of it: select from it, or raise `max_items`.\n",
+                        (true, _) => "note: an earlier value was cut. Evaluate that form last to have it in *1.\n",
+                        (false, _) => remark,
+                    };
+                    continue;
+                }
+                Ok(Report { failure: Some(failure), .. }) => failure.describe(&self.repl.workspace),
+                Ok(_) => format!("the namespace {ns} is gone"),
+                Err(error) => format!("{:#}", self.recover(error).await),
+            };
+            transcript.push(Kind::Error, &problem);
+            let skipped = format!("note: {} after it did not run.\n", count(later, "form"));
+            return Ok((true, if later == 0 { String::new() } else { skipped }));
+        }
+        Ok((false, remark.to_owned()))
+    }
+
+    async fn run_form(&mut self, form: &Form<'_>, limits: &Limits<'_>, transcript: &mut Transcript) -> Result<Report> {
+        let (driver, (session, _)) = (self.repl.driver(), self.session.as_ref().context("there is no session")?);
+        let no_namespace = Report { missing: Some(Missing::Namespace), ..Report::default() };
+        let (request, bare) = match driver.form(form) {
+            Plan::Reported(request) => (request, false),
+            Plan::Bare(request) => (request, true),
+        };
+        let mut persons_ns = None;
+        if bare && driver.shares_namespace() {
+            // Such a server also ignores a namespace that it does not have.
+            let Plan::Reported(probe) = driver.form(&Form { code: "nil", session: "", ..*form }) else { bail!("no probe") };
+            let Some(probed) = self.send(session, probe, limits, transcript).await? else { return Ok(no_namespace) };
+            if driver.report(&probed).missing.is_some() {
+                return Ok(no_namespace);
+            }
+            persons_ns = probed.ns;
+        }
+        let Some(returned) = self.send(session, request, limits, transcript).await? else { return Ok(no_namespace) };
+        if let Some(ns) = persons_ns {
+            self.send(session, Request::eval("nil").with("ns", ns), limits, transcript).await?;
+        }
+        if driver.is_lost(&returned) {
+            *self.session = None;
+        }
+        let report = match bare {
+            true if driver.has_failed(&returned) => Report { failure: Some(Failure::plain(&returned.stderr)), ..Report::default() },
+            true => {
+                let text = returned.value.clone().unwrap_or("nil".to_owned());
+                Report { value: Some(Printed { text, cut: false }), ..Report::default() }
+            }
+            false => driver.report(&returned),
+        };
+        if report.failure.as_ref().is_some_and(Failure::is_plain) {
+            transcript.retract(Kind::Stderr);
+        }
+        Ok(Report { ns: report.ns.or(returned.ns), ..report })
+    }
+
+    /// None when the request's namespace does not exist.
+    async fn send(&self, session: &Session, request: Request, limits: &Limits<'_>, transcript: &mut Transcript) -> Result<Option<Returned>> {
+        match exchange::run(&self.repl, session, request, limits, transcript).await {
+            Ended::Returned(returned) => Ok(Some(returned)),
+            Ended::NoNamespace => Ok(None),
+            Ended::Halted(halt) => Err(halt.into()),
+        }
+    }
+
+    /// After a halt, leaves the session fit for the next call.
+    async fn recover(&mut self, error: anyhow::Error) -> anyhow::Error {
+        let fate = error.downcast_ref::<Halt>().map(|halt| &halt.fate);
+        if let (Some(Fate::Lingers(_) | Fate::Unknown(_)), Some((session, _))) = (fate, &mut *self.session) {
+            // Code that ends later would write its own *1 over the session's.
+            let copy = match fate {
+                Some(Fate::Lingers(_)) => tokio::time::timeout(Duration::from_secs(2), session.copy()).await.ok(),
+                _ => None,
+            };
+            match copy {
+                Some(Ok(copy)) => *session = copy,
+                _ => session.close(),
+            }
+        }
+        self.tell_fate(error)
+    }
+
+    /// Lets a waiting `interrupt` know what became of the code.
+    pub fn tell_fate(&self, error: anyhow::Error) -> anyhow::Error {
+        if let Some(halt) = error.downcast_ref::<Halt>() {
+            self.fate.send_replace(Some(halt.fate.clone()));
+        }
+        error
+    }
+}

@@ -1,0 +1,254 @@
+//! Seeing one request through: collecting its replies, and interrupting it when it must end early.
+
+use super::dialects::Returned;
+use super::link::Repl;
+use super::script::Script;
+use super::transcript::{Kind, Transcript};
+use crate::agents::Progress;
+use crate::text::head;
+use anyhow::{Context, Result};
+use pillion_nrepl::{Exchange, Reply, Request, Session};
+use serde_json::json;
+use std::fmt;
+use std::time::Duration;
+use tokio::time::{Instant, sleep_until, timeout};
+use tokio_util::sync::CancellationToken;
+
+/// How long the REPL has to acknowledge an interrupt, and then the thread to end.
+const ACKNOWLEDGE: Duration = Duration::from_secs(4);
+const UNWIND_MS: u64 = 700;
+
+static STOPPED: Script = Script::new(include_str!("clj/stopped.clj"));
+
+/// When a request must end, and who hears of its progress.
+#[derive(Clone)]
+pub struct Limits<'a> {
+    allowed: Duration,
+    deadline: Instant,
+    cancel: &'a CancellationToken,
+    pub progress: Option<Progress>,
+}
+
+impl<'a> Limits<'a> {
+    pub fn new(allowed: Duration, cancel: &'a CancellationToken) -> Self {
+        Self { allowed, deadline: Instant::now() + allowed, cancel, progress: None }
+    }
+
+    async fn reached(&self) -> Why {
+        tokio::select! {
+            () = self.cancel.cancelled() => Why::Cancelled,
+            () = sleep_until(self.deadline) => Why::TimedOut(self.allowed),
+        }
+    }
+
+    fn already_reached(&self) -> Option<Why> {
+        let late = (Instant::now() >= self.deadline).then_some(Why::TimedOut(self.allowed));
+        if self.cancel.is_cancelled() { Some(Why::Cancelled) } else { late }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Why {
+    TimedOut(Duration),
+    Cancelled,
+    WantsInput,
+    ConnectionLost,
+}
+
+/// What is known of code that did not run to its end.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Fate {
+    NotStarted,
+    Stopped,
+    /// The session has a new thread, while the old one still runs.
+    Lingers(&'static str),
+    /// The session is of no more use.
+    Unknown(String),
+}
+
+impl fmt::Display for Fate {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::NotStarted => f.write_str("No further code was run."),
+            Self::Stopped => f.write_str("The code has stopped."),
+            Self::Lingers(outlook) => write!(f, "The code ignored the interrupt and is still running. {outlook}"),
+            Self::Unknown(why) => f.write_str(why),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Halt {
+    pub why: Why,
+    pub fate: Fate,
+}
+
+impl fmt::Display for Halt {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let fate = &self.fate;
+        match self.why {
+            Why::TimedOut(allowed) => write!(f, "timed out after {} ms (`timeout_ms` allows more). {fate}", allowed.as_millis()),
+            Why::Cancelled => write!(f, "interrupted. {fate}"),
+            Why::WantsInput => write!(f, "the code waits for input, and none was given: pass `stdin`. {fate}"),
+            Why::ConnectionLost => write!(f, "{fate}"),
+        }
+    }
+}
+
+impl std::error::Error for Halt {}
+
+pub enum Ended {
+    Returned(Returned),
+    NoNamespace,
+    Halted(Halt),
+}
+
+impl Returned {
+    fn take(&mut self, reply: &Reply) {
+        let thrown = reply.text("nrepl.middleware.caught/throwable");
+        if let Some(value) = reply.text("value").or(thrown) {
+            self.value = Some(value.to_owned());
+        }
+        if let Some(ns) = reply.text("ns") {
+            self.ns = Some(ns.to_owned());
+        }
+        let said = [reply.text("err"), reply.text("nrepl.middleware.print/error")];
+        said.into_iter().flatten().for_each(|text| self.stderr += head(text, 4000_usize.saturating_sub(self.stderr.len())));
+        self.threw |= reply.has("eval-error") || reply.has("error") || reply.text("ex").is_some();
+    }
+}
+
+/// For the server's own set-up code, which needs no runtime and is not interrupted.
+pub async fn plain(session: &Session, request: Request, allowed: Duration) -> Result<Returned> {
+    let collecting = async {
+        let (mut exchange, mut returned) = (session.send(request).await?, Returned::default());
+        loop {
+            let reply = exchange.next().await?;
+            returned.take(&reply);
+            if reply.has("done") {
+                return Ok(returned);
+            }
+        }
+    };
+    timeout(allowed, collecting).await.ok().with_context(|| format!("no answer within {} s", allowed.as_secs()))?
+}
+
+fn record(reply: &Reply, transcript: &mut Transcript) {
+    for (key, kind) in [("out", Kind::Stdout), ("err", Kind::Stderr)] {
+        if let Some(text) = reply.text(key).filter(|text| !text.is_empty()) {
+            transcript.push(kind, text);
+        }
+    }
+}
+
+fn lost(repl: &Repl, cause: impl fmt::Display) -> Ended {
+    let words = format!(
+        "lost the REPL `{}` at {} during the call: {cause}. How far the code got is unknown, and it was not sent \
+         again. The next call looks for the REPL anew.",
+        repl.name, repl.address
+    );
+    Ended::Halted(Halt { why: Why::ConnectionLost, fate: Fate::Unknown(words) })
+}
+
+pub async fn run(repl: &Repl, session: &Session, request: Request, limits: &Limits<'_>, transcript: &mut Transcript) -> Ended {
+    if let Some(why) = limits.already_reached() {
+        return Ended::Halted(Halt { why, fate: Fate::NotStarted });
+    }
+    let reached = limits.reached();
+    tokio::pin!(reached);
+    let mut exchange = tokio::select! {
+        biased;
+        sent = session.send(request) => match sent {
+            Ok(exchange) => exchange,
+            Err(error) => return lost(repl, error),
+        },
+        why = &mut reached => {
+            return Ended::Halted(Halt { why, fate: Fate::Unknown("The REPL is not reading requests.".to_owned()) });
+        }
+    };
+    let mut returned = Returned::default();
+    let why = loop {
+        let reply = tokio::select! {
+            // The limits come first, or a flood of output would hide them.
+            biased;
+            why = &mut reached => break why,
+            reply = exchange.next() => match reply {
+                Ok(reply) => reply,
+                Err(error) => return lost(repl, error),
+            },
+        };
+        record(&reply, transcript);
+        returned.take(&reply);
+        if let Some((report, message)) = limits.progress.as_ref().zip(reply.text("progress")) {
+            report(message.to_owned());
+        }
+        if reply.has("namespace-not-found") {
+            return Ended::NoNamespace;
+        } else if reply.has("unknown-session") {
+            return lost(repl, "it has closed the session");
+        } else if reply.has("nrepl.middleware.print/error") {
+            let _ = repl.reinstall().await;
+            return lost(repl, "code there had removed the namespace pillion.runtime, which is now back");
+        } else if reply.has("need-input") {
+            break Why::WantsInput;
+        } else if reply.has("done") {
+            return Ended::Returned(returned);
+        }
+    };
+    if !repl.description.supports("interrupt") || repl.build.is_some() {
+        let words = format!("{} cannot interrupt code. {}", repl.dialect.name(), repl.driver().when_abandoned());
+        return Ended::Halted(Halt { why, fate: Fate::Unknown(words) });
+    }
+    let fate = match timeout(ACKNOWLEDGE, interrupt(session, &mut exchange, &mut returned, transcript)).await {
+        Ok(Ok(Interrupt::TooLate)) => return Ended::Returned(returned),
+        Ok(Ok(Interrupt::Taken)) => fate(repl, &exchange.id).await,
+        Ok(Err(error)) => return lost(repl, error),
+        Err(_) => Fate::Unknown("The REPL did not answer the interrupt, so the code may still be running.".to_owned()),
+    };
+    Ended::Halted(Halt { why, fate })
+}
+
+enum Interrupt {
+    Taken,
+    /// The code ended by itself first.
+    TooLate,
+}
+
+async fn interrupt(
+    session: &Session,
+    exchange: &mut Exchange,
+    returned: &mut Returned,
+    transcript: &mut Transcript,
+) -> Result<Interrupt, pillion_nrepl::Error> {
+    // An interrupt that overtakes its request finds the session idle, so it is repeated.
+    let mut again = tokio::time::interval(Duration::from_millis(500));
+    loop {
+        tokio::select! {
+            biased;
+            _ = again.tick() => drop(session.send(Request::new("interrupt").with("interrupt-id", exchange.id.as_str())).await?),
+            reply = exchange.next() => {
+                let reply = reply?;
+                record(&reply, transcript);
+                returned.take(&reply);
+                if reply.has("done") {
+                    return Ok(if reply.has("interrupted") { Interrupt::Taken } else { Interrupt::TooLate });
+                }
+            }
+        }
+    }
+}
+
+/// nREPL says "interrupted" as soon as it has asked. Only the thread itself tells whether the code stopped.
+async fn fate(repl: &Repl, id: &str) -> Fate {
+    let asking = timeout(ACKNOWLEDGE, repl.query::<bool>(&STOPPED, json!({"id": id, "ms": UNWIND_MS})));
+    let java = repl.description.version("java").and_then(|version| version.split(['.', '-']).next()?.parse::<u32>().ok());
+    match asking.await {
+        Ok(Ok(true)) => Fate::Stopped,
+        Ok(Ok(false)) if java.is_some_and(|major| major < 20) => Fate::Lingers("nREPL stops it by force within about 5 s."),
+        Ok(Ok(false)) => Fate::Lingers(
+            "On JDK 20 and later it runs on until the JVM ends, unless that was started with \
+             -Djdk.attach.allowAttachSelf and has nREPL 1.3 or later. Tell the person.",
+        ),
+        _ => Fate::Unknown("The REPL took the interrupt, but did not say whether the code stopped.".to_owned()),
+    }
+}

@@ -1,0 +1,160 @@
+//! Starting the person's REPL command, learning its port, and ending all that it started.
+
+use super::discovery::{Hint, PORT_FILES};
+use crate::text::tail;
+use crate::workspace::{Workspace, shell};
+use parking_lot::Mutex;
+use process_wrap::tokio::{ChildWrapper, CommandWrap};
+use regex_lite::Regex;
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+
+const OUTPUT_KEPT: usize = 2_000;
+/// How long the REPL's shutdown hooks get before it is killed.
+const GRACE: Duration = Duration::from_secs(3);
+
+#[derive(Clone, Default)]
+pub struct State {
+    /// The end of what the command has printed.
+    pub output: String,
+    pub port: Option<u16>,
+    /// How it ended, once it has.
+    pub ended: Option<String>,
+}
+
+pub struct Launch {
+    pub command: String,
+    port_files: Vec<PathBuf>,
+    workspace: Workspace,
+    current: Mutex<watch::Receiver<State>>,
+    stop: CancellationToken,
+}
+
+impl Launch {
+    pub fn start(workspace: &Workspace, command: String, port_file: Option<PathBuf>) -> Arc<Self> {
+        let port_files = port_file.map_or_else(|| PORT_FILES.map(|name| workspace.root().join(name)).into(), |file| vec![file]);
+        let (sender, state) = watch::channel(State::default());
+        let (workspace, stop) = (workspace.clone(), CancellationToken::new());
+        let launch = Arc::new(Self { command, port_files, workspace, current: state.into(), stop });
+        tokio::spawn(launch.clone().run(sender));
+        launch
+    }
+
+    pub fn state(&self) -> watch::Receiver<State> {
+        self.current.lock().clone()
+    }
+
+    /// The state of a run that has not ended, starting the command again if need be.
+    pub fn ensure_running(self: &Arc<Self>) -> watch::Receiver<State> {
+        let mut current = self.current.lock();
+        if current.borrow().ended.is_some() && !self.stop.is_cancelled() {
+            let (sender, state) = watch::channel(State::default());
+            *current = state;
+            tokio::spawn(self.clone().run(sender));
+        }
+        current.clone()
+    }
+
+    pub async fn shut_down(&self) {
+        self.stop.cancel();
+        let _ = self.state().wait_for(|state| state.ended.is_some()).await;
+    }
+
+    async fn run(self: Arc<Self>, state: watch::Sender<State>) {
+        let ended = self.supervise(&state).await.unwrap_or_else(|error| format!("could not start ({error})"));
+        if !self.stop.is_cancelled() {
+            let _ = writeln!(std::io::stderr(), "pillion: `{}` {ended}:\n{}", self.command, state.borrow().output.trim_end());
+        }
+        state.send_modify(|state| state.ended = Some(ended));
+    }
+
+    async fn supervise(&self, state: &watch::Sender<State>) -> std::io::Result<String> {
+        let hints = || self.port_files.iter().filter_map(|file| Hint::read(file.clone(), self.workspace.root()));
+        let stale = Vec::from_iter(hints());
+        let mut command = shell::login_command(&self.command);
+        command.current_dir(self.workspace.root()).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut tree = Tree::spawn(command)?;
+        // An interactive REPL exits at the end of its input.
+        let _stdin = tree.child.stdin().take();
+        let (stdout, stderr) = (tree.child.stdout().take(), tree.child.stderr().take());
+        let learn_port = async {
+            let port = loop {
+                let written = || hints().filter(|hint| !stale.contains(hint)).find_map(|hint| hint.port.ok());
+                if let Some(port) = state.borrow().port.or_else(written) {
+                    break port;
+                }
+                tokio::time::sleep(Duration::from_millis(50)).await;
+            };
+            state.send_modify(|state| state.port = Some(port));
+            let _ = writeln!(std::io::stderr(), "pillion: the nREPL is on port {port}; your editor can connect to it too");
+            std::future::pending().await
+        };
+        let ended = tokio::select! {
+            // A command may leave the REPL in the background, which then holds the pipes.
+            (_, _, status) = async { tokio::join!(collect(stdout, state), collect(stderr, state), tree.child.wait()) } => {
+                format!("ended ({})", status?)
+            }
+            () = self.stop.cancelled() => "was stopped".to_owned(),
+            () = learn_port => unreachable!("it never ends"),
+        };
+        tree.end().await;
+        Ok(ended)
+    }
+}
+
+async fn collect(pipe: Option<impl AsyncRead + Unpin>, state: &watch::Sender<State>) -> Option<()> {
+    static ANNOUNCED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)nrepl[^\n]*?(?:started|listening|running|server)[^\n]*?(?:port:? |:)(\d{2,5})[^\d.]").expect("a valid pattern")
+    });
+    let (mut pipe, mut buffer) = (pipe?, [0; 8192]);
+    loop {
+        let length = pipe.read(&mut buffer).await.ok().filter(|length| *length > 0)?;
+        state.send_modify(|state| {
+            state.output += &String::from_utf8_lossy(&buffer[..length]);
+            state.port = state.port.or_else(|| ANNOUNCED.captures(&state.output)?[1].parse().ok());
+            state.output = tail(&state.output, OUTPUT_KEPT).to_owned();
+        });
+    }
+}
+
+/// A command and every process that it starts.
+struct Tree {
+    child: Box<dyn ChildWrapper>,
+    /// Ends the tree when its stdin closes, which it does even if this process is killed.
+    #[cfg(unix)]
+    watchdog: tokio::process::Child,
+}
+
+impl Tree {
+    #[cfg(unix)]
+    fn spawn(command: tokio::process::Command) -> std::io::Result<Self> {
+        let child = CommandWrap::from(command).wrap(process_wrap::tokio::ProcessSession).spawn()?;
+        let mut watchdog = tokio::process::Command::new("/bin/sh");
+        watchdog.args(["-c", r#"read -r _; kill -s TERM -- "-$0""#]).arg(child.id().unwrap_or(u32::MAX).to_string());
+        let watchdog = watchdog.process_group(0).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+        Ok(Self { child, watchdog })
+    }
+
+    #[cfg(windows)]
+    fn spawn(command: tokio::process::Command) -> std::io::Result<Self> {
+        use process_wrap::tokio::{JobObject, KillOnDrop};
+        Ok(Self { child: CommandWrap::from(command).wrap(KillOnDrop).wrap(JobObject).spawn()? })
+    }
+
+    async fn end(mut self) {
+        #[cfg(unix)]
+        {
+            let _ = self.child.signal(rustix::process::Signal::TERM.as_raw());
+            let _ = tokio::time::timeout(GRACE, self.child.wait()).await;
+            let _ = self.watchdog.kill().await;
+        }
+        let _ = self.child.start_kill();
+        let _ = tokio::time::timeout(GRACE, self.child.wait()).await;
+    }
+}

@@ -1,0 +1,207 @@
+//! One live REPL: the handshake, the runtime inside it, and sessions for the server's own questions.
+
+use super::dialects::{self, Driver};
+use super::exchange::{self, Ended, Limits};
+use super::output::{Origin, OutputLog};
+use super::reload::Stamps;
+use super::report::{Missing, Report};
+use super::script::{Script, fingerprint};
+use super::transcript::Transcript;
+use crate::workspace::Workspace;
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use parking_lot::Mutex;
+use pillion_nrepl::{Address, Connection, Description, Dialect, Reply, Request, Session, Stray};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
+
+/// How long a port has to show that it is an nREPL, or to open a session.
+const HANDSHAKE: Duration = Duration::from_secs(5);
+/// How long compiling the runtime, or answering a question, may take.
+const PATIENCE: Duration = Duration::from_secs(30);
+const IDLE_SESSIONS: usize = 4;
+
+pub struct Repl {
+    pub name: String,
+    /// The project that it runs for.
+    pub folder: PathBuf,
+    pub address: Address,
+    pub dialect: Dialect,
+    pub description: Description,
+    /// The shadow-cljs build that its sessions enter.
+    pub(super) build: Option<String>,
+    /// The namespace that a session starts in.
+    pub(super) home: String,
+    pub(super) workspace: Workspace,
+    pub(super) output: Arc<OutputLog>,
+    pub(super) stamps: tokio::sync::Mutex<Stamps>,
+    /// How many `tap>` values have been logged, once they are being kept.
+    pub(super) taps_seen: tokio::sync::Mutex<Option<u64>>,
+    /// Held open to notice the REPL's end at once, and to receive `System/out`.
+    anchor: Arc<Session>,
+    idle: Mutex<Vec<Session>>,
+}
+
+/// A port that has answered as an nREPL.
+pub(super) struct Greeted {
+    address: Address,
+    description: Description,
+    dialect: Dialect,
+    anchor: Arc<Session>,
+    home: String,
+}
+
+fn logging(output: &Arc<OutputLog>, agent: Option<u64>, label: String) -> Stray {
+    let output = output.clone();
+    Arc::new(move |reply: Reply| {
+        for (key, stream) in [("out", "stdout"), ("err", "stderr")] {
+            if let Some(text) = reply.text(key) {
+                output.append(Origin { agent, label: format!("{label} {stream}") }, text);
+            }
+        }
+    })
+}
+
+impl Greeted {
+    pub async fn at(address: &Address, output: &Arc<OutputLog>) -> Result<Self> {
+        let greeting = async {
+            let connection = Connection::open(address, logging(output, None, "system".to_owned())).await?;
+            let description = Description::ask(&connection).await?;
+            anyhow::Ok((description, Session::open(connection).await?))
+        };
+        let silent = || anyhow!("it does not answer within {} s: it is frozen, or not an nREPL", HANDSHAKE.as_secs());
+        let (description, anchor) = timeout(HANDSHAKE, greeting).await.map_err(|_| silent())??;
+        let dialect = description.dialect().context("it runs none of Clojure, babashka, nbb and basilisp")?;
+        let home = install(&anchor, dialects::driver(dialect)).await.context("it cannot load Pillion's runtime")?;
+        if description.supports("forward-system-output") {
+            anchor.send(Request::new("forward-system-output")).await?;
+        }
+        Ok(Self { address: address.clone(), description, dialect, anchor: Arc::new(anchor), home })
+    }
+
+    pub fn kind(&self) -> &'static str {
+        if self.description.hosts_shadow() { "shadow" } else { self.dialect.name() }
+    }
+}
+
+/// Loads the runtime unless this very one is there, and gives the session's namespace.
+async fn install(session: &Session, driver: &dyn Driver) -> Result<String> {
+    let source = driver.runtime().unwrap_or_default();
+    let version = format!("\"{}\"", fingerprint(source));
+    let found = exchange::plain(session, Request::eval(include_str!("clj/version.cljc")), PATIENCE).await?;
+    let home = found.ns.unwrap_or("user".to_owned());
+    if found.value.as_ref() != Some(&version) {
+        let loaded = exchange::plain(session, Request::eval(source), PATIENCE).await?;
+        ensure!(!loaded.threw, "{}", loaded.stderr.trim());
+        exchange::plain(session, Request::eval(format!("(def version {version}) (in-ns '{home})")), PATIENCE).await?;
+    }
+    Ok(home)
+}
+
+impl Repl {
+    pub(super) fn new(greeted: Greeted, name: String, folder: PathBuf, workspace: &Workspace, output: &Arc<OutputLog>) -> Self {
+        let Greeted { address, description, dialect, anchor, home } = greeted;
+        let (workspace, output) = (workspace.clone(), output.clone());
+        let (stamps, taps_seen, idle) = Default::default();
+        Self { name, folder, address, dialect, description, build: None, home, workspace, output, stamps, taps_seen, anchor, idle }
+    }
+
+    /// A ClojureScript build of this shadow-cljs server.
+    pub(super) fn for_build(&self, name: String, build: String) -> Self {
+        let (address, description, anchor) = (self.address.clone(), self.description.clone(), self.anchor.clone());
+        let greeted = Greeted { address, description, dialect: Dialect::Shadow, anchor, home: "cljs.user".to_owned() };
+        Self { build: Some(build), ..Self::new(greeted, name, self.folder.clone(), &self.workspace, &self.output) }
+    }
+
+    pub fn is_alive(&self) -> bool {
+        self.anchor.is_open()
+    }
+
+    pub(super) fn ended(&self) -> impl Future<Output = ()> + use<> {
+        self.anchor.disconnected()
+    }
+
+    pub(super) fn driver(&self) -> &'static dyn Driver {
+        dialects::driver(self.dialect)
+    }
+
+    /// Whether scripts run here. They do not in a ClojureScript build.
+    pub fn runs_scripts(&self) -> bool {
+        self.driver().runtime().is_some()
+    }
+
+    /// "Clojure 1.12.0, Java 21.0.4, nREPL 1.3.0"
+    pub fn versions(&self) -> String {
+        let known = [("clojure", "Clojure"), ("java", "Java"), ("nrepl", "nREPL"), ("node", "Node.js"), ("python", "Python")];
+        let title = |name| known.iter().find(|(key, _)| *key == name).map_or(name, |(_, title)| *title);
+        let versions = self.description.versions.iter().filter(|(_, version)| !version.is_empty());
+        let build = self.build.iter().map(|build| format!("shadow-cljs build :{build}"));
+        Vec::from_iter(build.chain(versions.map(|(name, version)| format!("{} {version}", title(name))))).join(", ")
+    }
+
+    /// A new session whose late output is logged for `agent` under `label`.
+    pub(super) async fn open_session(&self, agent: Option<u64>, label: &str) -> Result<Session> {
+        let stray = logging(&self.output, agent, format!("{label} late"));
+        let opening = async { Session::open(Connection::open(&self.address, stray).await?).await };
+        let cannot = || format!("cannot open a session on the REPL `{}` at {}", self.name, self.address);
+        let session = timeout(HANDSHAKE, opening).await.ok().context("it does not answer, and may be frozen");
+        let session = session.and_then(|opened| Ok(opened?)).with_context(cannot)?;
+        if let Some(build) = &self.build {
+            let (request, entered) = dialects::enter_build(build)?;
+            let returned = exchange::plain(&session, request, PATIENCE).await?;
+            ensure!(returned.value == Some(entered), "cannot enter the build :{build}: {}", returned.stderr.trim());
+        }
+        Ok(session)
+    }
+
+    /// Runs `script` in a session of the server's own, so that it neither waits for nor disturbs an agent's.
+    pub async fn query<T: DeserializeOwned>(&self, script: &Script, args: Value) -> Result<T> {
+        let (never, mut unused) = (CancellationToken::new(), Transcript::default());
+        self.run_script(script, &args, &Limits::new(PATIENCE, &never), &mut unused).await
+    }
+
+    /// As `query`, within `limits` and keeping what the script prints. A cut-short run is an [`exchange::Halt`] error.
+    pub async fn run_script<T: DeserializeOwned>(
+        &self,
+        script: &Script,
+        args: &Value,
+        limits: &Limits<'_>,
+        transcript: &mut Transcript,
+    ) -> Result<T> {
+        ensure!(self.runs_scripts(), "the ClojureScript REPL `{}` cannot answer this; only eval works there", self.name);
+        let idle = std::iter::from_fn(|| self.idle.lock().pop()).find(|session| session.is_open());
+        let session = match idle {
+            Some(session) => session,
+            None => self.open_session(None, &self.name).await?,
+        };
+        let mut report = Report::default();
+        for with_source in [false, true] {
+            let request = self.driver().script(script.call(args, with_source));
+            report = match Box::pin(exchange::run(self, &session, request, limits, transcript)).await {
+                Ended::Returned(returned) => self.driver().report(&returned),
+                Ended::NoNamespace => bail!("the REPL has lost its namespaces"),
+                Ended::Halted(halt) => return Err(halt.into()),
+            };
+            if report.missing != Some(Missing::Script) {
+                break;
+            }
+        }
+        let mut idle = self.idle.lock();
+        if idle.len() < IDLE_SESSIONS {
+            idle.push(session);
+        }
+        match report.failure {
+            Some(failure) => bail!("{}", failure.describe(&self.workspace)),
+            None => serde_json::from_value(report.data).context("the REPL's answer has an unexpected shape"),
+        }
+    }
+
+    /// Puts the runtime back after code in the REPL removed it.
+    pub(super) async fn reinstall(&self) -> Result<()> {
+        install(&self.open_session(None, &self.name).await?, self.driver()).await.map(drop)
+    }
+}

@@ -1,0 +1,115 @@
+//! The log that `output_log` reads: who ran what, and output that belongs to no answer.
+
+use super::transcript::Clipped;
+use crate::text::shorten;
+use parking_lot::Mutex;
+use std::collections::VecDeque;
+use std::fmt::Write;
+
+const ENTRIES_KEPT: usize = 500;
+const ENTRY_LIMIT: usize = 3_000;
+/// How many entries a reader without a cursor gets, and how many bytes any reader gets.
+const LATEST: usize = 20;
+const PAGE_LIMIT: usize = 14_000;
+
+/// Where an entry comes from.
+#[derive(Clone, PartialEq)]
+pub struct Origin {
+    /// The agent that it belongs to, if any.
+    pub agent: Option<u64>,
+    pub label: String,
+}
+
+struct Entry {
+    number: u64,
+    time: jiff::Timestamp,
+    origin: Origin,
+    text: Clipped,
+}
+
+#[derive(Default)]
+struct Entries {
+    kept: VecDeque<Entry>,
+    last: u64,
+    /// Entries up to this number will not grow: a reader may be past them.
+    sealed: u64,
+}
+
+#[derive(Default)]
+pub struct OutputLog(Mutex<Entries>);
+
+impl OutputLog {
+    pub fn add(&self, origin: Origin, text: &str) {
+        let mut entries = self.0.lock();
+        entries.begin(origin).push(text);
+    }
+
+    /// Adds to the origin's recent entry, so that a flood fills one entry and not the log.
+    pub fn append(&self, origin: Origin, text: &str) {
+        let mut entries = self.0.lock();
+        let sealed = entries.sealed;
+        let open = entries.kept.iter_mut().rev().take(8).find(|entry| entry.number > sealed && entry.origin == origin);
+        match open {
+            Some(entry) => entry.text.push(text),
+            None => entries.begin(origin).push(text),
+        }
+    }
+
+    /// Output that an editor saw in the person's own REPL session.
+    pub fn add_outside(&self, who: &str, category: &str, text: &str) {
+        let label = shorten(&format!("{who} {category}").replace(char::is_control, " "), 120);
+        self.add(Origin { agent: None, label }, text);
+    }
+
+    /// The entries after the cursor `since`, or the latest. With `only`, just that agent's.
+    pub fn read(&self, since: Option<u64>, only: Option<u64>) -> String {
+        let mut entries = self.0.lock();
+        entries.sealed = entries.last;
+        let mut page = String::new();
+        let since = since.map(|since| {
+            let oldest = entries.kept.front().map_or(1, |entry| entry.number);
+            if since > entries.last {
+                page += "That cursor is from before the server restarted; this is the log from its start.\n";
+                return 0;
+            }
+            if since + 1 < oldest {
+                let _ = writeln!(page, "Entries before [{oldest}] are no longer kept.");
+            }
+            since
+        });
+        let visible = |entry: &&Entry| entry.number > since.unwrap_or(0) && only.is_none_or(|own| entry.origin.agent == Some(own));
+        let mut wanted = Vec::from_iter(entries.kept.iter().filter(visible));
+        if since.is_none() {
+            let mut size = 0;
+            let fitting = wanted.iter().rev().take(LATEST).take_while(|entry| {
+                size += entry.text.len() + 200;
+                size < PAGE_LIMIT
+            });
+            let earlier = wanted.len() - fitting.count();
+            wanted.drain(..earlier);
+        }
+        if wanted.is_empty() {
+            page += "Nothing new.\n";
+        }
+        for entry in wanted {
+            let time = entry.time.to_zoned(jiff::tz::TimeZone::system()).strftime("%H:%M:%S");
+            let text = format!("[{}] {time} {}\n{}\n", entry.number, entry.origin.label, entry.text.show(ENTRY_LIMIT).trim_end());
+            if page.len() + text.len() > PAGE_LIMIT {
+                return format!("{page}There is more. Next: since={}", entry.number - 1);
+            }
+            page += &text;
+        }
+        format!("{page}Next: since={}", entries.last)
+    }
+}
+
+impl Entries {
+    fn begin(&mut self, origin: Origin) -> &mut Clipped {
+        if self.kept.len() == ENTRIES_KEPT {
+            self.kept.pop_front();
+        }
+        self.last += 1;
+        let entry = Entry { number: self.last, time: jiff::Timestamp::now(), origin, text: Clipped::new(ENTRY_LIMIT) };
+        &mut self.kept.push_back_mut(entry).text
+    }
+}

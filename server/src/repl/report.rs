@@ -1,0 +1,101 @@
+//! What the runtime inside a REPL reports, and the words for a failure.
+
+use crate::workspace::Workspace;
+use serde::Deserialize;
+use std::fmt::Write;
+use std::path::Path;
+
+#[derive(Default, Deserialize)]
+pub struct Report {
+    pub value: Option<Printed>,
+    pub failure: Option<Failure>,
+    #[serde(default)]
+    pub data: serde_json::Value,
+    pub missing: Option<Missing>,
+    /// The namespace after the evaluation.
+    pub ns: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Missing {
+    Script,
+    Namespace,
+}
+
+/// What the runtime's `render` gives.
+#[derive(Deserialize)]
+pub struct Printed {
+    pub text: String,
+    pub cut: bool,
+}
+
+/// What the runtime's `describe-failure` gives.
+#[derive(Debug, Default, Deserialize)]
+pub struct Failure {
+    pub causes: Vec<Cause>,
+    pub phase: Option<String>,
+    pub place: Option<Place>,
+    #[serde(default)]
+    pub frames: Vec<Place>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+pub struct Cause {
+    pub class: String,
+    pub message: String,
+    pub data: Option<String>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Place {
+    pub name: Option<String>,
+    /// None in code that was typed at the REPL.
+    pub file: Option<String>,
+    pub line: i64,
+    pub column: Option<i64>,
+}
+
+impl Place {
+    pub fn describe(&self, workspace: &Workspace) -> String {
+        let column = self.column.filter(|column| *column > 0).map(|column| format!(":{column}")).unwrap_or_default();
+        let file = self.file.as_ref().map_or("REPL".to_owned(), |file| workspace.display(Path::new(file)));
+        format!("{file}:{}{column}", self.line)
+    }
+}
+
+impl Failure {
+    /// For a failure that only the server's own words tell of.
+    pub fn plain(message: &str) -> Self {
+        let message = crate::text::shorten(message.trim(), 2000);
+        Self { causes: vec![Cause { message, ..Cause::default() }], ..Self::default() }
+    }
+
+    pub fn is_plain(&self) -> bool {
+        self.causes.iter().all(|cause| cause.class.is_empty())
+    }
+
+    /// The cause chain from the outside in, then where it happened.
+    pub fn describe(&self, workspace: &Workspace) -> String {
+        let causes = self.causes.iter().map(|cause| {
+            let said = [Some(&cause.message), cause.data.as_ref()].into_iter().flatten().filter(|part| !part.is_empty());
+            let said = Vec::from_iter(said.map(String::as_str)).join(" ");
+            Vec::from_iter([cause.class.as_str(), &said].into_iter().filter(|part| !part.is_empty())).join(": ")
+        });
+        let mut text = Vec::from_iter(causes).join("\n  caused by ");
+        for frame in &self.frames {
+            let _ = write!(text, "\n  at {} ({})", frame.name.as_deref().unwrap_or_default(), frame.describe(workspace));
+        }
+        let doing = match self.phase.as_deref() {
+            Some("print-eval-result") => return text + "\n  while printing the value, which *1 holds",
+            Some("read-source") => "reading",
+            Some("macroexpansion" | "macro-syntax-check") => "expanding a macro at",
+            Some("compile-syntax-check" | "compilation") => "compiling",
+            _ => "running",
+        };
+        match &self.place {
+            Some(place) => format!("{text}\n  while {doing} {}", place.describe(workspace)),
+            None => text,
+        }
+    }
+}
