@@ -7,6 +7,7 @@ use crate::index::Index;
 use crate::repl::{Repl, Repls, Source, Wanted};
 use crate::workspace::Workspace;
 use anyhow::Result;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 pub struct Services {
@@ -32,8 +33,14 @@ impl Services {
     }
 
     /// The REPL called `name`, else the one that suits the namespace's files.
-    pub async fn repl(&self, name: Option<&str>, _ns: Option<&str>, caller: &Caller) -> Result<Arc<Repl>> {
-        self.repls.pick(Wanted { name, files: &[] }, caller).await
+    pub async fn repl(&self, name: Option<&str>, ns: Option<&str>, caller: &Caller) -> Result<Arc<Repl>> {
+        self.repls.pick(Wanted { name, files: &self.files_of(ns).await }, caller).await
+    }
+
+    /// The workspace's files for a namespace: what [`Wanted`] goes by.
+    pub async fn files_of(&self, ns: Option<&str>) -> Vec<PathBuf> {
+        let Some(ns) = ns else { return Vec::new() };
+        self.index.snapshot().await.files_of(ns).iter().map(|file| file.origin.path.clone()).collect()
     }
 }
 

@@ -144,7 +144,8 @@ impl Writer {
     }
 }
 
-fn previous(path: &Path) -> PathBuf {
+/// The file that the journal at `path` is rotated to.
+pub fn previous(path: &Path) -> PathBuf {
     path.with_extension("1.jsonl")
 }
 

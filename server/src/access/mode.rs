@@ -114,14 +114,14 @@ impl Modes {
         Ok(())
     }
 
+    /// The mode, or in `dev` the one before it.
+    pub fn base(&self) -> Mode {
+        if self.get() == Mode::Dev { *self.before_dev.lock() } else { self.get() }
+    }
+
     /// The editors' toggle: to `dev`, and back to the mode before.
     pub fn set_evaluation(&self, on: bool) -> Result<()> {
-        let before = *self.before_dev.lock();
-        match (on, self.get()) {
-            (true, _) => self.set(Mode::Dev),
-            (false, Mode::Dev) => self.set(before),
-            (false, _) => Ok(()),
-        }
+        self.set(if on { Mode::Dev } else { self.base() })
     }
 
     /// Refuses `tool` in words that say how the person can allow it.

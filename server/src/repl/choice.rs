@@ -14,7 +14,9 @@ pub struct Wanted<'a> {
 }
 
 fn loads(repl: &Repl, file: &Path) -> bool {
-    file.extension().and_then(|extension| extension.to_str()).is_some_and(|extension| repl.dialect.extensions().contains(&extension))
+    file.extension()
+        .and_then(|extension| extension.to_str())
+        .is_some_and(|extension| repl.dialect.extensions().contains(&extension))
 }
 
 /// `repls` is not empty.
@@ -29,11 +31,18 @@ pub fn choose(repls: &[Arc<Repl>], wanted: Wanted) -> Result<Arc<Repl>> {
     let able = Vec::from_iter(named.iter().copied().filter(able));
     if let (Some(file), []) = (wanted.files.first(), &able[..]) {
         let (file, extension) = (repls[0].workspace.display(file), file.extension().unwrap_or_default().display());
-        bail!("{file} needs a REPL that loads .{extension} files, which {} does not. Ask the person to start one.", names(&named));
+        bail!(
+            "{file} needs a REPL that loads .{extension} files, which {} does not. Ask the person to start one.",
+            names(&named)
+        );
     }
     // The innermost project around the file.
     let nearness = |repl: &Repl| {
-        wanted.files.iter().any(|file| loads(repl, file) && file.starts_with(&repl.folder)).then(|| repl.folder.components().count())
+        wanted
+            .files
+            .iter()
+            .any(|file| loads(repl, file) && file.starts_with(&repl.folder))
+            .then(|| repl.folder.components().count())
     };
     let nearest = able.iter().map(|repl| nearness(repl)).max().flatten();
     match &Vec::from_iter(able.into_iter().filter(|repl| nearness(repl) == nearest))[..] {

@@ -25,7 +25,11 @@ impl Hint {
         let metadata = file.metadata().ok().filter(|metadata| metadata.is_file())?;
         let mut text = String::new();
         let port = match std::fs::File::open(&file).and_then(|file| file.take(256).read_to_string(&mut text)) {
-            Ok(_) => text.trim_start_matches('\u{feff}').trim().parse().map_err(|_| "it does not hold a port number".to_owned()),
+            Ok(_) => text
+                .trim_start_matches('\u{feff}')
+                .trim()
+                .parse()
+                .map_err(|_| "it does not hold a port number".to_owned()),
             Err(error) => Err(format!("it cannot be read: {error}")),
         };
         Some(Self { file, folder: folder.to_owned(), port, written: metadata.modified().ok() })
@@ -33,14 +37,18 @@ impl Hint {
 }
 
 pub fn hints(folders: &[PathBuf]) -> Vec<Hint> {
-    folders.iter().flat_map(|folder| PORT_FILES.iter().filter_map(move |name| Hint::read(folder.join(name), folder))).collect()
+    folders
+        .iter()
+        .flat_map(|folder| PORT_FILES.iter().filter_map(move |name| Hint::read(folder.join(name), folder)))
+        .collect()
 }
 
 /// The root and its sub-projects, outermost first. This walks the tree, so it can take a while.
 pub fn project_folders(root: &Path) -> Vec<PathBuf> {
     let mut walk = ignore::WalkBuilder::new(root);
     walk.max_depth(Some(DEPTH)).require_git(false).filter_entry(|entry| {
-        entry.file_type().is_some_and(|kind| kind.is_dir()) && !matches!(entry.file_name().to_str(), Some("node_modules" | "target"))
+        entry.file_type().is_some_and(|kind| kind.is_dir())
+            && !matches!(entry.file_name().to_str(), Some("node_modules" | "target"))
     });
     let is_project = |folder: &PathBuf| PROJECT_FILES.iter().chain(&PORT_FILES).any(|name| folder.join(name).exists());
     let below = walk.build().flatten().filter(|entry| entry.depth() > 0).map(ignore::DirEntry::into_path);

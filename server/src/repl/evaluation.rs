@@ -25,7 +25,11 @@ pub const TIMEOUT_LIMIT: Duration = Duration::from_secs(3600);
 /// A caller's `timeout_ms`, checked.
 pub fn allowed_time(timeout_ms: Option<u64>, default: Duration) -> Result<Duration> {
     let allowed = timeout_ms.map_or(default, Duration::from_millis);
-    ensure!(!allowed.is_zero() && allowed <= TIMEOUT_LIMIT, "`timeout_ms` must be from 1 to {}", TIMEOUT_LIMIT.as_millis());
+    ensure!(
+        !allowed.is_zero() && allowed <= TIMEOUT_LIMIT,
+        "`timeout_ms` must be from 1 to {}",
+        TIMEOUT_LIMIT.as_millis()
+    );
     Ok(allowed)
 }
 
@@ -43,7 +47,10 @@ pub struct Evaluation<'a> {
 impl<'a> Evaluation<'a> {
     /// Refuses code that does not read, since a REPL would run the forms before the fault.
     pub fn of(code: &'a str, timeout: Duration) -> Result<Self> {
-        ensure!(code.len() <= CODE_LIMIT, "the code is over the limit of 1 MB; save it to a file and use load_namespace");
+        ensure!(
+            code.len() <= CODE_LIMIT,
+            "the code is over the limit of 1 MB; save it to a file and use load_namespace"
+        );
         let forms = crate::brackets::check_readable(code)?;
         ensure!(!forms.is_empty(), "there is no form to evaluate: the code is empty or only comments");
         Ok(Self { code, forms, ns: None, stdin: None, max_items: None, timeout })
@@ -73,9 +80,11 @@ impl Turn {
         *self.session = Some((session, Arc::downgrade(&self.repl)));
         Ok(same_repl.map(|same_repl| match same_repl {
             true => "note: your session was rebuilt, in the same namespace.\n".to_owned(),
-            false => "note: the REPL is a new one, so your session was rebuilt. *1 and whatever was defined only at the \
+            false => {
+                "note: the REPL is a new one, so your session was rebuilt. *1 and whatever was defined only at the \
                       old REPL are gone.\n"
-                .to_owned(),
+                    .to_owned()
+            }
         }))
     }
 
@@ -91,7 +100,8 @@ impl Turn {
         let (mut ns, mut transcript) = (started_in.clone(), Transcript::default());
         let (failed, remarks) = self.run_forms(evaluation, &mut ns, &mut transcript).await?;
         let answer = format!("{}{remarks}", transcript.render());
-        let origin = Origin { agent: Some(self.caller.agent.id), label: format!("{} eval in {started_in}", self.label) };
+        let origin =
+            Origin { agent: Some(self.caller.agent.id), label: format!("{} eval in {started_in}", self.label) };
         self.repl.output.add(origin, &format!("{}\n{answer}", shorten(evaluation.code.trim(), 1000)));
         let place = match evaluation.ns {
             Some(_) if ns != self.ns() => format!("{ns} (this call only)"),
@@ -102,7 +112,12 @@ impl Turn {
     }
 
     /// Gives whether a form failed, and the notes that follow the transcript.
-    async fn run_forms(&mut self, evaluation: &Evaluation<'_>, ns: &mut String, transcript: &mut Transcript) -> Result<(bool, String)> {
+    async fn run_forms(
+        &mut self,
+        evaluation: &Evaluation<'_>,
+        ns: &mut String,
+        transcript: &mut Transcript,
+    ) -> Result<(bool, String)> {
         let (cancel, total) = (self.caller.cancel.clone(), evaluation.forms.len());
         let limits = Limits::new(evaluation.timeout, &cancel);
         let session = format!("{}-{}-{}", std::process::id(), self.caller.agent.id, self.label);
@@ -124,12 +139,16 @@ impl Turn {
                 limit,
             };
             let problem = match self.run_form(&form, &limits, transcript).await {
-                Ok(Report { missing: Some(Missing::Namespace), .. }) if index == 0 => return Err(NoNamespace(ns.clone()).into()),
+                Ok(Report { missing: Some(Missing::Namespace), .. }) if index == 0 => {
+                    return Err(NoNamespace(ns.clone()).into());
+                }
                 Ok(Report { value: Some(value), ns: after, .. }) => {
                     transcript.push(Kind::Value, &value.text);
                     *ns = after.unwrap_or(std::mem::take(ns));
                     remark = match (value.cut, later) {
-                        (true, 0) => "note: the value was cut. *1 holds all of it: select from it, or raise `max_items`.\n",
+                        (true, 0) => {
+                            "note: the value was cut. *1 holds all of it: select from it, or raise `max_items`.\n"
+                        }
                         (true, _) => "note: an earlier value was cut. Evaluate that form last to have it in *1.\n",
                         (false, _) => remark,
                     };
@@ -156,7 +175,9 @@ impl Turn {
         let mut persons_ns = None;
         if bare && driver.shares_namespace() {
             // Such a server also ignores a namespace that it does not have.
-            let Plan::Reported(probe) = driver.form(&Form { code: "nil", session: "", ..*form }) else { bail!("no probe") };
+            let Plan::Reported(probe) = driver.form(&Form { code: "nil", session: "", ..*form }) else {
+                bail!("no probe")
+            };
             let Some(probed) = self.send(session, probe, limits, transcript).await? else { return Ok(no_namespace) };
             if driver.report(&probed).missing.is_some() {
                 return Ok(no_namespace);
@@ -171,7 +192,9 @@ impl Turn {
             *self.session = None;
         }
         let report = match bare {
-            true if driver.has_failed(&returned) => Report { failure: Some(Failure::plain(&returned.stderr)), ..Report::default() },
+            true if driver.has_failed(&returned) => {
+                Report { failure: Some(Failure::plain(&returned.stderr)), ..Report::default() }
+            }
             true => {
                 let text = returned.value.clone().unwrap_or("nil".to_owned());
                 Report { value: Some(Printed { text, cut: false }), ..Report::default() }
@@ -185,7 +208,13 @@ impl Turn {
     }
 
     /// None when the request's namespace does not exist.
-    async fn send(&self, session: &Session, request: Request, limits: &Limits<'_>, transcript: &mut Transcript) -> Result<Option<Returned>> {
+    async fn send(
+        &self,
+        session: &Session,
+        request: Request,
+        limits: &Limits<'_>,
+        transcript: &mut Transcript,
+    ) -> Result<Option<Returned>> {
         match exchange::run(&self.repl, session, request, limits, transcript).await {
             Ended::Returned(returned) => Ok(Some(returned)),
             Ended::NoNamespace => Ok(None),

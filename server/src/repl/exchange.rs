@@ -87,7 +87,9 @@ impl fmt::Display for Halt {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let fate = &self.fate;
         match self.why {
-            Why::TimedOut(allowed) => write!(f, "timed out after {} ms (`timeout_ms` allows more). {fate}", allowed.as_millis()),
+            Why::TimedOut(allowed) => {
+                write!(f, "timed out after {} ms (`timeout_ms` allows more). {fate}", allowed.as_millis())
+            }
             Why::Cancelled => write!(f, "interrupted. {fate}"),
             Why::WantsInput => write!(f, "the code waits for input, and none was given: pass `stdin`. {fate}"),
             Why::ConnectionLost => write!(f, "{fate}"),
@@ -113,7 +115,9 @@ impl Returned {
             self.ns = Some(ns.to_owned());
         }
         let said = [reply.text("err"), reply.text("nrepl.middleware.print/error")];
-        said.into_iter().flatten().for_each(|text| self.stderr += head(text, 4000_usize.saturating_sub(self.stderr.len())));
+        said.into_iter()
+            .flatten()
+            .for_each(|text| self.stderr += head(text, 4000_usize.saturating_sub(self.stderr.len())));
         self.threw |= reply.has("eval-error") || reply.has("error") || reply.text("ex").is_some();
     }
 }
@@ -150,7 +154,13 @@ fn lost(repl: &Repl, cause: impl fmt::Display) -> Ended {
     Ended::Halted(Halt { why: Why::ConnectionLost, fate: Fate::Unknown(words) })
 }
 
-pub async fn run(repl: &Repl, session: &Session, request: Request, limits: &Limits<'_>, transcript: &mut Transcript) -> Ended {
+pub async fn run(
+    repl: &Repl,
+    session: &Session,
+    request: Request,
+    limits: &Limits<'_>,
+    transcript: &mut Transcript,
+) -> Ended {
     if let Some(why) = limits.already_reached() {
         return Ended::Halted(Halt { why, fate: Fate::NotStarted });
     }
@@ -241,10 +251,13 @@ async fn interrupt(
 /// nREPL says "interrupted" as soon as it has asked. Only the thread itself tells whether the code stopped.
 async fn fate(repl: &Repl, id: &str) -> Fate {
     let asking = timeout(ACKNOWLEDGE, repl.query::<bool>(&STOPPED, json!({"id": id, "ms": UNWIND_MS})));
-    let java = repl.description.version("java").and_then(|version| version.split(['.', '-']).next()?.parse::<u32>().ok());
+    let java =
+        repl.description.version("java").and_then(|version| version.split(['.', '-']).next()?.parse::<u32>().ok());
     match asking.await {
         Ok(Ok(true)) => Fate::Stopped,
-        Ok(Ok(false)) if java.is_some_and(|major| major < 20) => Fate::Lingers("nREPL stops it by force within about 5 s."),
+        Ok(Ok(false)) if java.is_some_and(|major| major < 20) => {
+            Fate::Lingers("nREPL stops it by force within about 5 s.")
+        }
         Ok(Ok(false)) => Fate::Lingers(
             "On JDK 20 and later it runs on until the JVM ends, unless that was started with \
              -Djdk.attach.allowAttachSelf and has nREPL 1.3 or later. Tell the person.",

@@ -73,8 +73,12 @@ impl Lanes {
     /// Waits up to `patience` for the agent's earlier calls.
     pub async fn take(&self, repl: Arc<Repl>, caller: &Caller, who: Option<&str>, patience: Duration) -> Result<Turn> {
         let who = who.unwrap_or_default();
-        ensure!(who.len() <= WHO_LIMIT && !who.contains(char::is_control), "`who` must be one line of at most {WHO_LIMIT} bytes");
-        let lane = self.lane(&caller.agent, Key { agent: caller.agent.id, who: who.to_owned(), repl: repl.name.clone() })?;
+        ensure!(
+            who.len() <= WHO_LIMIT && !who.contains(char::is_control),
+            "`who` must be one line of at most {WHO_LIMIT} bytes"
+        );
+        let lane =
+            self.lane(&caller.agent, Key { agent: caller.agent.id, who: who.to_owned(), repl: repl.name.clone() })?;
         let session = tokio::select! {
             biased;
             session = lane.session.clone().lock_owned() => session,
@@ -86,7 +90,8 @@ impl Lanes {
         let caller = Caller { cancel: caller.cancel.child_token(), ..caller.clone() };
         let (fate, told) = watch::channel(None);
         *lane.running.lock() = Some(Running { cancel: caller.cancel.clone(), fate: told });
-        let label = if who.is_empty() { caller.agent.name().to_owned() } else { format!("{}/{who}", caller.agent.name()) };
+        let label =
+            if who.is_empty() { caller.agent.name().to_owned() } else { format!("{}/{who}", caller.agent.name()) };
         Ok(Turn { repl, caller, label, lane, session, fate })
     }
 
@@ -96,7 +101,10 @@ impl Lanes {
             return Ok(lane.clone());
         }
         let held = lanes.keys().filter(|other| other.agent == key.agent).count();
-        ensure!(held < SESSIONS_PER_AGENT, "this connection already has {SESSIONS_PER_AGENT} sessions; use a `who` again");
+        ensure!(
+            held < SESSIONS_PER_AGENT,
+            "this connection already has {SESSIONS_PER_AGENT} sessions; use a `who` again"
+        );
         let (all, left, ending) = (self.clone(), agent.left.clone(), key.clone());
         tokio::spawn(async move {
             left.cancelled().await;
@@ -113,7 +121,8 @@ impl Lanes {
     /// Interrupts what one agent runs, at the REPL named or at all of them.
     pub async fn interrupt(&self, agent: &Agent, who: Option<&str>, repl: Option<&str>) -> String {
         let who = who.unwrap_or_default();
-        self.interrupt_where(|key| key.agent == agent.id && key.who == who && repl.is_none_or(|name| name == key.repl)).await
+        self.interrupt_where(|key| key.agent == agent.id && key.who == who && repl.is_none_or(|name| name == key.repl))
+            .await
     }
 
     pub async fn interrupt_all(&self) -> String {
@@ -121,8 +130,13 @@ impl Lanes {
     }
 
     async fn interrupt_where(&self, wanted: impl Fn(&Key) -> bool) -> String {
-        let running: Vec<Running> =
-            self.0.lock().iter().filter(|(key, _)| wanted(key)).filter_map(|(_, lane)| lane.running.lock().clone()).collect();
+        let running: Vec<Running> = self
+            .0
+            .lock()
+            .iter()
+            .filter(|(key, _)| wanted(key))
+            .filter_map(|(_, lane)| lane.running.lock().clone())
+            .collect();
         running.iter().for_each(|call| call.cancel.cancel());
         let mut lines = Vec::new();
         for mut call in running {

@@ -38,7 +38,8 @@ pub struct Launch {
 
 impl Launch {
     pub fn start(workspace: &Workspace, command: String, port_file: Option<PathBuf>) -> Arc<Self> {
-        let port_files = port_file.map_or_else(|| PORT_FILES.map(|name| workspace.root().join(name)).into(), |file| vec![file]);
+        let port_files =
+            port_file.map_or_else(|| PORT_FILES.map(|name| workspace.root().join(name)).into(), |file| vec![file]);
         let (sender, state) = watch::channel(State::default());
         let (workspace, stop) = (workspace.clone(), CancellationToken::new());
         let launch = Arc::new(Self { command, port_files, workspace, current: state.into(), stop });
@@ -69,7 +70,12 @@ impl Launch {
     async fn run(self: Arc<Self>, state: watch::Sender<State>) {
         let ended = self.supervise(&state).await.unwrap_or_else(|error| format!("could not start ({error})"));
         if !self.stop.is_cancelled() {
-            let _ = writeln!(std::io::stderr(), "pillion: `{}` {ended}:\n{}", self.command, state.borrow().output.trim_end());
+            let _ = writeln!(
+                std::io::stderr(),
+                "pillion: `{}` {ended}:\n{}",
+                self.command,
+                state.borrow().output.trim_end()
+            );
         }
         state.send_modify(|state| state.ended = Some(ended));
     }
@@ -92,7 +98,8 @@ impl Launch {
                 tokio::time::sleep(Duration::from_millis(50)).await;
             };
             state.send_modify(|state| state.port = Some(port));
-            let _ = writeln!(std::io::stderr(), "pillion: the nREPL is on port {port}; your editor can connect to it too");
+            let _ =
+                writeln!(std::io::stderr(), "pillion: the nREPL is on port {port}; your editor can connect to it too");
             std::future::pending().await
         };
         let ended = tokio::select! {
@@ -110,7 +117,8 @@ impl Launch {
 
 async fn collect(pipe: Option<impl AsyncRead + Unpin>, state: &watch::Sender<State>) -> Option<()> {
     static ANNOUNCED: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i)nrepl[^\n]*?(?:started|listening|running|server)[^\n]*?(?:port:? |:)(\d{2,5})[^\d.]").expect("a valid pattern")
+        Regex::new(r"(?i)nrepl[^\n]*?(?:started|listening|running|server)[^\n]*?(?:port:? |:)(\d{2,5})[^\d.]")
+            .expect("a valid pattern")
     });
     let (mut pipe, mut buffer) = (pipe?, [0; 8192]);
     loop {
@@ -137,7 +145,8 @@ impl Tree {
         let child = CommandWrap::from(command).wrap(process_wrap::tokio::ProcessSession).spawn()?;
         let mut watchdog = tokio::process::Command::new("/bin/sh");
         watchdog.args(["-c", r#"read -r _; kill -s TERM -- "-$0""#]).arg(child.id().unwrap_or(u32::MAX).to_string());
-        let watchdog = watchdog.process_group(0).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+        let watchdog =
+            watchdog.process_group(0).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
         Ok(Self { child, watchdog })
     }
 

@@ -103,11 +103,31 @@ async fn install(session: &Session, driver: &dyn Driver) -> Result<String> {
 }
 
 impl Repl {
-    pub(super) fn new(greeted: Greeted, name: String, folder: PathBuf, workspace: &Workspace, output: &Arc<OutputLog>) -> Self {
+    pub(super) fn new(
+        greeted: Greeted,
+        name: String,
+        folder: PathBuf,
+        workspace: &Workspace,
+        output: &Arc<OutputLog>,
+    ) -> Self {
         let Greeted { address, description, dialect, anchor, home } = greeted;
         let (workspace, output) = (workspace.clone(), output.clone());
         let (stamps, taps_seen, idle) = Default::default();
-        Self { name, folder, address, dialect, description, build: None, home, workspace, output, stamps, taps_seen, anchor, idle }
+        Self {
+            name,
+            folder,
+            address,
+            dialect,
+            description,
+            build: None,
+            home,
+            workspace,
+            output,
+            stamps,
+            taps_seen,
+            anchor,
+            idle,
+        }
     }
 
     /// A ClojureScript build of this shadow-cljs server.
@@ -136,7 +156,8 @@ impl Repl {
 
     /// "Clojure 1.12.0, Java 21.0.4, nREPL 1.3.0"
     pub fn versions(&self) -> String {
-        let known = [("clojure", "Clojure"), ("java", "Java"), ("nrepl", "nREPL"), ("node", "Node.js"), ("python", "Python")];
+        let known =
+            [("clojure", "Clojure"), ("java", "Java"), ("nrepl", "nREPL"), ("node", "Node.js"), ("python", "Python")];
         let title = |name| known.iter().find(|(key, _)| *key == name).map_or(name, |(_, title)| *title);
         let versions = self.description.versions.iter().filter(|(_, version)| !version.is_empty());
         let build = self.build.iter().map(|build| format!("shadow-cljs build :{build}"));
@@ -172,7 +193,11 @@ impl Repl {
         limits: &Limits<'_>,
         transcript: &mut Transcript,
     ) -> Result<T> {
-        ensure!(self.runs_scripts(), "the ClojureScript REPL `{}` cannot answer this; only eval works there", self.name);
+        ensure!(
+            self.runs_scripts(),
+            "the ClojureScript REPL `{}` cannot answer this; only eval works there",
+            self.name
+        );
         let idle = std::iter::from_fn(|| self.idle.lock().pop()).find(|session| session.is_open());
         let session = match idle {
             Some(session) => session,

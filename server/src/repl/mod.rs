@@ -55,7 +55,10 @@ pub enum Source {
     Search,
     PortFile(PathBuf),
     Address(String, u16),
-    Launch { command: String, port_file: Option<PathBuf> },
+    Launch {
+        command: String,
+        port_file: Option<PathBuf>,
+    },
 }
 
 pub struct Repls {
@@ -140,12 +143,20 @@ impl Repls {
             match &state.ended {
                 // The REPL that was up has just ended.
                 Some(_) if std::mem::take(&mut had_port) => run = launch.ensure_running(),
-                Some(ended) => bail!("`{}` {ended} before an nREPL was up. The next call runs it again. Its last output:\n{said}", launch.command),
+                Some(ended) => bail!(
+                    "`{}` {ended} before an nREPL was up. The next call runs it again. Its last output:\n{said}",
+                    launch.command
+                ),
                 None if state.port.is_some() && !self.refresh().await.is_empty() => return Ok(()),
                 None if started.elapsed() > LAUNCH_WAIT => {
-                    bail!("`{}` has no nREPL up yet; it goes on starting, so try again. Its last output:\n{said}", launch.command)
+                    bail!(
+                        "`{}` has no nREPL up yet; it goes on starting, so try again. Its last output:\n{said}",
+                        launch.command
+                    )
                 }
-                None => caller.progress(format!("Starting the REPL: {}", said.lines().last().unwrap_or(&launch.command))),
+                None => {
+                    caller.progress(format!("Starting the REPL: {}", said.lines().last().unwrap_or(&launch.command)))
+                }
             }
             let pause = tokio::time::sleep(Duration::from_millis(200));
             if caller.cancel.run_until_cancelled(pause).await.is_none() {
@@ -180,7 +191,8 @@ impl Repls {
     pub fn launch_note(&self) -> Option<String> {
         let Where::Launched(launch) = &self.search.place else { return None };
         let state = launch.state().borrow().clone();
-        let (doing, said) = (state.ended.as_deref().unwrap_or("is starting"), crate::text::tail(state.output.trim(), 600));
+        let (doing, said) =
+            (state.ended.as_deref().unwrap_or("is starting"), crate::text::tail(state.output.trim(), 600));
         let said = if said.is_empty() { String::new() } else { format!(" Its last output:\n{said}") };
         self.search.live().is_empty().then(|| format!("`{}` {doing}.{said}", launch.command))
     }

@@ -77,7 +77,9 @@ impl OutputLog {
             }
             since
         });
-        let visible = |entry: &&Entry| entry.number > since.unwrap_or(0) && only.is_none_or(|own| entry.origin.agent == Some(own));
+        let visible = |entry: &&Entry| {
+            entry.number > since.unwrap_or(0) && only.is_none_or(|own| entry.origin.agent == Some(own))
+        };
         let mut wanted = Vec::from_iter(entries.kept.iter().filter(visible));
         if since.is_none() {
             let mut size = 0;
@@ -93,7 +95,12 @@ impl OutputLog {
         }
         for entry in wanted {
             let time = entry.time.to_zoned(jiff::tz::TimeZone::system()).strftime("%H:%M:%S");
-            let text = format!("[{}] {time} {}\n{}\n", entry.number, entry.origin.label, entry.text.show(ENTRY_LIMIT).trim_end());
+            let text = format!(
+                "[{}] {time} {}\n{}\n",
+                entry.number,
+                entry.origin.label,
+                entry.text.show(ENTRY_LIMIT).trim_end()
+            );
             if page.len() + text.len() > PAGE_LIMIT {
                 return format!("{page}There is more. Next: since={}", entry.number - 1);
             }

@@ -78,13 +78,15 @@ impl Failure {
     /// The cause chain from the outside in, then where it happened.
     pub fn describe(&self, workspace: &Workspace) -> String {
         let causes = self.causes.iter().map(|cause| {
-            let said = [Some(&cause.message), cause.data.as_ref()].into_iter().flatten().filter(|part| !part.is_empty());
-            let said = Vec::from_iter(said.map(String::as_str)).join(" ");
+            let said =
+                [Some(&cause.message), cause.data.as_ref()].into_iter().flatten().filter(|part| !part.is_empty());
+            let said = Vec::from_iter(said.map(String::as_str)).join(" ").replace(" \n", "\n");
             Vec::from_iter([cause.class.as_str(), &said].into_iter().filter(|part| !part.is_empty())).join(": ")
         });
         let mut text = Vec::from_iter(causes).join("\n  caused by ");
         for frame in &self.frames {
-            let _ = write!(text, "\n  at {} ({})", frame.name.as_deref().unwrap_or_default(), frame.describe(workspace));
+            let _ =
+                write!(text, "\n  at {} ({})", frame.name.as_deref().unwrap_or_default(), frame.describe(workspace));
         }
         let doing = match self.phase.as_deref() {
             Some("print-eval-result") => return text + "\n  while printing the value, which *1 holds",

@@ -127,7 +127,8 @@ impl Search {
             if live.iter().any(|repl| Ok(repl.address.port) == port) || new.iter().any(same_port) {
                 continue;
             }
-            let recent = |old: &&Rejection| old.lead == lead && old.slow_at.is_some_and(|at| at.elapsed() < REJECTION_AGE);
+            let recent =
+                |old: &&Rejection| old.lead == lead && old.slow_at.is_some_and(|at| at.elapsed() < REJECTION_AGE);
             match self.found.lock().rejections.iter().find(recent).filter(|_| effort == Effort::Quick) {
                 Some(old) => rejections.push(Rejection { lead, reason: old.reason.clone(), slow_at: old.slow_at }),
                 None => new.push(lead),
@@ -150,15 +151,25 @@ impl Search {
 
     async fn leads(self: &Arc<Self>, effort: Effort) -> Vec<Lead> {
         let root = self.workspace.root();
-        let given = |from: &str, address| Lead { from: from.to_owned(), folder: root.to_owned(), address: Ok(address), written: None };
-        let hinted = |Hint { file, folder, port, written }| {
-            Lead { from: self.workspace.display(&file), folder, address: port.map(loopback), written }
+        let given = |from: &str, address| Lead {
+            from: from.to_owned(),
+            folder: root.to_owned(),
+            address: Ok(address),
+            written: None,
+        };
+        let hinted = |Hint { file, folder, port, written }| Lead {
+            from: self.workspace.display(&file),
+            folder,
+            address: port.map(loopback),
+            written,
         };
         match &self.place {
             Where::Address(address) => vec![given("--port", address.clone())],
             Where::Launched(launch) => {
                 let state = launch.state().borrow().clone();
-                Vec::from_iter(state.port.filter(|_| state.ended.is_none()).map(|port| given("--launch", loopback(port))))
+                Vec::from_iter(
+                    state.port.filter(|_| state.ended.is_none()).map(|port| given("--launch", loopback(port))),
+                )
             }
             Where::PortFile(file) => Vec::from_iter(Hint::read(file.clone(), root).map(hinted)),
             Where::Workspace => discovery::hints(&self.folders(effort).await).into_iter().map(hinted).collect(),
@@ -196,13 +207,19 @@ impl Search {
         }
         match greeting {
             Ok(greeted) => Ok((lead, greeted)),
-            Err(error) => Err(Rejection { lead, reason: format!("{error:#}"), slow_at: (!refused(&error)).then(Instant::now) }),
+            Err(error) => {
+                Err(Rejection { lead, reason: format!("{error:#}"), slow_at: (!refused(&error)).then(Instant::now) })
+            }
         }
     }
 
     /// "clj" at the root, "api/clj" in a sub-project.
     fn name(&self, folder: &Path, kind: &str) -> String {
-        if folder == self.workspace.root() { kind.to_owned() } else { format!("{}/{kind}", self.workspace.display(folder)) }
+        if folder == self.workspace.root() {
+            kind.to_owned()
+        } else {
+            format!("{}/{kind}", self.workspace.display(folder))
+        }
     }
 
     /// A port file that names a new REPL lets go of the one that it named before.
@@ -211,7 +228,8 @@ impl Search {
         found.repls.retain(|(from, repl)| *from != lead.from && repl.is_alive());
         let first = self.name(&lead.folder, greeted.kind());
         let names = std::iter::once(first.clone()).chain((2..).map(|number| format!("{first}-{number}")));
-        let name = names.into_iter().find(|name| found.repls.iter().all(|(_, repl)| repl.name != *name)).unwrap_or_default();
+        let name =
+            names.into_iter().find(|name| found.repls.iter().all(|(_, repl)| repl.name != *name)).unwrap_or_default();
         let repl = Repl::new(greeted, name, lead.folder, &self.workspace, &self.output);
         let (ended, search) = (repl.ended(), Arc::downgrade(self));
         tokio::spawn(async move {
@@ -225,7 +243,9 @@ impl Search {
         let Ok(builds) = host.query::<Vec<String>>(&BUILDS, json!({})).await else { return };
         let mut found = self.found.lock();
         let Some((from, _)) = found.repls.iter().find(|(_, repl)| Arc::ptr_eq(repl, host)).cloned() else { return };
-        found.repls.retain(|(other, repl)| *other != from || repl.build.as_ref().is_none_or(|build| builds.contains(build)));
+        found
+            .repls
+            .retain(|(other, repl)| *other != from || repl.build.as_ref().is_none_or(|build| builds.contains(build)));
         for build in builds {
             if !found.repls.iter().any(|(other, repl)| *other == from && repl.build.as_ref() == Some(&build)) {
                 let name = self.name(&host.folder, &format!("cljs:{build}"));
@@ -236,8 +256,17 @@ impl Search {
 
     fn publish(&self) {
         self.found.lock().repls.retain(|(_, repl)| repl.is_alive());
-        let describe = |repl: &Arc<Repl>| Status { name: repl.name.clone(), address: repl.address.to_string(), description: repl.versions() };
+        let describe = |repl: &Arc<Repl>| Status {
+            name: repl.name.clone(),
+            address: repl.address.to_string(),
+            description: repl.versions(),
+        };
         let now = Vec::from_iter(self.live().iter().map(describe));
-        self.status.send_if_modified(|before| *before != now && { *before = now; true });
+        self.status.send_if_modified(|before| {
+            *before != now && {
+                *before = now;
+                true
+            }
+        });
     }
 }

@@ -105,7 +105,8 @@ impl Transcript {
     /// Each part on its own lines, ending in a newline unless there are none.
     pub fn render_within(&self, budget: usize) -> String {
         let budget = budget.saturating_sub(10 * self.parts.len());
-        let sizes = |output| self.parts.iter().filter(move |(kind, _)| kind.is_output() == output).map(|(_, part)| part.len());
+        let sizes =
+            |output| self.parts.iter().filter(move |(kind, _)| kind.is_output() == output).map(|(_, part)| part.len());
         let for_output = sizes(true).sum::<usize>().min(budget.saturating_sub(sizes(false).sum()).max(OUTPUT_FLOOR));
         let output_share = share(sizes(true), for_output.min(budget));
         let value_share = share(sizes(false), budget.saturating_sub(for_output));

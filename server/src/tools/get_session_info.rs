@@ -11,7 +11,8 @@ pub struct GetSessionInfo {}
 
 impl Tool for GetSessionInfo {
     const NAME: &str = "get_session_info";
-    const DESCRIPTION: &str = "The workspace, what the mode allows, and each running REPL with its name, versions and your namespace.";
+    const DESCRIPTION: &str =
+        "The workspace, what the mode allows, and each running REPL with its name, versions and your namespace.";
     const NEEDS: Needs = Needs::Nothing;
 
     async fn run(self, call: &Call) -> Result<String> {
@@ -23,7 +24,8 @@ impl Tool for GetSessionInfo {
             Mode::Restricted => "look-ups and evaluating what the policy allows; no edits",
             Mode::Dev => "evaluation and edits",
         };
-        let mut lines = vec![format!("workspace: {}", workspace.root().display()), format!("mode: {} ({allows})", call.mode)];
+        let mut lines =
+            vec![format!("workspace: {}", workspace.root().display()), format!("mode: {} ({allows})", call.mode)];
         let running = repls.refresh().await;
         for repl in &running {
             let ns = repls.ns(&call.caller.agent, repl);

@@ -15,7 +15,8 @@ pub struct OutputLog {
 
 impl Tool for OutputLog {
     const NAME: &str = "output_log";
-    const DESCRIPTION: &str = "Who evaluated what, output that came after its eval ended (futures, threads), and tap> values.";
+    const DESCRIPTION: &str =
+        "Who evaluated what, output that came after its eval ended (futures, threads), and tap> values.";
     const NEEDS: Needs = Needs::Nothing;
     const CHAT_REFERENCE: Option<&str> = Some("calva-output");
 

@@ -57,7 +57,9 @@ impl Project {
         let mut command = Command::new(program);
         command.current_dir(&self.root).env("HOME", &self.home);
         command.env("PILLION_CLOJUREDOCS", self.home.join("clojuredocs.json"));
-        for name in ["XDG_STATE_HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "PILLION_AGENT", "TMUX"] {
+        let folders = ["XDG_STATE_HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"];
+        for name in folders.iter().chain(&["CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "PILLION_AGENT", "TMUX"])
+        {
             command.env_remove(name);
         }
         command

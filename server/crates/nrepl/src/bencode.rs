@@ -94,7 +94,10 @@ enum Atom {
     None,
     Integer(String),
     Length(usize),
-    Text { kept: Vec<u8>, missing: usize },
+    Text {
+        kept: Vec<u8>,
+        missing: usize,
+    },
 }
 
 /// Decodes a stream of dictionaries.
@@ -193,7 +196,10 @@ mod tests {
     fn message() -> impl Strategy<Value = Value> {
         let atom = prop_oneof![any::<i64>().prop_map(Value::Integer), ".{0,12}".prop_map(Value::Text)];
         let value = atom.prop_recursive(4, 30, 4, |inner| {
-            prop_oneof![vec(inner.clone(), 0..4).prop_map(Value::List), vec((".{0,4}", inner), 0..4).prop_map(Value::Dictionary)]
+            prop_oneof![
+                vec(inner.clone(), 0..4).prop_map(Value::List),
+                vec((".{0,4}", inner), 0..4).prop_map(Value::Dictionary)
+            ]
         });
         vec((".{0,4}", value), 0..4).prop_map(Value::Dictionary)
     }

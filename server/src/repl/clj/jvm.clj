@@ -50,8 +50,9 @@
 (defn describe-failure [e]
   (let [chain (take 12 (take-while some? (iterate #(.getCause ^Throwable %) e)))
         ;; The compiler and the REPL wrap a failure only to say where it happened.
-        wrapper? #(and (:clojure.error/phase (ex-data %)) (.getCause ^Throwable %))
-        {:clojure.error/keys [phase source line column]} (ex-data (last (filter wrapper? chain)))]
+        phased? #(:clojure.error/phase (ex-data %))
+        wrapper? #(and (.getCause ^Throwable %) (or (phased? %) (instance? clojure.lang.LispReader$ReaderException %)))
+        {:clojure.error/keys [phase source line column]} (ex-data (last (filter phased? chain)))]
     {:causes (map cause (remove wrapper? chain))
      :phase phase
      :place (when (and line (pos? line))

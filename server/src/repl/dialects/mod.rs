@@ -39,7 +39,7 @@ impl Form<'_> {
 
     /// ClojureScript takes these only at the top level, so nothing can be wrapped around them.
     fn must_stand_alone(&self) -> bool {
-        let mut words = lexer::tokens(self.code).map(|token| self.code[token.span()].trim()).filter(|word| !word.is_empty());
+        let mut words = lexer::tokens(self.code).map(|token| token.text(self.code));
         let heads = ["ns", "in-ns", "require", "require-macros", "use", "import", "refer-clojure", "load-file"];
         words.next() == Some("(") && words.next().is_some_and(|head| heads.contains(&head))
     }
