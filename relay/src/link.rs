@@ -1,7 +1,9 @@
 //! Opens a proven connection to a workspace's server, or says why it cannot.
 
+use std::io::ErrorKind;
 use std::net::{Ipv4Addr, SocketAddr, TcpStream};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use crate::proof::{self, ProofError};
 use crate::rendezvous::{Absent, Record, Rendezvous};
@@ -18,20 +20,30 @@ pub enum LinkError {
     Untrusted(Absent),
     #[error("Nothing was sent to the listener on port {0}: {1}. Ask the person to run `pillion doctor`.")]
     Unproven(u16, ProofError),
+    #[error(
+        "The Pillion server (process {0}) does not answer, so nothing was sent. Ask the person to resume or restart it."
+    )]
+    Silent(u32),
 }
 
-pub fn connect(place: &Rendezvous, agent: Option<&str>) -> Result<TcpStream, LinkError> {
+/// `patience` bounds the wait for each of the server's steps.
+pub fn connect(place: &Rendezvous, agent: Option<&str>, patience: Duration) -> Result<TcpStream, LinkError> {
     let record = place.read().map_err(|absent| match absent {
         Absent::NotRunning => LinkError::NotRunning(place.workspace().to_owned()),
         Absent::Untrusted { .. } => LinkError::Untrusted(absent),
     })?;
-    dial(&record, agent).map_err(|error| LinkError::Unproven(record.port, error))
+    dial(&record, agent, patience).map_err(|error| match error {
+        ProofError::Io(error) if matches!(error.kind(), ErrorKind::TimedOut | ErrorKind::WouldBlock) => {
+            LinkError::Silent(record.pid)
+        }
+        error => LinkError::Unproven(record.port, error),
+    })
 }
 
-fn dial(record: &Record, agent: Option<&str>) -> Result<TcpStream, ProofError> {
-    let mut stream = TcpStream::connect_timeout(&SocketAddr::from((Ipv4Addr::LOCALHOST, record.port)), proof::TIMEOUT)?;
+fn dial(record: &Record, agent: Option<&str>, patience: Duration) -> Result<TcpStream, ProofError> {
+    let mut stream = TcpStream::connect_timeout(&SocketAddr::from((Ipv4Addr::LOCALHOST, record.port)), patience)?;
     stream.set_nodelay(true)?;
-    stream.set_read_timeout(Some(proof::TIMEOUT))?;
+    stream.set_read_timeout(Some(patience))?;
     proof::prove(&mut stream, &record.secret, agent)?;
     stream.set_read_timeout(None)?;
     Ok(stream)

@@ -13,7 +13,7 @@ use hmac::{Hmac, KeyInit, Mac};
 use serde::{Deserialize, Serialize};
 use sha2::Sha256;
 
-/// How long either side waits for the other's next message.
+/// How long the server gives a connection to prove itself.
 pub const TIMEOUT: Duration = Duration::from_secs(10);
 
 const NONCE: usize = 32;

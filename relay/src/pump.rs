@@ -9,13 +9,15 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::framing::{Message, Screen, Screened};
-use crate::link;
+use crate::link::{self, LinkError};
 use crate::rendezvous::Rendezvous;
 use crate::search::Search;
 use crate::session::{Outbox, Session};
 
 /// How often to look for a server while the client is quiet. A request always looks at once.
 const POLL: Duration = Duration::from_millis(250);
+/// How long to wait for a server to prove itself.
+const PATIENCE: Duration = Duration::from_secs(4);
 /// How long answers may still come after stdin has ended, for a script that pipes its requests in.
 pub const LINGER: Duration = Duration::from_secs(2);
 
@@ -37,13 +39,15 @@ struct Uplink {
     to_reader: Sender<Arc<TcpStream>>,
     /// Why the last attempt to connect failed.
     trouble: String,
+    /// Cut short while the server is silent, so that a suspended one does not stall every request.
+    patience: Duration,
 }
 
 /// Relays until stdin ends. Without a `place`, it searches for one.
 pub fn run(place: Option<Rendezvous>, agent: Option<String>) -> io::Result<()> {
     let (to_reader, streams) = mpsc::channel();
     let search = Search::starting_at(std::env::current_dir().ok());
-    let uplink = Uplink { place, search, agent, stream: None, to_reader, trouble: String::new() };
+    let uplink = Uplink { place, search, agent, stream: None, to_reader, trouble: String::new(), patience: PATIENCE };
     let pump = Arc::new(Pump { session: Mutex::default(), uplink: Mutex::new(uplink), delivery: Mutex::default() });
     let background = Arc::clone(&pump);
     std::thread::Builder::new().spawn(move || background.follow_servers(&streams))?;
@@ -157,7 +161,9 @@ impl Uplink {
             Some(place) => place,
             None => self.place.insert(self.search.find()?),
         };
-        link::connect(place, self.agent.as_deref()).map(Arc::new).map_err(|error| error.to_string())
+        let stream = link::connect(place, self.agent.as_deref(), self.patience);
+        self.patience = if matches!(stream, Err(LinkError::Silent(_))) { POLL } else { PATIENCE };
+        stream.map(Arc::new).map_err(|error| error.to_string())
     }
 }
 

@@ -132,7 +132,7 @@ fn a_connection_without_the_secret_gets_not_one_byte() {
 fn a_client_that_stops_reading_is_made_to_wait_and_holds_up_nobody() {
     let project = Project::new();
     let mut server = project.serve(&[]);
-    let mut deaf = pillion_relay::link::connect(&Rendezvous::of(&project.root), None).unwrap();
+    let mut deaf = pillion_relay::link::connect(&Rendezvous::of(&project.root), None, PATIENCE).unwrap();
     deaf.set_write_timeout(Some(Duration::from_millis(500))).unwrap();
     let ping = format!("{}\n", json!({"jsonrpc": "2.0", "id": "x".repeat(8000), "method": "ping"}));
     let accepted = (0..20_000).take_while(|_| deaf.write_all(ping.as_bytes()).is_ok()).count();

@@ -66,18 +66,11 @@ impl Claim {
         self.leftover.as_ref()
     }
 
-    /// Writes the files. The record comes last, so whoever sees it finds the others.
+    /// Writes the files. The port file comes last, so a script that waits for it can connect at once.
     pub fn publish(&mut self, record: &Record) -> Result<PortFile, ClaimError> {
         let ignore_file = self.place.folder().join(".gitignore");
         ignore_everything(&ignore_file).map_err(unusable(&ignore_file))?;
         self.published = Some(record.port);
-
-        let is_ours = |port| port == record.port || self.leftover.as_ref().is_some_and(|old| old.port == port);
-        let foreign = self.place.port().filter(|&port| !is_ours(port) && is_listening(port));
-        if foreign.is_none() {
-            let path = self.place.port_file();
-            replace(&path, record.port.to_string().as_bytes()).map_err(unusable(&path))?;
-        }
 
         let path = self.place.record_file();
         let write = || {
@@ -86,6 +79,13 @@ impl Claim {
             self.place.last_record()
         };
         write().map_err(unusable(&path))?;
+
+        let is_ours = |port| port == record.port || self.leftover.as_ref().is_some_and(|old| old.port == port);
+        let foreign = self.place.port().filter(|&port| !is_ours(port) && is_listening(port));
+        if foreign.is_none() {
+            let path = self.place.port_file();
+            replace(&path, record.port.to_string().as_bytes()).map_err(unusable(&path))?;
+        }
         Ok(foreign.map_or(PortFile::Ours, PortFile::Foreign))
     }
 

@@ -144,7 +144,7 @@ impl Setup {
         match (self.scope, name_on_path(&program), under_home(&program)) {
             (Scope::Project, Some(name), _) => name.to_owned(),
             (Scope::Project, _, Some(rest)) => format!("\"$HOME\"/{}", shell_line([rest])),
-            _ => shell_line([program.to_string_lossy()]),
+            _ => shell_line([program.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")]),
         }
     }
 
@@ -179,7 +179,7 @@ impl Setup {
         };
         let folder = path.parent().context("it is in no folder")?;
         std::fs::create_dir_all(folder)?;
-        let mut builder = tempfile::Builder::new();
+        let builder = &mut tempfile::Builder::new();
         #[cfg(unix)]
         if self.scope() == Scope::Project {
             builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));

@@ -52,6 +52,8 @@ impl Presence {
             if self.claim.is_intact() {
                 continue;
             }
+            // Whatever removed them may still be at work, and an `rm -r` would trip over new ones.
+            tokio::time::sleep(CHECK_EVERY).await;
             if !self.place.workspace().is_dir() {
                 return anyhow!("its workspace is gone");
             }

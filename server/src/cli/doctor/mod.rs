@@ -112,7 +112,7 @@ fn check_port_file(place: &Rendezvous, port: u16) -> Option<Verdict> {
 /// Does what the relay does: the proof, then an MCP request.
 async fn check_port(place: Rendezvous) -> Verdict {
     let ping = move || {
-        let mut stream = pillion_relay::link::connect(&place, Some("doctor"))?;
+        let mut stream = pillion_relay::link::connect(&place, Some("doctor"), pillion_relay::proof::TIMEOUT)?;
         stream.set_read_timeout(Some(pillion_relay::proof::TIMEOUT))?;
         stream.write_all(b"{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"ping\"}\n")?;
         let mut reply = String::new();
