@@ -5,7 +5,6 @@ use super::signals::asked_to_end;
 use crate::access::Steering;
 use crate::clients::Programs;
 use crate::control::Hub;
-use crate::control::pending::*;
 use crate::serve::{Presence, Server};
 use anyhow::Result;
 use pillion_relay::rendezvous::PortFile;

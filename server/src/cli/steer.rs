@@ -30,7 +30,7 @@ pub struct Status {
 
 impl Status {
     pub async fn run(self) -> Result<ExitCode> {
-        let status = Link::open(&served(&self.place)?).await?.status(true).await?;
+        let status = Link::open(&served(&self.place)?).await?.status(true).await?.status;
         if self.json {
             writeln!(stdout(), "{}", serde_json::to_string(&status)?)?;
             return Ok(ExitCode::SUCCESS);
@@ -82,7 +82,7 @@ impl Mode {
                 link.ask(&Request::Mode { mode }).await?;
                 format!("The mode of {} is {mode}.", place.workspace().display())
             }
-            None => link.status(false).await?.mode.to_string(),
+            None => link.status(false).await?.status.mode.to_string(),
         };
         writeln!(stdout(), "{text}")?;
         Ok(ExitCode::SUCCESS)
@@ -110,13 +110,16 @@ impl Log {
     pub async fn run(self) -> Result<ExitCode> {
         let path = journal::path(&Workspace::open(Some(served(&self.place)?.workspace()))?)?;
         let mut file = File::open(&path).ok();
-        let mut unread = std::fs::read(path.with_extension("1.jsonl")).unwrap_or_default();
+        let mut unread = std::fs::read(journal::previous(&path)).unwrap_or_default();
         file.as_mut().map(|file| file.read_to_end(&mut unread)).transpose()?;
         if unread.is_empty() && !self.follow {
             eprintln!("No agent has called a tool in this workspace.");
         }
         self.print(&mut unread, self.last)?;
-        while self.follow {
+        if !self.follow {
+            return Ok(ExitCode::SUCCESS);
+        }
+        loop {
             tokio::time::sleep(Duration::from_millis(100)).await;
             let position = file.as_mut().map(File::stream_position).transpose()?;
             let is_replaced = !path.metadata().is_ok_and(|now| position.is_some_and(|read| read <= now.len()));
@@ -126,7 +129,6 @@ impl Log {
             }
             self.print(&mut unread, usize::MAX)?;
         }
-        Ok(ExitCode::SUCCESS)
     }
 
     /// Prints the `last` entries among the whole lines of `unread`, and removes all of those lines.

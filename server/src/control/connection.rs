@@ -1,11 +1,10 @@
 //! The server's end of one control connection: an editor, or a command in a shell.
 
 use super::Hub;
-use super::protocol::{Ending, Event, Request};
+use super::protocol::{Ending, Event, Request, Survey};
 use super::socket::Stream;
 use crate::agents::{Caller, Progress};
 use crate::clients::{Programs, Route, Scope, Setup};
-use crate::control::pending::*;
 use crate::services::blocking;
 use anyhow::{Result, anyhow, ensure};
 use parking_lot::Mutex;
@@ -97,8 +96,9 @@ impl Connection {
             Request::Status { refresh: true } => {
                 let programs = self.programs.clone();
                 return self.later(id, async move {
-                    gate.services.repls.refresh().await;
-                    Ok(json!({"status": hub.status(&programs)}))
+                    let repls = &gate.services.repls;
+                    let why_no_repl = repls.refresh().await.is_empty().then(|| repls.why_none());
+                    Ok(json!(Survey { status: hub.status(&programs), why_no_repl }))
                 });
             }
             Request::Mode { mode } => {
@@ -127,7 +127,7 @@ impl Connection {
             Request::Tools {} => return self.later(id, async move { Ok(json!({"tools": gate.list().await})) }),
             Request::Output { text, category, who } => {
                 let (who, category) = (who.as_deref().unwrap_or("editor"), category.as_deref().unwrap_or("output"));
-                let _ = (who, category, text);
+                gate.services.repls.output.add_outside(who, category, &text);
                 json!({})
             }
             Request::Unsaved { paths } => {

@@ -6,7 +6,6 @@ use super::socket::Listener;
 use crate::access::journal::{Entry, Outcome};
 use crate::access::{Gate, Mode};
 use crate::clients::{self, Client, Programs};
-use crate::control::pending::*;
 use clap::ValueEnum;
 use parking_lot::Mutex;
 use pillion_relay::rendezvous::Rendezvous;
@@ -73,7 +72,7 @@ impl Hub {
             loop {
                 let _ = editors.wait_for(|&count| count > 0).await;
                 if repls.watch().borrow().is_empty() {
-                    repls.refresh().await;
+                    repls.running().await;
                 }
                 tokio::time::sleep(LOOK_EVERY).await;
             }

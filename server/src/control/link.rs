@@ -1,6 +1,6 @@
 //! A command's end of the control socket.
 
-use super::protocol::{Event, Request, Status};
+use super::protocol::{Event, Request, Survey};
 use super::socket::{self, Stream};
 use crate::tools::{Answer, Listing};
 use anyhow::{Context, Result, anyhow, bail};
@@ -34,8 +34,8 @@ impl Link {
         Ok(Self { record, stream: BufReader::new(stream) })
     }
 
-    pub async fn status(&mut self, refresh: bool) -> Result<Status> {
-        Ok(Status::deserialize(&self.ask(&Request::Status { refresh }).await?["status"])?)
+    pub async fn status(&mut self, refresh: bool) -> Result<Survey> {
+        Ok(Survey::deserialize(self.ask(&Request::Status { refresh }).await?)?)
     }
 
     pub async fn tools(&mut self) -> Result<Vec<Listing>> {

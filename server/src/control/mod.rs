@@ -4,7 +4,6 @@
 mod connection;
 mod hub;
 mod link;
-pub mod pending;
 pub mod protocol;
 mod socket;
 mod start;

@@ -133,6 +133,14 @@ pub struct Status {
     pub relay: RelayCommand,
 }
 
+/// The result of a `status` request.
+#[derive(Serialize, Deserialize)]
+pub struct Survey {
+    pub status: Status,
+    /// Given when a refresh found none.
+    pub why_no_repl: Option<String>,
+}
+
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Repl {
     pub name: String,

@@ -2,13 +2,13 @@
 
 mod clients;
 
-use super::options::{Options, Place};
+use super::options::Place;
 use super::steer::served;
-use crate::access::{Mode, Steering};
+use crate::access::Mode;
 use crate::clients::Programs;
 use crate::control::Link;
-use crate::control::pending::*;
-use crate::control::protocol::Status;
+use crate::control::protocol::{Status, Survey};
+use crate::repl::{Repls, Source};
 use crate::services::blocking;
 use crate::workspace::Workspace;
 use anyhow::{Result, ensure};
@@ -44,19 +44,19 @@ impl Args {
             anyhow::Ok((link.status(true).await?, link.record.version))
         };
         let repls = match running.await {
-            Ok((status, version)) => {
+            Ok((Survey { status, why_no_repl }, version)) => {
                 verdicts.push(("server", check_version(&status, &version)));
                 verdicts.extend(check_port_file(&place, status.port).map(|verdict| ("port file", verdict)));
                 verdicts.push(("relay", check_port(place).await));
                 verdicts.push(("mode", check_mode(status.mode)));
-                status.repls.into_iter().map(|repl| (repl.name, repl.address)).collect()
+                repl_verdict(status.repls.iter().map(|repl| format!("{} at {}", repl.name, repl.address)), why_no_repl)
             }
             Err(error) => {
                 verdicts.push(("server", explain_absence(&place, &error, needs_server)));
-                find_repls(&workspace).await?
+                find_repls(&workspace).await
             }
         };
-        verdicts.push(("REPL", check_repls(&repls)));
+        verdicts.push(("REPL", repls));
         verdicts.push(("journal", check_journal(&workspace)));
 
         writeln!(stdout(), "Checking {}", workspace.root().display())?;
@@ -133,23 +133,23 @@ fn check_mode(mode: Mode) -> Verdict {
     }
 }
 
-async fn find_repls(workspace: &Workspace) -> Result<Vec<(String, String)>> {
-    let options = Options { place: Place { cwd: Some(workspace.root().to_owned()) }, ..Options::default() };
-    let gate = options.open(Steering::Fixed)?;
-    let repls = &gate.services.repls;
-    repls.refresh().await;
-    let found = repls.watch().borrow().iter().map(|repl| (repl.name.clone(), repl.address.clone())).collect();
+/// Looks as a server with no flags would.
+async fn find_repls(workspace: &Workspace) -> Verdict {
+    let repls = Repls::new(workspace, Source::Search);
+    let found = repls.refresh().await;
+    let why_none = found.is_empty().then(|| repls.why_none());
+    let verdict = repl_verdict(found.iter().map(|repl| format!("{} at {}", repl.name, repl.address)), why_none);
     repls.shut_down().await;
-    Ok(found)
+    verdict
 }
 
-fn check_repls(repls: &[(String, String)]) -> Verdict {
-    match repls {
-        [] => Broken(
-            "no nREPL answers; look-ups and edits work without one".into(),
-            "Jack in from your editor, or give the server --launch, --port-file or --port.".into(),
-        ),
-        _ => Good(Vec::from_iter(repls.iter().map(|(name, address)| format!("{name} at {address}"))).join(", ")),
+fn repl_verdict(found: impl Iterator<Item = String>, why_none: Option<String>) -> Verdict {
+    match why_none {
+        // Worded for an agent; here the person is reading.
+        Some(why) => {
+            Broken(why.replace("Ask the person to start", "Start"), "Look-ups and edits work without one.".into())
+        }
+        None => Good(Vec::from_iter(found).join(", ")),
     }
 }
 
