@@ -1,5 +1,10 @@
-//! Not built yet.
+//! The `terminal` toolset: REPLs in tmux that agents share with the person.
 
-use super::Declaration;
+mod repl_send;
+mod repl_start;
+mod repl_status;
 
-pub const TOOLS: &[Declaration] = &[];
+use super::{Declaration, declare};
+
+pub const TOOLS: &[Declaration] =
+    &[declare::<repl_start::ReplStart>(), declare::<repl_status::ReplStatus>(), declare::<repl_send::ReplSend>()];

@@ -1,0 +1,165 @@
+//! The engine, through Python: turns, limits, and what a person or a fault can do meanwhile.
+
+use super::{Desk, FLAGS, hurried, input};
+use crate::harness::*;
+use std::os::unix::fs::PermissionsExt;
+
+fn python(code: &str) -> Value {
+    input("python", code)
+}
+
+fn started(desk: &Desk) -> Client {
+    let mut agent = desk.agent("ada");
+    agent.ok("repl_start", json!({"target": "python"}));
+    agent
+}
+
+/// Prints "waiting", and goes on once the workspace has a file `go`.
+const WAIT: &str = "import os, time\nprint('wait' + 'ing')\nwhile not os.path.exists('go'): time.sleep(0.01)\n";
+
+#[test]
+fn processes_take_turns_and_get_their_own_output() {
+    let desk = Desk::new();
+    let mut agents = ["a", "b", "c"].map(|name| desk.agent(name));
+    let starts = agents.each_mut().map(|agent| agent.start("repl_start", json!({"target": "python"})));
+    let answers = Vec::from_iter(agents.iter_mut().zip(starts).map(|(agent, id)| agent.answer(id).text));
+    assert_eq!(answers.iter().filter(|answer| answer.starts_with("Started")).count(), 1, "{answers:?}");
+
+    let mut calls = Vec::new();
+    for number in 0..30 {
+        let code = format!("n = {number}\nimport time; time.sleep(0.002)\nprint(n)");
+        calls.push(agents[number % 3].start("repl_send", python(&code)));
+    }
+    for (number, id) in calls.into_iter().enumerate() {
+        assert_eq!(agents[number % 3].answer(id).text, number.to_string());
+    }
+
+    let slow = agents[0].start("repl_send", python(WAIT));
+    desk.see("waiting");
+    agents[1].err("repl_send", hurried("python", "1")).has("Nothing was run: another submission");
+    let parcel = &desk.leftovers()[0];
+    let mode = |path: &std::path::Path| path.metadata().unwrap().permissions().mode() & 0o777;
+    assert_eq!((mode(parcel), mode(&parcel.join("code"))), (0o700, 0o600));
+    desk.project.write("go", "");
+    assert_eq!(agents[0].answer(slow).text, "waiting");
+}
+
+#[test]
+fn a_session_outlives_a_server_that_is_killed_in_mid_call() {
+    let desk = Desk::new();
+    let mut agent = started(&desk);
+    agent.start("repl_send", python(&format!("kept = 7\n{WAIT}print('late')")));
+    desk.see("waiting");
+    agent.process.kill();
+
+    let mut agent = desk.agent("bo");
+    agent.err("repl_send", hurried("python", "kept")).has("Nothing was run").has("busy");
+    desk.project.write("go", "");
+    assert_eq!(agent.ok("repl_send", python("kept")), "7");
+    assert!(desk.leftovers().is_empty());
+
+    // Nor does it depend on the state folder, or on the pipe to its log.
+    std::fs::remove_dir_all(desk.project.home.join(".local/state")).unwrap();
+    agent.ok("repl_start", json!({"target": "ipython"})).has("Reusing");
+    desk.tmux(&["pipe-pane"]).ok();
+    assert_eq!(agent.ok("repl_send", input("ipython", "kept")), "7");
+}
+
+#[test]
+fn the_person_is_not_disturbed() {
+    let desk = Desk::new();
+    let mut agent = started(&desk);
+
+    // An unfinished block, and then a line that is finished while the agent waits.
+    desk.start_typing("if True:");
+    desk.press("Enter");
+    desk.see("...");
+    agent.err("repl_send", hurried("python", "1")).has("waiting for more input");
+    let waiting = agent.start("repl_send", python("mine"));
+    desk.tmux(&["send-keys", " mine = 5", "Enter", "Enter"]).ok();
+    assert_eq!(agent.answer(waiting).text, "5");
+
+    // Scrolling back.
+    desk.tmux(&["copy-mode"]).ok();
+    assert_eq!(agent.ok("repl_send", python("mine + 1")), "6");
+    assert_eq!(desk.tmux(&["display-message", "-p", "#{pane_in_mode}"]).ok(), "1\n");
+    desk.tmux(&["copy-mode", "-q"]).ok();
+
+    // Typing ahead, while the agent's code runs.
+    let slow = agent.start("repl_send", python(WAIT));
+    desk.see("waiting");
+    desk.tmux(&["send-keys", "-l", "ahead = 8"]).ok();
+    desk.project.write("go", "");
+    assert!(!agent.answer(slow).is_error);
+    desk.see(">>> ahead = 8");
+    agent.err("repl_send", hurried("python", "1")).has("ahead = 8");
+    desk.press("Enter");
+    assert_eq!(
+        agent.ok("repl_send", python("sorted(n for n in dir() if n[0] != '_')")),
+        "['ahead', 'mine', 'os', 'time']"
+    );
+    assert_eq!(desk.tmux(&["list-buffers"]).ok(), "");
+}
+
+#[test]
+fn large_code_runs_and_large_output_is_cut_in_the_middle() {
+    let desk = Desk::new();
+    let mut agent = started(&desk);
+    assert_eq!(agent.ok("repl_send", python(&format!("len('{}')", "é".repeat(1_000_000)))), "1000000");
+    assert_eq!(agent.ok("repl_send", python("print('x' * 9000)")), "x".repeat(9000));
+    let long = agent.ok("repl_send", python("for n in range(20000): print(n)\n'the value'"));
+    assert!(long.starts_with("0\n1\n") && long.ends_with("19999\n'the value'") && long.len() <= 16 * 1024);
+    long.has("bytes cut");
+    agent.err("repl_send", hurried("python", "while True: print('flood')")).has("was interrupted");
+    assert_eq!(agent.ok("repl_send", python("x = 1")), "(no output)");
+}
+
+#[test]
+fn cancelling_interrupts_and_code_that_will_not_stop_is_reported() {
+    let desk = Desk::new();
+    let mut agent = started(&desk);
+    let id = agent.start("repl_send", python(WAIT));
+    desk.see("waiting");
+    agent.notify("notifications/cancelled", json!({"requestId": id}));
+    desk.see("KeyboardInterrupt");
+
+    agent.ok("repl_send", python("import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"));
+    agent.err("repl_send", hurried("python", WAIT)).has("is still running").has("pillion repl stop python");
+    desk.project.write("go", "");
+    assert_eq!(agent.ok("repl_send", python("1 + 1")), "2");
+}
+
+#[test]
+fn the_pane_echoes_as_much_as_is_asked() {
+    let desk = Desk::new().with("PILLION_ECHO", "off");
+    let mut agent = started(&desk);
+    let lines = |name: &str| String::from_iter((1..=7).map(|n| format!("{name}{n} = '\x1b[2J'\n")));
+    agent.ok("repl_send", python(&lines("hidden")));
+    for echo in ["summary", "full"] {
+        agent.ok("repl_send", json!({"target": "python", "code": lines(echo), "echo": echo}));
+    }
+    desk.screen()
+        .lacks("hidden")
+        .has("| summary5")
+        .lacks("summary6")
+        .has("| ... 2 more")
+        .has("| full7 = '\u{fffd}[2J'");
+    agent.err("repl_send", json!({"target": "python", "code": "1", "echo": "loud"})).has("off, summary, full");
+}
+
+#[test]
+fn what_is_missing_or_forbidden_is_named() {
+    let start = |desk: &Desk, target: &str| desk.agent("ada").err("repl_start", json!({"target": target}));
+    let desk = Desk::new();
+    start(&desk, "cobol").has("unknown runtime `cobol`").has("gnuplot");
+    start(&desk, "matlab").has("matlab is not installed").has("PILLION_REPL_MATLAB");
+    let desk = desk.with("PILLION_REPL_PYTHON", "python3 --no-such-flag");
+    start(&desk, "python").has("exited before its first prompt").has("--no-such-flag");
+    let desk = desk.with("PATH", "/nonexistent");
+    start(&desk, "python").has("tmux is not installed");
+
+    let mut agent = Client::connect(desk.pillion().args(FLAGS.map(|flag| flag.replace("dev", "readonly"))));
+    for tool in ["repl_start", "repl_status", "repl_send"] {
+        agent.err(tool, json!({"target": "python"})).has("dev");
+    }
+}
