@@ -1,10 +1,133 @@
-//! Not built yet.
+//! Batches of edits to the workspace's files: confined, all or nothing, shown as a diff, linted and verified.
+//!
+//! What an edit does to one text is for `pillion_syntax::edit` to say.
 
+mod confine;
+mod delta;
+mod diff;
+mod findings;
+mod plan;
+mod rename;
+mod save;
 mod unsaved;
+mod verify;
+mod wording;
 
 pub use unsaved::Unsaved;
+
+use crate::agents::Caller;
+use crate::services::{Services, blocking};
+use crate::text::count;
+use anyhow::{Result, ensure};
+use parking_lot::Mutex;
+use plan::Plan;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+const MAX_EDITS: usize = 5000;
 
 #[derive(Default)]
 pub struct Edits {
     pub unsaved: Unsaved,
+    /// Held from reading a batch's files to saving them, so that batches build on each other.
+    turn: Mutex<()>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Op {
+    #[default]
+    Replace,
+    InsertBefore,
+    InsertAfter,
+    Delete,
+    Append,
+    Create,
+    Rename,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+pub struct Edit {
+    pub path: String,
+    pub op: Op,
+    /// A def's name (`f`, `area :circle`, `ns`) or any form's text (`(let [x ...)` shortens it)
+    #[serde(default)]
+    pub target: String,
+    /// Breaks ties
+    pub line: Option<usize>,
+    pub column: Option<usize>,
+    #[serde(default)]
+    pub all: bool,
+    /// For rename, the new name
+    #[serde(default)]
+    pub code: String,
+}
+
+/// Which files a batch may touch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Reach {
+    #[default]
+    Clojure,
+    /// It may also create .sql files.
+    ClojureAndNewSql,
+}
+
+#[derive(Default)]
+pub struct Batch {
+    pub edits: Vec<Edit>,
+    pub dry_run: bool,
+    pub verify: bool,
+    /// Whether the mode lets `verify` load code and run tests.
+    pub may_evaluate: bool,
+    pub reach: Reach,
+    /// Further files that must not be written, by their canonical paths: the policy file and the audit log.
+    pub protected: Vec<PathBuf>,
+}
+
+impl Batch {
+    /// An error means that nothing was written. A verification that fails is told in the answer.
+    pub async fn run(self, services: &Arc<Services>, caller: &Caller) -> Result<String> {
+        ensure!(!self.edits.is_empty(), "`edits` is empty");
+        ensure!(self.edits.len() <= MAX_EDITS, "a batch takes at most {MAX_EDITS} edits");
+        let (shared, caller_there) = (services.clone(), caller.clone());
+        let (batch, written) = blocking(move || {
+            let written = self.write(&shared, &caller_there);
+            (self, written)
+        })
+        .await;
+        let (plan, details) = written?;
+
+        let files = count(plan.files.len(), "file");
+        let mut headline = match (plan.files.is_empty(), batch.dry_run) {
+            (true, _) => "Nothing to write: the code is already so.".to_owned(),
+            (false, true) => format!("Dry run, nothing written. It would change {files}."),
+            (false, false) => format!("Wrote {files}."),
+        };
+        let (repairs, mut verification) = (plan.repairs.join("\n"), String::new());
+        if batch.verify {
+            let verdict = verify::run(services, caller, &batch, plan).await;
+            headline = format!("{headline} {}", verdict.headline);
+            verification = verdict.details;
+        }
+        let parts = [repairs, headline, details, verification];
+        Ok(Vec::from_iter(parts.iter().map(|part| part.trim_end()).filter(|part| !part.is_empty())).join("\n"))
+    }
+
+    /// Gives the plan, and its diff and findings as text.
+    fn write(&self, services: &Services, caller: &Caller) -> Result<(Plan, String)> {
+        let turn = (!self.dry_run).then(|| (services.edits.turn.lock(), save::lock(&services.workspace)));
+        let mut plan = Plan::of(self, services).map_err(|error| anyhow::anyhow!("Nothing was changed.\n{error:#}"))?;
+        plan.orphans = findings::orphans(&plan.files, &services.index);
+        if !self.dry_run {
+            ensure!(!caller.cancel.is_cancelled(), "Nothing was changed: the call was cancelled.");
+            let saved = save::all(&plan.files);
+            services.index.written(plan.files.iter().map(|file| file.path.clone()));
+            saved?;
+        }
+        drop(turn);
+        let details = diff::of(&plan.files, self.dry_run) + &findings::describe(&plan);
+        Ok((plan, details))
+    }
 }

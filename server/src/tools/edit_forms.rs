@@ -1,20 +1,39 @@
-//! Not built yet.
+//! `edit_forms`: structural edits across files, all or nothing.
 
 use super::{Call, Tool};
 use crate::access::Needs;
-use anyhow::{Result, bail};
+use crate::edit::{Batch, Edit, Reach};
+use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 #[derive(Deserialize, JsonSchema)]
-pub struct EditForms {}
+pub struct EditForms {
+    edits: Vec<Edit>,
+    #[serde(default)]
+    dry_run: bool,
+    /// Then load the change and run the tests that depend on it
+    #[serde(default)]
+    verify: bool,
+}
 
 impl Tool for EditForms {
     const NAME: &str = "edit_forms";
-    const DESCRIPTION: &str = "Not built yet.";
+    const DESCRIPTION: &str = "Edit Clojure/EDN files by form: all or nothing, never unbalanced. \
+        append adds inside target, else at the file's end; rename covers the workspace.";
     const NEEDS: Needs = Needs::Write;
+    const NARROW: &str = "Read the files or call run_tests for the rest.";
 
-    async fn run(self, _call: &Call) -> Result<String> {
-        bail!("not built yet")
+    async fn run(self, call: &Call) -> Result<String> {
+        let protected = [call.guard.policy_file(), call.guard.audit_log()];
+        let batch = Batch {
+            edits: self.edits,
+            dry_run: self.dry_run,
+            verify: self.verify,
+            may_evaluate: call.mode.allows(Needs::Dev),
+            reach: Reach::Clojure,
+            protected: protected.into_iter().flatten().map(Into::into).collect(),
+        };
+        batch.run(&call.services, &call.caller).await
     }
 }

@@ -58,7 +58,7 @@ pub struct Edit<'a> {
     pub code: &'a str,
 }
 
-/// New text for one token, as a rename gives it. It yields to an edit that replaces or deletes the form around it.
+/// A new name for one symbol. It yields to an edit that replaces or deletes the form around it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Respelling {
     pub span: Range<usize>,

@@ -30,12 +30,12 @@ pub(super) fn join(source: &Source, mut splices: Vec<Splice>, respellings: &[Res
     let covered = covered(&splices)?;
     let is_free =
         |at: usize| covered[..covered.partition_point(|span| span.start <= at)].last().is_none_or(|s| s.end <= at);
-    splices.extend(respellings.iter().filter(|it| is_free(it.span.start)).map(|it| Splice {
-        edit: usize::MAX,
-        anchor: it.span.clone(),
-        span: it.span.clone(),
-        action: Action::Replace(it.text.clone()),
-    }));
+    for Respelling { span, text } in respellings.iter().filter(|it| is_free(it.span.start)) {
+        // Pieces meet between tokens, so an alias in front of the name is written again with it.
+        let start = source.token_before(span.end).map_or(span.start, |token| token.start.min(span.start));
+        let action = Action::Replace([&source.text[start..span.start], text].concat());
+        splices.push(Splice { edit: usize::MAX, anchor: span.clone(), span: start..span.end, action });
+    }
     splices.sort_by_key(|splice| (splice.span.start, splice.span.end, matches!(splice.action, Action::Before(_))));
 
     let (mut writer, mut from, mut gaps) = (Writer::new(source), 0, Vec::new());

@@ -6,6 +6,7 @@
 mod literal;
 mod parse;
 mod print;
+mod reuse;
 mod salvage;
 #[cfg(test)]
 mod tests;

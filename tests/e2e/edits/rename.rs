@@ -1,0 +1,78 @@
+//! The `rename` operation.
+
+use super::*;
+
+/// Each `§` is a place that a rename must change, and each `total` one that it must not.
+const FILES: [(&str, &str); 5] = [
+    (
+        "src/cart.clj",
+        "(ns cart)\n(declare §)\n(defn ^:api § \"The total.\" [xs] ; total\n  (if (seq xs) (§ (rest xs)) :total))\n\
+         (defn f [{:keys [total]}] (let [n total] [n #'§ `(§) 'total 'cart/§ cart/§]))\n(comment (§ []))\n",
+    ),
+    (
+        "src/aliased.cljc",
+        "\u{feff}(ns aliased\r\n  (:require [cart :as c]))\r\n(defn total [] #?(:clj (c/§ []) :cljs (total)))",
+    ),
+    (
+        "src/referred.clj",
+        "(ns referred (:require [cart :refer [§]]))\n(defn g [] (§ (fn [total] total)))\n(with-redefs [§ +])",
+    ),
+    ("src/renamed.clj", "(ns renamed (:require [cart :refer [§] :rename {§ all}]))\n(all [])"),
+    ("src/other.clj", "(ns other (:require [aliased :as c]))\n(c/total)"),
+];
+
+fn project() -> Project {
+    let project = Project::new();
+    for (path, text) in FILES {
+        project.write(path, text.replace('§', "total"));
+    }
+    project
+}
+
+fn assert_named(project: &Project, name: &str) {
+    FILES.iter().for_each(|(path, text)| assert_eq!(project.read(path), text.replace('§', name)));
+}
+
+#[test]
+fn a_var_is_renamed_wherever_it_is_meant_and_nowhere_else() {
+    let project = project();
+    let mut client = editor(&project);
+    client.ok("edit_forms", batch([edit("src/cart.clj", "rename", "total", "sum")])).has("4 files").lacks("lint:");
+    assert_named(&project, "sum");
+    client.ok("edit_forms", batch([edit("src/aliased.cljc", "rename", "c/sum", "add-up!")]));
+    assert_named(&project, "add-up!");
+}
+
+#[test]
+fn a_protocol_method_is_renamed_with_its_implementations_beside_other_edits() {
+    let project = Project::new();
+    let text =
+        "(ns shape)\n(defprotocol Shape (area [s]))\n(defrecord Box [] Shape (area [_] 1))\n(def a (area (->Box)))";
+    project.write("src/shape.clj", format!("{text}\n(def b area)"));
+    let edits = [edit("src/shape.clj", "rename", "area", "size"), edit("src/shape.clj", "delete", "b", "")];
+    editor(&project).ok("edit_forms", batch(edits));
+    assert_eq!(project.read("src/shape.clj"), text.replace("area", "size"));
+}
+
+#[test]
+fn a_rename_that_would_change_a_meaning_is_refused() {
+    let project = project();
+    project
+        .write("src/local.clj", "(ns local (:require [cart :refer :all]))\n(defrecord R [])\n(fn [acc] (total acc))");
+    let mut client = editor(&project);
+    for (path, target, name, cause) in [
+        ("src/cart.clj", "total", "f", "cart defines `f` already"),
+        ("src/cart.clj", "total", "g", "`g` means something else at src/referred.clj:2"),
+        ("src/cart.clj", "total", "rest", "`rest` means something else at src/cart.clj:4"),
+        ("src/cart.clj", "total", "acc", "`acc` is a local that would hide the var at src/local.clj:3"),
+        ("src/cart.clj", "total", "a b", "a plain symbol"),
+        ("src/cart.clj", "total", "if", "a plain symbol"),
+        ("src/cart.clj", "totl", "sum", "The nearest is `total`"),
+        ("src/local.clj", "R", "S", "only vars"),
+    ] {
+        client.err("edit_forms", batch([edit(path, "rename", target, name)])).has(cause);
+    }
+    project.write("src/local.clj", "(ns local (:require [cart]))\n(cart/total");
+    client.err("edit_forms", batch([edit("src/cart.clj", "rename", "total", "sum")])).has("src/local.clj may use");
+    assert_named(&project, "total");
+}
