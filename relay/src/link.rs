@@ -36,6 +36,10 @@ pub fn connect(place: &Rendezvous, agent: Option<&str>, patience: Duration) -> R
         ProofError::Io(error) if matches!(error.kind(), ErrorKind::TimedOut | ErrorKind::WouldBlock) => {
             LinkError::Silent(record.pid)
         }
+        // It was on its way out.
+        ProofError::Io(_) if !place.read().is_ok_and(|now| now.port == record.port) => {
+            LinkError::NotRunning(place.workspace().to_owned())
+        }
         error => LinkError::Unproven(record.port, error),
     })
 }
