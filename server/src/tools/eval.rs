@@ -1,9 +1,10 @@
 //! `eval`: runs code in the agent's own REPL session.
 
 use super::{Call, Tool};
+use crate::access::guard::Asked;
 use crate::access::{Mode, Needs};
-use crate::repl::{Evaluation, allowed_time};
-use anyhow::{Result, bail};
+use crate::repl::{Evaluation, NoNamespace, allowed_time};
+use anyhow::{Result, anyhow};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use std::time::Duration;
@@ -35,15 +36,40 @@ impl Tool for Eval {
     const CHAT_REFERENCE: Option<&str> = Some("eval-clojure");
 
     async fn run(self, call: &Call) -> Result<String> {
-        if call.mode != Mode::Dev {
-            bail!("the guard is not built yet");
-        }
-        let timeout = allowed_time(self.timeout_ms, DEFAULT_TIMEOUT)?;
-        let mut evaluation = Evaluation::of(&self.code, timeout)?;
-        evaluation.ns = self.ns.as_deref().map(str::trim).filter(|ns| !ns.is_empty());
-        (evaluation.stdin, evaluation.max_items) = (self.stdin.as_deref(), self.max_items);
-        let repl = call.services.repl(self.repl.as_deref(), evaluation.ns, &call.caller).await?;
+        let asked =
+            Asked { mode: call.mode, agent: &call.caller.agent, tool: Self::NAME, ns: self.ns(), code: &self.code };
+        call.guard.audited(asked, self.evaluate(call)).await
+    }
+}
+
+impl Eval {
+    fn ns(&self) -> Option<&str> {
+        self.ns.as_deref().map(str::trim).filter(|ns| !ns.is_empty())
+    }
+
+    fn evaluation<'a>(&'a self, code: &'a str, timeout: Duration) -> Result<Evaluation<'a>> {
+        let mut evaluation = Evaluation::of(code, timeout)?;
+        (evaluation.ns, evaluation.stdin, evaluation.max_items) = (self.ns(), self.stdin.as_deref(), self.max_items);
+        Ok(evaluation)
+    }
+
+    async fn evaluate(&self, call: &Call) -> Result<String> {
+        let timeout = call.guard.timeout(call.mode, allowed_time(self.timeout_ms, DEFAULT_TIMEOUT)?);
+        let evaluation = self.evaluation(&self.code, timeout)?;
+        let repl = call.services.repl(self.repl.as_deref(), self.ns(), &call.caller).await?;
         let mut turn = call.services.repls.turn(repl, &call.caller, self.who.as_deref(), timeout).await?;
-        crate::repl::reload::eval_loading(&call.services, &mut turn, &evaluation).await
+        if call.mode == Mode::Dev {
+            return crate::repl::reload::eval_loading(&call.services, &mut turn, &evaluation).await;
+        }
+        let ns = self.ns().map_or_else(|| turn.ns(), str::to_owned);
+        let cleared = call.guard.clear(call.mode, &turn.repl, &ns, &self.code).await.map_err(|error| {
+            if self.ns().is_some() || !error.is::<NoNamespace>() {
+                return error;
+            }
+            // Guarded code cannot leave a namespace, so the session would be stuck in one that is gone.
+            turn.go_home();
+            anyhow!("your session's namespace {ns} is gone, so nothing was run. The session is now in {}.", turn.ns())
+        })?;
+        turn.eval(&self.evaluation(&cleared, timeout)?).await.map_err(|error| call.guard.explain_cap(timeout, error))
     }
 }

@@ -1,13 +1,30 @@
 //! The guard of the `readonly` and `restricted` modes, with their policy file and audit log.
 
-pub mod audit;
+mod audit;
+mod check;
+mod code;
+pub mod known;
+mod names;
 mod policy;
+mod refusal;
+
+pub use refusal::Refused;
 
 use super::Mode;
+use crate::agents::Agent;
+use crate::repl::{Dialect, Repl};
+use crate::text::shorten;
 use crate::workspace::Workspace;
-use anyhow::{Context, Result, ensure};
-use audit::Audit;
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use audit::{Attempt, Audit, Outcome};
+use check::Allowed;
+use code::{Code, MAX_LENGTH};
+use names::Names;
+use pillion_syntax::edn::Value;
+use pillion_syntax::position::Position;
 use policy::Policy;
+use refusal::{Refusal, Why};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -56,4 +73,67 @@ impl Guard {
     pub fn timeout(&self, mode: Mode, wanted: Duration) -> Duration {
         self.policy.max_timeout.filter(|_| mode.is_guarded()).map_or(wanted, |most| most.min(wanted))
     }
+
+    /// A timeout's advice to ask for more time is wrong when `timeout` is the most that the policy gives.
+    pub fn explain_cap(&self, timeout: Duration, error: anyhow::Error) -> anyhow::Error {
+        const ADVICE: &str = "(`timeout_ms` allows more)";
+        let text = format!("{error:#}");
+        match self.policy.max_timeout == Some(timeout) && text.contains(ADVICE) {
+            true => anyhow!(text.replace(ADVICE, "(the most that the policy allows)")),
+            false => error,
+        }
+    }
+
+    /// The code to evaluate in `ns` in place of `text`, which must read. The error may be a [`Refused`].
+    pub async fn clear(&self, mode: Mode, repl: &Repl, ns: &str, text: &str) -> Result<String> {
+        static NOTHING: BTreeSet<String> = BTreeSet::new();
+        if repl.dialect != Dialect::Jvm {
+            bail!(Refused { mode, place: None, why: Why::Dialect(repl.dialect.name()) });
+        }
+        if text.len() > MAX_LENGTH {
+            bail!(Refused { mode, place: None, why: Why::TooLong });
+        }
+        let refused = |Refusal { at, why }| Refused { mode, place: Some(Position::of(text, at)), why };
+        let code = Code::read(text).map_err(refused)?;
+        let names = Names::ask(repl, ns, &code).await?;
+        let allowed = match mode {
+            Mode::Readonly => Allowed::PureReads,
+            _ => Allowed::Listed(self.policy.allowed.as_ref().unwrap_or(&NOTHING)),
+        };
+        let forms = check::check(&code, &names, allowed).map_err(refused)?;
+        Ok(Vec::from_iter(forms.iter().map(Value::to_string)).join("\n"))
+    }
+
+    /// Runs `work` and, in a guarded mode, logs it. What cannot be logged is not run.
+    pub async fn audited(&self, asked: Asked<'_>, work: impl Future<Output = Result<String>>) -> Result<String> {
+        let Some(audit) = self.audit.as_ref().filter(|_| asked.mode.is_guarded()) else { return work.await };
+        audit.ready().context("Nothing was run, because the audit log cannot be written. Tell the person")?;
+        let attempt = Attempt {
+            ts: jiff::Timestamp::now(),
+            mode: asked.mode,
+            agent: asked.agent.name().to_owned(),
+            tool: asked.tool,
+            ns: asked.ns.map(|ns| shorten(ns, 200)),
+            code: shorten(asked.code, MAX_LENGTH),
+        };
+        let answer = work.await;
+        let outcome = match &answer {
+            Ok(result) => Outcome::Ok { result: result.clone() },
+            Err(error) if error.is::<Refused>() => Outcome::Blocked { reason: format!("{error:#}") },
+            Err(error) => Outcome::Error { reason: format!("{error:#}") },
+        };
+        let withheld =
+            "The call has ended, but its answer is withheld because the audit log cannot be written. Tell the person";
+        audit.record(attempt, outcome).context(withheld)?;
+        answer
+    }
+}
+
+/// A call as the audit log tells of it.
+pub struct Asked<'a> {
+    pub mode: Mode,
+    pub agent: &'a Agent,
+    pub tool: &'static str,
+    pub ns: Option<&'a str>,
+    pub code: &'a str,
 }

@@ -1,0 +1,26 @@
+;; Says what each symbol and alias means in a namespace. It only reads namespaces' tables:
+;; `resolve` would initialise any class that a dotted symbol names, which runs code.
+;; The names come as one string each, which the REPL compiles at the same cost however many they are.
+(fn [{:keys [ns symbols aliases]}]
+  (when-let [^clojure.lang.Namespace home (find-ns (symbol ns))]
+    (let [words (fn [text] (map symbol (enumeration-seq (java.util.StringTokenizer. text))))
+          target (fn [prefix] (or (.lookupAlias home prefix) (find-ns prefix)))
+          mapping (fn [sym]
+                    (if-let [prefix (namespace sym)]
+                      (when-let [^clojure.lang.Namespace other (target (symbol prefix))]
+                        (.findInternedVar other (symbol (name sym))))
+                      (.getMapping home sym)))
+          describe (fn [^clojure.lang.Var v]
+                     (let [full (str (.-ns v) "/" (.-sym v))
+                           root (.getRawRoot v)]
+                       (cond
+                         (not (identical? v (mapping (symbol full)))) ["hidden" full]
+                         (.isMacro v) ["macro" full]
+                         (or (fn? root) (var? root) (instance? clojure.lang.MultiFn root)) ["function" full]
+                         :else ["data" full])))]
+      [(identical? (target 'clojure.core) (find-ns 'clojure.core))
+       (mapv #(let [found (mapping %)]
+                (cond (var? found) (describe found)
+                      (class? found) ["class" (.getName ^Class found)]))
+             (words symbols))
+       (mapv #(some-> (.lookupAlias home %) str) (words aliases))])))
