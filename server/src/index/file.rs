@@ -39,7 +39,7 @@ impl Platform {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Origin {
     /// The file, or the jar that holds it.
     pub path: PathBuf,

@@ -1,18 +1,26 @@
 //! What the workspace and its libraries define, read from their source. Nothing here runs any of it.
 
+mod classpath;
 mod file;
+mod library;
+mod live;
+pub mod lookup;
+pub mod near;
 mod references;
 mod scan;
 mod snapshot;
+mod sources;
 mod watch;
 
 pub use file::{Origin, Platform, SourceFile, is_source};
 pub use references::{Reference, Usage};
-pub use scan::source_files;
+pub use scan::{in_parallel, source_files};
 pub use snapshot::Snapshot;
+pub use sources::Sources;
 
 use crate::services::blocking;
 use crate::workspace::Workspace;
+use library::Libraries;
 use parking_lot::Mutex;
 use scan::Scanner;
 use std::path::PathBuf;
@@ -20,14 +28,23 @@ use std::sync::Arc;
 
 #[derive(Clone)]
 pub struct Index {
+    workspace: Workspace,
     scanner: Arc<Mutex<Scanner>>,
     written: Arc<Mutex<Vec<PathBuf>>>,
+    libraries: Arc<Mutex<Libraries>>,
+    classpath_taken: Arc<Mutex<live::ClasspathTaken>>,
 }
 
 impl Index {
     /// Starts to read the workspace in the background.
     pub fn new(workspace: &Workspace) -> Self {
-        let index = Self { scanner: Arc::new(Mutex::new(Scanner::new(workspace.clone()))), written: Arc::default() };
+        let index = Self {
+            scanner: Arc::new(Mutex::new(Scanner::new(workspace.clone()))),
+            written: Arc::default(),
+            workspace: workspace.clone(),
+            libraries: Arc::new(Mutex::new(Libraries::new(workspace.clone()))),
+            classpath_taken: Arc::default(),
+        };
         let background = index.clone();
         // If no thread is to be had, the first look-up does the work.
         let _ = std::thread::Builder::new().name("index".into()).spawn(move || background.snapshot_blocking());
@@ -44,6 +61,12 @@ impl Index {
         let mut scanner = self.scanner.lock();
         let written = std::mem::take(&mut *self.written.lock());
         scanner.refresh(written)
+    }
+
+    /// Runs `work`, off the runtime's thread, on a new snapshot and the libraries.
+    pub async fn with_sources<T: Send + 'static>(&self, work: impl FnOnce(&Sources) -> T + Send + 'static) -> T {
+        let index = self.clone();
+        blocking(move || work(&Sources::new(index.snapshot_blocking(), index.libraries))).await
     }
 
     /// Has these files read again for the next snapshot, whatever their time stamps say.

@@ -1,5 +1,10 @@
 //! Lints files with the built-in rules, or with clj-kondo where it is installed.
 
+mod files;
+mod kondo;
+
+pub use files::report;
+pub use kondo::Hooks;
 pub use pillion_syntax::lint::{Finding, Level};
 
 use pillion_syntax::form::Tree;

@@ -1,20 +1,32 @@
-//! Not built yet.
+//! `ns_publics`: the vars of a namespace, or the outline of a file.
 
 use super::{Call, Tool};
 use crate::access::Needs;
-use anyhow::{Result, bail};
+use crate::index::lookup::{Lookup, VarsQuery};
+use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 #[derive(Deserialize, JsonSchema)]
-pub struct NsPublics {}
+pub struct NsPublics {
+    /// Namespace or file path
+    ns: String,
+    /// All definitions: an outline
+    #[serde(default)]
+    private: bool,
+    /// Part of a name
+    filter: Option<String>,
+    repl: Option<String>,
+}
 
 impl Tool for NsPublics {
     const NAME: &str = "ns_publics";
-    const DESCRIPTION: &str = "Not built yet.";
+    const DESCRIPTION: &str = "A namespace's vars with lines and arglists. Far cheaper than reading the file.";
     const NEEDS: Needs = Needs::Nothing;
+    const NARROW: &str = "Give `filter`.";
 
-    async fn run(self, _call: &Call) -> Result<String> {
-        bail!("not built yet")
+    async fn run(self, call: &Call) -> Result<String> {
+        let query = VarsQuery { subject: self.ns, private: self.private, filter: self.filter.unwrap_or_default() };
+        Lookup::new(&call.services, self.repl.as_deref()).vars(query).await
     }
 }

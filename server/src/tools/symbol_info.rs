@@ -1,21 +1,36 @@
-//! Not built yet.
+//! `symbol_info`: what a name means, from the REPL or the source.
 
 use super::{Call, Tool};
 use crate::access::Needs;
-use anyhow::{Result, bail};
+use crate::index::lookup::{Lookup, SymbolQuery};
+use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 #[derive(Deserialize, JsonSchema)]
-pub struct SymbolInfo {}
+pub struct SymbolInfo {
+    /// One or more, space-separated
+    symbol: String,
+    /// Resolves aliases
+    ns: Option<String>,
+    #[serde(default)]
+    source: bool,
+    /// Uses in the workspace
+    #[serde(default)]
+    references: bool,
+    repl: Option<String>,
+}
 
 impl Tool for SymbolInfo {
     const NAME: &str = "symbol_info";
-    const DESCRIPTION: &str = "Not built yet.";
+    const DESCRIPTION: &str = "Doc, arglists and location of workspace or library vars. Needs no REPL.";
     const NEEDS: Needs = Needs::Nothing;
     const CHAT_REFERENCE: Option<&str> = Some("clojure-symbol");
+    const NARROW: &str = "Ask for one symbol at a time, or read the file.";
 
-    async fn run(self, _call: &Call) -> Result<String> {
-        bail!("not built yet")
+    async fn run(self, call: &Call) -> Result<String> {
+        let Self { symbol, ns, source, references, repl } = self;
+        let query = SymbolQuery { symbols: symbol, namespace: ns, source, references };
+        Lookup::new(&call.services, repl.as_deref()).symbols(query).await
     }
 }

@@ -1,0 +1,134 @@
+//! Asks a REPL, if one is there, what it has loaded. Nothing that a caller sent is evaluated or resolved.
+
+use super::Index;
+use crate::repl::{Repl, Repls, Script, Wanted};
+use anyhow::{Result, anyhow};
+use pillion_syntax::form::Name;
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
+
+static LIVE: Script = Script::new(include_str!("live.cljc"));
+
+/// After this the source on disk answers alone.
+const PATIENCE: Duration = Duration::from_secs(5);
+/// `add-lib` can lengthen a classpath.
+const CLASSPATH_LIFE: Duration = Duration::from_secs(2);
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) struct Question<'a> {
+    /// The namespace that `symbols` are read in.
+    pub scope: Option<&'a str>,
+    /// Each as its namespace or alias, and its name.
+    pub symbols: Vec<(Option<&'a str>, &'a str)>,
+    pub vars_of: Option<&'a str>,
+    pub namespaces: bool,
+    pub classpath: bool,
+}
+
+#[derive(Default, Deserialize)]
+pub(super) struct Reply {
+    /// Whether that namespace is loaded.
+    pub scope: bool,
+    pub symbols: Vec<Meaning>,
+    /// Without their docs. Nothing when the namespace is not loaded.
+    pub vars: Option<Vec<LiveVar>>,
+    pub namespaces: Option<Vec<String>>,
+    classpath: Option<Vec<PathBuf>>,
+}
+
+#[derive(Clone, Default, Deserialize)]
+pub(super) struct Meaning {
+    pub var: Option<LiveVar>,
+    pub class: Option<String>,
+    /// Failing a var, the namespace that the symbol's qualifier names, or that a bare symbol does.
+    pub namespace: Option<String>,
+}
+
+#[derive(Clone, Deserialize)]
+pub(super) struct LiveVar {
+    var: String,
+    pub doc: Option<String>,
+    pub arglists: Option<String>,
+    pub file: Option<String>,
+    pub line: Option<i64>,
+    #[serde(rename = "macro")]
+    pub is_macro: bool,
+    pub private: bool,
+    pub dynamic: bool,
+    pub deprecated: Option<String>,
+}
+
+impl LiveVar {
+    pub fn name(&self) -> Name<'_> {
+        Name::parse(&self.var)
+    }
+}
+
+/// The REPL whose classpath was last taken, and when.
+pub(super) type ClasspathTaken = Option<(Weak<Repl>, Instant)>;
+
+/// The REPL of one look-up.
+pub(super) struct Live {
+    index: Index,
+    repl: Option<Arc<Repl>>,
+    /// Why a REPL that is there has not been heard.
+    failure: Option<String>,
+}
+
+impl Live {
+    /// Fails only when `name` is given and there is no such REPL.
+    pub async fn find(index: &Index, repls: &Repls, name: Option<&str>, namespace: Option<&str>) -> Result<Self> {
+        let mut running = repls.running().await;
+        running.retain(|repl| repl.runs_scripts());
+        let mut repl = None;
+        if name.is_some() || !running.is_empty() {
+            let snapshot = index.snapshot().await;
+            let files = namespace.map(|namespace| snapshot.files_of(namespace)).unwrap_or_default();
+            let files = Vec::from_iter(files.iter().map(|file| file.origin.path.clone()));
+            // A JVM REPL beside ClojureScript builds is the only one that can answer.
+            let only = running.pop().filter(|_| running.is_empty() && files.is_empty());
+            repl = repls.peek(Wanted { name, files: &files }).await?.or(only);
+        }
+        Ok(Self { index: index.clone(), repl: repl.filter(|repl| repl.runs_scripts()), failure: None })
+    }
+
+    /// Nothing when there is no REPL or it fails, after which it is not asked again.
+    pub async fn ask(&mut self, mut question: Question<'_>) -> Option<Reply> {
+        let repl = self.repl.clone()?;
+        let is_fresh =
+            |(from, at): &(Weak<Repl>, Instant)| from.as_ptr() == Arc::as_ptr(&repl) && at.elapsed() < CLASSPATH_LIFE;
+        question.classpath = !self.index.classpath_taken.lock().as_ref().is_some_and(is_fresh);
+        let asked = tokio::time::timeout(PATIENCE, repl.query::<Reply>(&LIVE, serde_json::json!(question))).await;
+        match asked.unwrap_or_else(|_| Err(anyhow!("no answer within {} s", PATIENCE.as_secs()))) {
+            Ok(mut reply) => {
+                if question.classpath {
+                    *self.index.classpath_taken.lock() = Some((Arc::downgrade(&repl), Instant::now()));
+                }
+                if let Some(roots) = reply.classpath.take() {
+                    let (libraries, folder) = (self.index.libraries.clone(), repl.folder.clone());
+                    let roots = Vec::from_iter(roots.iter().map(|root| folder.join(root)));
+                    crate::services::blocking(move || libraries.lock().repl_roots = roots).await;
+                }
+                Some(reply)
+            }
+            Err(error) => {
+                (self.repl, self.failure) = (None, Some(format!("{error:#}")));
+                None
+            }
+        }
+    }
+
+    pub fn is_there(&self) -> bool {
+        self.repl.is_some()
+    }
+
+    /// A last line for an answer that a REPL should have had a part in.
+    pub fn note(&self) -> String {
+        let first_line = self.failure.as_deref().and_then(|failure| failure.lines().next());
+        first_line
+            .map_or(String::new(), |why| format!("\nThe REPL had no part in this: {}", crate::text::shorten(why, 200)))
+    }
+}

@@ -1,0 +1,228 @@
+//! The text that describes one var or namespace.
+
+use super::{SymbolQuery, flaws, gaps};
+use crate::index::live::LiveVar;
+use crate::index::sources::{Sources, VarName, Written};
+use crate::index::{Snapshot, Usage};
+use crate::text::{count, shorten};
+use anyhow::Result;
+use pillion_syntax::form::Tree;
+use pillion_syntax::outline::{Declaration, Definition, DefinitionKind};
+use pillion_syntax::position::Lines;
+use std::fmt::Write;
+
+/// So many references are shown with their line's text; the later ones by number alone.
+const QUOTED_REFERENCES: usize = 60;
+const MOST_REFERENCES: usize = 1000;
+
+/// What is known of one var.
+pub(super) struct Card {
+    pub var: VarName,
+    pub live: Option<LiveVar>,
+    pub written: Option<Written>,
+    pub is_namespace_loaded: bool,
+    /// Vars of the workspace that the caller may have meant instead.
+    pub namesakes: Vec<VarName>,
+}
+
+/// How what a REPL has loaded relates to the definition on disk.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Agreement {
+    Same,
+    /// It was last defined by a form that did not come from its file.
+    Redefined,
+    /// It came from its file, but its doc or arguments are not those now there.
+    Differs,
+}
+
+impl Agreement {
+    pub fn of(live: &LiveVar, written: &Written) -> Self {
+        let definition = written.definition();
+        let is_from_file = |file: &str| {
+            let file = file.replace('\\', "/");
+            let (name, label) = (file.rsplit('/').next().unwrap_or_default(), &written.file.label);
+            let is_typed = name.starts_with("form-init") || !crate::index::is_source(name.as_ref());
+            // A library may define a var in one file and document it in another.
+            label.rsplit(['/', ':']).next() == Some(name) || (!is_typed && written.file.origin.jar_entry.is_some())
+        };
+        let differs = |live: Option<String>, written: Option<String>| live.zip(written).is_some_and(|(a, b)| a != b);
+        let is_plain = matches!(definition.kind, DefinitionKind::Function | DefinitionKind::Macro);
+        if live.file.as_deref().is_some_and(|file| !is_from_file(file)) {
+            Agreement::Redefined
+        } else if written.file.origin.jar_entry.is_none()
+            && is_plain
+            && (differs(live.doc.clone(), definition.doc.clone())
+                || differs(shape(live.arglists.as_deref()), shape(definition.arglists.as_deref())))
+        {
+            Agreement::Differs
+        } else {
+            Agreement::Same
+        }
+    }
+}
+
+/// The plain parameters of each arity. Destructuring prints in too many ways to compare.
+fn shape(arglists: Option<&str>) -> Option<String> {
+    let tree = Tree::parse(arglists?).ok()?;
+    let mut shape = String::new();
+    for arity in tree.forms().next()?.children() {
+        for parameter in arity.children() {
+            if parameter.is_keyword(":-") || parameter.kind().is_conditional() {
+                return None;
+            }
+            shape.extend([parameter.symbol().map_or("_", |symbol| symbol.name), " "]);
+        }
+        shape.push('|');
+    }
+    Some(shape)
+}
+
+impl Card {
+    pub fn describe(&self, sources: &Sources, query: &SymbolQuery, has_repl: bool) -> Result<String> {
+        let definition = self.written.as_ref().map(Written::definition);
+        let agreement =
+            self.live.as_ref().zip(self.written.as_ref()).map(|(live, written)| Agreement::of(live, written));
+        // Some runtimes keep little metadata, so the disk fills in what the REPL lacks, unless they are known to differ.
+        let agreed = definition.filter(|_| agreement.is_none_or(|agreement| agreement == Agreement::Same));
+        let live = self.live.as_ref();
+        let arglists =
+            live.and_then(|live| live.arglists.as_ref()).or(agreed.and_then(|agreed| agreed.arglists.as_ref()));
+        let doc = live.and_then(|live| live.doc.as_ref()).or(agreed.and_then(|agreed| agreed.doc.as_ref()));
+
+        let mut text = self.var.to_string();
+        arglists.iter().try_for_each(|arglists| write!(text, " {arglists}"))?;
+        write!(text, "\n{}{}", traits(live, agreed), self.place(agreement, has_repl))?;
+        doc.iter().try_for_each(|doc| write!(text, "\n{}", unindent(doc)))?;
+        if !self.namesakes.is_empty() {
+            write!(text, "\nalso in the workspace: {}", super::miss::listed(&self.namesakes))?;
+        }
+        text += &flaws(self.written.as_ref().map(|written| &written.file));
+        if query.source {
+            text += &self.source(agreement)?;
+        }
+        if query.references {
+            text += &references(&sources.workspace, &self.var)?;
+        }
+        Ok(text)
+    }
+
+    fn place(&self, agreement: Option<Agreement>, has_repl: bool) -> String {
+        let Some(written) = &self.written else {
+            let file = self.live.as_ref().and_then(|live| Some((live.file.as_ref()?, live.line.unwrap_or(1))));
+            return match file.filter(|(file, _)| file.contains('.') && !file.contains("form-init")) {
+                Some((file, line)) => format!(" at {file}:{line} (from the REPL; no definition found on disk)"),
+                None => " (from the REPL; no definition found on disk)".into(),
+            };
+        };
+        let definition = written.definition();
+        let speaker = match agreement {
+            Some(Agreement::Same) => "from the REPL",
+            Some(Agreement::Redefined) => "from the REPL, where it was redefined; the file may differ",
+            Some(Agreement::Differs) => "from the REPL; the file has a different definition",
+            None if has_repl && definition.kind.is_var() => "from disk; not loaded in the REPL",
+            None => "from disk",
+        };
+        let comment = if definition.in_comment { ", inside (comment ...)" } else { "" };
+        let arm = definition.feature.as_ref().map_or(String::new(), |feature| format!(", for :{feature}"));
+        format!(" at {}:{}{arm}{comment} ({speaker})", written.file.label, definition.line)
+    }
+
+    fn source(&self, agreement: Option<Agreement>) -> Result<String> {
+        let Some(written) = &self.written else { return Ok("\nsource: none on disk".into()) };
+        let (text, span) = (written.file.text()?, written.definition().span.clone());
+        let heading =
+            if agreement.is_none_or(|agreement| agreement == Agreement::Same) { "source" } else { "source on disk" };
+        Ok(format!("\n{heading}:\n{}", text[span].trim_end().replace("\r\n", "\n").replace('\r', "\n")))
+    }
+}
+
+/// "macro, private, deprecated (1.2)".
+fn traits(live: Option<&LiveVar>, written: Option<&Definition>) -> String {
+    use DefinitionKind::*;
+    let kind = match written.map(|written| (written.kind, written)) {
+        _ if live.is_some_and(|live| live.is_macro) => "macro".into(),
+        Some((Macro, _)) => "macro".into(),
+        Some((Multimethod, _)) => "multimethod".into(),
+        Some((Protocol, _)) => "protocol".into(),
+        Some((ProtocolMethod, method)) => format!("method of {}", method.protocol.as_deref().unwrap_or_default()),
+        Some((Record, _)) => "record".into(),
+        Some((Type, _)) => "type".into(),
+        Some((Interface, _)) => "interface".into(),
+        Some((Test, _)) => "test".into(),
+        Some((Declaration, _)) => "declared var".into(),
+        Some((Other, other)) => format!("var made by {}", other.definer),
+        Some((Function | Constructor, _)) => "function".into(),
+        _ if live.is_some_and(|live| live.arglists.is_some()) => "function".into(),
+        Some((_, var)) if var.arglists.is_some() => "function".into(),
+        _ => String::from("var"),
+    };
+    let (private, dynamic, deprecated) = match (live, written) {
+        (Some(live), _) => (live.private, live.dynamic, live.deprecated.as_deref()),
+        (None, Some(written)) => (written.private, written.dynamic, written.deprecated.as_deref()),
+        (None, None) => (false, false, None),
+    };
+    let deprecated =
+        deprecated.map(|since| if since.is_empty() { "deprecated".into() } else { format!("deprecated ({since})") });
+    let words = [Some(kind), private.then(|| "private".into()), dynamic.then(|| "dynamic".into()), deprecated];
+    Vec::from_iter(words.into_iter().flatten()).join(", ")
+}
+
+/// A docstring without the indentation that its later lines share.
+pub fn unindent(doc: &str) -> String {
+    let indent = |line: &str| line.len() - line.trim_start_matches(' ').len();
+    let shared = doc.lines().skip(1).filter(|line| !line.trim().is_empty()).map(indent).min().unwrap_or(0);
+    Vec::from_iter(doc.lines().map(|line| line[indent(line).min(shared)..].trim_end())).join("\n").trim().into()
+}
+
+fn references(workspace: &Snapshot, var: &VarName) -> Result<String> {
+    let (target, files) = (workspace.target(&var.namespace, &var.name), workspace.files_mentioning(&var.namespace));
+    let (mut list, mut total, mut using, mut searched) = (String::new(), 0, Vec::new(), 0);
+    for &file in &files {
+        if total >= MOST_REFERENCES {
+            break;
+        }
+        searched += 1;
+        let text = file.text()?;
+        let mut found = workspace.references_in_file(file, &text, target);
+        found.retain(|reference| reference.usage != Usage::Definition);
+        if found.is_empty() {
+            continue;
+        }
+        let lines = Lines::new(&text);
+        let mut numbers = Vec::from_iter(found.iter().map(|reference| lines.line(reference.span.start)));
+        numbers.dedup();
+        write!(list, "\n{}", file.label)?;
+        for &number in &numbers {
+            if total + numbers.len() <= QUOTED_REFERENCES {
+                write!(list, "\n  {number}: {}", shorten(lines.text(number).unwrap_or_default().trim(), 120))?;
+            } else {
+                write!(list, " {number}")?;
+            }
+        }
+        total += found.len();
+        using.push(file);
+    }
+    let heading = match total {
+        0 => "none in the workspace".into(),
+        _ if searched < files.len() => {
+            format!("the first {total}; {} not searched", count(files.len() - searched, "file"))
+        }
+        _ => format!("{total} in {}", count(using.len(), "file")),
+    };
+    Ok(format!("\nreferences: {heading}{list}{}{}", flaws(using), gaps(workspace)))
+}
+
+pub(super) fn namespace(sources: &Sources, name: &str) -> String {
+    let files = sources.files_of(name);
+    let declared = files.iter().find_map(|file| {
+        let mut parts = file.outline.namespaces.iter();
+        Some((file, parts.find(|part| part.name == name && part.declaration == Declaration::Ns)?))
+    });
+    match declared {
+        Some((file, part)) => {
+            let doc = part.doc.as_ref().map_or(String::new(), |doc| format!("\n{}", unindent(doc)));
+            format!("{name}\nnamespace at {}:{} (from disk); ns_publics lists its vars{doc}", file.label, part.line)
+        }
+        None => format!("{name}\nnamespace; ns_publics lists its vars"),
+    }
+}

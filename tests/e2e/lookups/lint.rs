@@ -1,0 +1,79 @@
+//! The built-in rules, and a stand-in for clj-kondo, which no package registry has.
+
+use super::*;
+use std::io::Read;
+use std::os::unix::fs::PermissionsExt;
+
+/// A client that finds no programs but those in `folder`.
+fn with_path(project: &Project, folder: &std::path::Path, flags: &[&str]) -> Client {
+    Client::connect(project.command(PILLION).arg("mcp").args(flags).env("PATH", folder))
+}
+
+#[test]
+fn findings_have_file_line_column_and_level() {
+    let project = shop();
+    project.write("src/bad.clj", "(ns wrong)\n(let [a] (str/join a))").write("config.edn", "{:a 1 :a 2}");
+    project.write("src/latin.clj", b"\xe9").write("notes.txt", "(");
+    let mut client = with_path(&project, &project.home, &[]);
+    let answer = client.ok("lint", json!({}));
+    answer.has("config.edn:1:7: error: duplicate key `:a`").has("src/bad.clj:2:6: error: the bindings of `let`");
+    answer.has("src/bad.clj:1:5: warning: namespace `wrong`").has("src/bad.clj:2:11: warning: unknown alias `str`");
+    answer.has("src/latin.clj is not UTF-8").has("3 errors and 2 warnings in 5 files checked by the built-in rules.");
+    client.ok("lint", json!({"paths": ["src/shop"]})).has("No findings in 2 files");
+    client.err("lint", json!({"paths": ["src/gone.clj"]})).has("no file or folder src/gone.clj");
+    client.err("lint", json!({"paths": ["notes.txt"]})).has("is not a .clj");
+}
+
+#[test]
+fn real_libraries_raise_no_alarm() {
+    let project = Project::new();
+    for library in ["clojure", "nrepl"].iter().chain(&live::LIBRARIES) {
+        let mut jar =
+            zip::ZipArchive::new(std::fs::File::open(format!("/usr/share/java/{library}.jar")).unwrap()).unwrap();
+        let names = Vec::from_iter(jar.file_names().map(|name| name.unwrap().into_owned()));
+        for name in names.iter().filter(|name| name.contains(".clj")) {
+            let mut text = Vec::new();
+            jar.by_name(name).unwrap().read_to_end(&mut text).unwrap();
+            project.write(format!("src/{name}"), text);
+        }
+    }
+    let answer = with_path(&project, &project.home, &[]).ok("lint", json!({}));
+    let files: usize = answer.has("No findings in").split(' ').nth(3).unwrap().parse().unwrap();
+    assert!(files > 100, "{answer}");
+}
+
+/// Reports its arguments and the configuration that it was pointed to, in clj-kondo's JSON.
+const KONDO: &str = r#"#!/bin/sh
+for last; do :; done
+[ "$1" = --config-dir ] && read -r config <"$2/config.edn"
+printf '{"findings":[{"filename":"%s","row":2,"col":3,"level":"warning","message":"in %s: %s %s"}]}\n' \
+  "$last" "$PWD" "$*" "$config"
+exit 2
+"#;
+
+#[test]
+fn clj_kondo_gets_the_repositorys_hooks_only_in_dev_mode() {
+    let project = shop();
+    let install = |folder: std::path::PathBuf, script: &str| {
+        project.write(folder.join("clj-kondo"), script);
+        std::fs::set_permissions(folder.join("clj-kondo"), PermissionsExt::from_mode(0o755)).unwrap();
+        folder
+    };
+    let installed = install(project.home.join("bin"), KONDO);
+    let config = "{:lint-as {a/b c/d} :hooks {:analyze-call {a/b evil/f}} :config-in-ns {n {:hooks {a/b evil/f}}}}";
+    project.write(".clj-kondo/config.edn", config);
+    project.write("src/inline.clj", "(ns inline {:clj-kondo/config '{:hooks {}}}) {:odd}");
+
+    let answer = with_path(&project, &installed, &[]).ok("lint", json!({}));
+    answer.has("src/shop/price.clj:2:3: warning: in ").has("--cache false").has(":lint-as {a/b c/d}").lacks("evil");
+    answer.has("src/inline.clj:1:46: error").lacks("/src/inline.clj").has("without the project's hooks");
+    let in_workspace = format!("in {}:", project.root.display());
+    answer.lacks(&in_workspace);
+    let answer = with_path(&project, &installed, &["--mode", "dev"]).ok("lint", json!({}));
+    answer.has(&in_workspace).has("/src/inline.clj").lacks("--config-dir").has("checked by clj-kondo.");
+
+    let own = install(project.path("bin"), KONDO);
+    with_path(&project, &own, &[]).ok("lint", json!({})).has("checked by the built-in rules.");
+    let broken = install(project.home.join("broken"), "#!/bin/sh\necho no memory >&2; exit 1");
+    with_path(&project, &broken, &[]).ok("lint", json!({})).has("built-in rules, as clj-kondo failed").has("no memory");
+}
