@@ -1,3 +1,3 @@
 # shellcheck shell=bash
-# Libraries whose source the look-ups are held against, and the tools that the tests of fresh answers use.
-need_apt git libmedley-clojure libinstaparse-clojure libtest-check-clojure libtools-reader-clojure libhoneysql-clojure
+# Libraries whose source the look-ups are held against, git for a branch switch, and unzip for the benchmark.
+need_apt git unzip libmedley-clojure libinstaparse-clojure libtest-check-clojure libtools-reader-clojure libhoneysql-clojure

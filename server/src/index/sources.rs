@@ -95,6 +95,18 @@ impl Sources {
         definition_among(&self.files_of(&var.namespace), var, platform)
     }
 
+    /// The var that a definition re-exports, followed through a few more that do the same.
+    pub fn original(&self, written: &Written) -> Option<(VarName, Written)> {
+        const MOST_STEPS: usize = 4;
+        let step = |written: &Written| {
+            let (definition, outline) = (written.definition(), &written.file.outline);
+            let original = Name::parse(definition.original.as_ref()?);
+            let (var, written) = self.scope(&outline.namespace_of(definition).name).resolve(original)?;
+            Some((var, written?))
+        };
+        std::iter::successors(step(written), |(_, written)| step(written)).take(MOST_STEPS).last()
+    }
+
     /// The namespace that `alias` most likely stands for, when no namespace says.
     pub fn usual_meaning(&self, alias: &str) -> Option<&str> {
         let customary = || CUSTOMARY.iter().find(|(known, _)| *known == alias).map(|(_, namespace)| *namespace);

@@ -76,7 +76,10 @@ fn the_source_agrees_with_the_repl(dev: &mut Client) {
         let field = |key| var.get(key).and_then(|value| value.as_str()).unwrap_or_default();
         let answer = client.call("symbol_info", json!({"symbol": field("name")}));
         // `->T` is described, but no one wrote its doc.
-        if answer.is_error || field("doc").contains("actory function for class") {
+        if answer.is_error
+            || answer.text.contains("written in Java")
+            || field("doc").contains("actory function for class")
+        {
             unwritten.extend(answer.is_error.then(|| field("name")));
             continue;
         }

@@ -85,13 +85,18 @@ impl Card {
         // Some runtimes keep little metadata, so the disk fills in what the REPL lacks, unless they are known to differ.
         let agreed = definition.filter(|_| agreement.is_none_or(|agreement| agreement == Agreement::Same));
         let live = self.live.as_ref();
+        let original = self.written.as_ref().filter(|_| agreed.is_some()).and_then(|written| sources.original(written));
+        let on_disk = || agreed.into_iter().chain(original.as_ref().map(|(_, written)| written.definition()));
         let arglists =
-            live.and_then(|live| live.arglists.as_ref()).or(agreed.and_then(|agreed| agreed.arglists.as_ref()));
-        let doc = live.and_then(|live| live.doc.as_ref()).or(agreed.and_then(|agreed| agreed.doc.as_ref()));
+            live.and_then(|live| live.arglists.as_ref()).or_else(|| on_disk().find_map(|d| d.arglists.as_ref()));
+        let doc = live.and_then(|live| live.doc.as_ref()).or_else(|| on_disk().find_map(|d| d.doc.as_ref()));
 
         let mut text = self.var.to_string();
         arglists.iter().try_for_each(|arglists| write!(text, " {arglists}"))?;
         write!(text, "\n{}{}", traits(live, agreed), self.place(agreement, has_repl))?;
+        if let Some((var, written)) = &original {
+            write!(text, ", from {var} at {}:{}", written.file.label, written.definition().line)?;
+        }
         doc.iter().try_for_each(|doc| write!(text, "\n{}", unindent(doc)))?;
         if !self.namesakes.is_empty() {
             write!(text, "\nalso in the workspace: {}", super::miss::listed(&self.namesakes))?;

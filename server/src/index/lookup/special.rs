@@ -1,4 +1,4 @@
-//! The special forms, and the two functions of clojure.core that are written in Java. No source describes them.
+//! The special forms, and the vars of clojure.core that are written in Java. No source describes them.
 
 /// Name, usage, and what it does.
 const SPECIAL_FORMS: &[(&str, &str, &str)] = &[
@@ -48,12 +48,15 @@ const SPECIAL_FORMS: &[(&str, &str, &str)] = &[
 ];
 
 const IN_JAVA: &[(&str, &str, &str)] = &[
+    ("*assert*", "", "While it is false, `assert` and :pre and :post conditions compile to nothing."),
+    ("*agent*", "", "The agent whose action this thread is running, or nil."),
+    ("*math-context*", "", "The precision and rounding of BigDecimal arithmetic, which `with-precision` binds."),
     (
         "in-ns",
-        "([name])",
+        " ([name])",
         "Makes the namespace named by the symbol the current one. A new one is created without clojure.core's names.",
     ),
-    ("load-file", "([name])", "Reads and evaluates each form of the file at that path."),
+    ("load-file", " ([name])", "Reads and evaluates each form of the file at that path."),
 ];
 
 pub(super) fn names() -> impl Iterator<Item = &'static str> {
@@ -61,11 +64,11 @@ pub(super) fn names() -> impl Iterator<Item = &'static str> {
 }
 
 pub(super) fn describe(name: &str) -> Option<String> {
-    let find =
-        |table: &[(&'static str, &'static str, &'static str)]| table.iter().copied().find(|(known, ..)| *known == name);
-    let special = find(SPECIAL_FORMS).map(|(_, usage, doc)| format!("{name} {usage}\nspecial form\n{doc}"));
-    special.or_else(|| {
-        find(IN_JAVA)
-            .map(|(_, arglists, doc)| format!("clojure.core/{name} {arglists}\nfunction, written in Java\n{doc}"))
-    })
+    let (_, usage, doc) = SPECIAL_FORMS.iter().find(|(known, ..)| *known == name)?;
+    Some(format!("{name} {usage}\nspecial form\n{doc}"))
+}
+
+pub(super) fn describe_in_java(name: &str) -> Option<String> {
+    let (_, arglists, doc) = IN_JAVA.iter().find(|(known, ..)| *known == name)?;
+    Some(format!("clojure.core/{name}{arglists}\nvar, written in Java\n{doc}"))
 }

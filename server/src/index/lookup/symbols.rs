@@ -144,6 +144,11 @@ impl Resolver<'_> {
             let card = Card { written: self.written(&var), live: Some(live), ..self.card(var, symbol) };
             return Subject::Var { card, is_repl_asked: true };
         }
+        if let Some(said) = symbol.in_core().and_then(special::describe_in_java)
+            && self.scope.resolve(symbol).is_none_or(|(_, written)| written.is_none())
+        {
+            return Subject::Said(said);
+        }
         let loaded = meaning.namespace.as_deref();
         let on_disk =
             self.scope.resolve(Name { namespace: symbol.namespace.map(|alias| loaded.unwrap_or(alias)), ..symbol });

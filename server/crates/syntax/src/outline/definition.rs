@@ -27,6 +27,8 @@ pub struct Definition {
     pub dispatch: Option<String>,
     /// The protocol that it is a method of.
     pub protocol: Option<String>,
+    /// The var that it re-exports with its doc and arglists, as written: by `import-vars`, or `(defalias f other/f)`.
+    pub original: Option<String>,
     pub private: bool,
     pub dynamic: bool,
     /// The version or reason given; empty when there is none.
@@ -132,23 +134,7 @@ fn read_for(feature: &str, form: Form, place: Place, lines: &Lines, found: &mut 
     if symbol.namespace.is_some() && kind != Method {
         return;
     }
-    let start = |kind, form: Form, name: Form| Definition {
-        name: name.bare_text().into(),
-        kind,
-        definer: head.bare_text().into(),
-        span: form.span(),
-        name_span: name.bare_span(),
-        line: lines.line(form.bare_span().start),
-        doc: None,
-        arglists: None,
-        dispatch: None,
-        protocol: None,
-        private: matches!(kind, Function | Macro | Test | Other) && definer.name.ends_with('-'),
-        dynamic: false,
-        deprecated: None,
-        feature: place.feature.map(String::from),
-        in_comment: place.in_comment,
-    };
+    let start = |kind, form, name| Definition::start(kind, *head, form, name, place, lines);
     let described = |kind, form: Form, name: Form| {
         let mut definition = start(kind, form, name);
         definition.take_metadata(|key| name.meta_value(key));
@@ -160,6 +146,9 @@ fn read_for(feature: &str, form: Form, place: Place, lines: &Lines, found: &mut 
     let mut derived = Vec::new();
     match kind {
         Var if rest.len() == 2 => definition.doc = docstring(rest[0]).or(definition.doc),
+        Other if matches!(rest, [only] if only.symbol().is_some_and(|name| name.namespace.is_some())) => {
+            definition.original = Some(rest[0].bare_text().into());
+        }
         Function | Macro | Multimethod | Other => definition.take_function(rest, feature),
         Method => {
             definition.dispatch = rest.first().map(|value| value.compact());
@@ -200,7 +189,49 @@ fn read_for(feature: &str, form: Form, place: Place, lines: &Lines, found: &mut 
     found.append(&mut derived);
 }
 
+/// Adds the vars of potemkin's `(import-vars [a.b f g] c.d/h)`.
+pub(super) fn read_imports(form: Form, place: Place, lines: &Lines, found: &mut Vec<Definition>) {
+    let Some(head) = form.child(0) else { return };
+    for spec in form.children().skip(1) {
+        let library = spec.child(0).map(Form::bare_text);
+        for name in spec.children().skip(1).chain([spec]) {
+            let Some(symbol) = name.symbol() else { continue };
+            let Some(namespace) = symbol.namespace.or(library) else { continue };
+            let start = Definition::start(DefinitionKind::Other, head, form, name, place, lines);
+            let (end, original) = (name.span().end, Some(format!("{namespace}/{}", symbol.name)));
+            found.push(Definition {
+                name: symbol.name.into(),
+                name_span: end - symbol.name.len()..end,
+                original,
+                ..start
+            });
+        }
+    }
+}
+
 impl Definition {
+    fn start(kind: DefinitionKind, head: Form, form: Form, name: Form, place: Place, lines: &Lines) -> Self {
+        use DefinitionKind::*;
+        Definition {
+            name: name.bare_text().into(),
+            kind,
+            definer: head.bare_text().into(),
+            span: form.span(),
+            name_span: name.bare_span(),
+            line: lines.line(form.bare_span().start),
+            doc: None,
+            arglists: None,
+            dispatch: None,
+            protocol: None,
+            original: None,
+            private: matches!(kind, Function | Macro | Test | Other) && head.bare_text().ends_with('-'),
+            dynamic: false,
+            deprecated: None,
+            feature: place.feature.map(String::from),
+            in_comment: place.in_comment,
+        }
+    }
+
     /// Takes what a name's metadata or an attribute map says.
     fn take_metadata<'t>(&mut self, value: impl Fn(&str) -> Option<Form<'t>>) {
         self.private = value(":private").map_or(self.private, is_truthy);

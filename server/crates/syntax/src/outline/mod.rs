@@ -104,6 +104,9 @@ impl<'t> Reader<'t> {
                 self.outline.namespaces[self.current].read_call(call, form, place);
             }
             Some(".") => self.note_set_macro(form),
+            _ if head.name == "import-vars" => {
+                definition::read_imports(form, place, &self.lines, &mut self.outline.definitions);
+            }
             _ if is_definer(head.name) => definition::read(form, place, &self.lines, &mut self.outline.definitions),
             _ => self.visit_all(form, place),
         }

@@ -12,6 +12,7 @@ fn summary(text: &str) -> String {
         let facts = [
             Some(format!("{} {:?} {}/{}", d.line, d.kind, outline.namespace_of(d).name, d.name)),
             d.dispatch.clone(),
+            d.original.clone(),
             d.arglists.clone(),
             d.doc.as_ref().map(|doc| format!("{doc:?}")),
             flag(d.private, "private"),
@@ -38,7 +39,8 @@ fn definitions() {
 (let [n 1] (defonce o n)) (declare d e) '(def quoted) #_(def gone) (default-to x)
 (comment (in-ns 'b) (def scratch 1))
 (s/defn typed :- s/Int "T." [x :- s/Int] x) (defroutes app (GET "/" [] 1)) (s/def ::k int?)
-(defn #?(:clj j :cljs k) [])"#;
+(defn #?(:clj j :cljs k) [])
+(p/import-vars [b.c u] d/v) (defalias w d/x)"#;
     insta::assert_snapshot!(summary(text), @r#"
     2 Var a/*x* "Doc." dynamic
     2 Var a/s
@@ -61,6 +63,9 @@ fn definitions() {
     11 Other a/app
     12 Function a/j ([])
     12 Function a/k ([]) cljs
+    13 Other a/u b.c/u
+    13 Other a/v d/v
+    13 Other a/w d/x
     "#);
     assert_eq!(summary(&format!("\u{feff}{}", text.replace('\n', "\r\n"))), summary(text));
 }

@@ -1,0 +1,78 @@
+// The index against one thread of bare tree-sitter, and warm look-ups in a workspace of 1 MB and one of 10 MB.
+// The source is that of Debian's Clojure libraries, copied under new namespaces until there is enough.
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import path from "node:path";
+import { PILLION, Project, median, memory, race, report, repository } from "./lib.mjs";
+
+const libraries = new Project();
+for (const jar of ["nrepl", "medley", "instaparse", "test.check", "tools.reader", "honeysql", "clojure"]) {
+  execFileSync("unzip", ["-qo", `/usr/share/java/${jar}.jar`, "*.clj*"], { cwd: libraries.root });
+}
+const isSource = (file) => /\.clj[cs]?$/.test(file) && !file.startsWith("META-INF");
+const originals = fs.readdirSync(libraries.root, { recursive: true }).filter(isSource).sort().reverse();
+
+function workspace(bytes) {
+  const project = Object.assign(new Project(), { files: [] });
+  for (let turn = 0, size = 0; size < bytes; turn++) {
+    const [copy, original] = [`copy${Math.floor(turn / originals.length)}`, originals[turn % originals.length]];
+    const text = fs
+      .readFileSync(path.join(libraries.root, original), "utf8")
+      .replace(/(?<![\w.])(?=(clojure|cljs|nrepl|medley|instaparse|honey|honeysql)\.[a-z])/g, `${copy}.`);
+    project.files.push(path.join("src", copy, original));
+    project.write(project.files.at(-1), text);
+    size += Buffer.byteLength(text);
+  }
+  return project;
+}
+const [small, large] = [workspace(1e6), workspace(10e6)];
+
+execFileSync("cargo", ["build", "--quiet", "--locked", "--release", "--example", "parse"], { cwd: repository });
+const parser = large.spawn(path.join(path.dirname(PILLION), "examples/parse"), large.files);
+const symbol = "copy0.nrepl.misc/response-for";
+const peaks = [];
+const cold = await race(
+  {
+    parse: () => parser.stdin.write("\n") && once(parser.stdout, "data"),
+    index: async () => {
+      const client = await large.mcp();
+      await client.call("symbol_info", { symbol });
+      peaks.push(memory(client.child, "VmHWM"));
+      client.child.kill();
+    },
+  },
+  { rounds: 5, batch: 1 },
+);
+const against = "parsing on one thread";
+report(`start, index 10 MB (${large.files.length} files), answer`, cold.index, { baseline: cold.parse, against, target: "1.5x" });
+report("peak memory", median(peaks), { unit: "MB", target: "60 MB" });
+
+const clients = { small: await small.mcp(), large: await large.mcp() };
+const lookUps = {
+  "symbol_info, a workspace var": ["symbol_info", { symbol }],
+  "symbol_info, through an alias": ["symbol_info", { symbol: "t/send", ns: "copy0.nrepl.server" }],
+  "symbol_info, clojure.core": ["symbol_info", { symbol: "map" }],
+  "symbol_info with source": ["symbol_info", { symbol, source: true }],
+  "symbol_info with references": ["symbol_info", { symbol, references: true }],
+  ns_publics: ["ns_publics", { ns: "copy0.nrepl.transport" }],
+  "list_namespaces with a filter": ["list_namespaces", { filter: "copy0.nrepl" }],
+};
+for (const [what, [tool, input]] of Object.entries(lookUps)) {
+  const times = await race({ small: () => clients.small.call(tool, input), large: () => clients.large.call(tool, input) });
+  report(`${what}, 10 MB`, times.large, { baseline: times.small, against: "1 MB", target: "1 ms" });
+}
+
+let saves = 0;
+const afterSave = () => {
+  large.write("src/saved.clj", `(ns saved) (defn f${++saves} [])`);
+  return clients.large.call("symbol_info", { symbol: `saved/f${saves}` });
+};
+report("save a file, then symbol_info, 10 MB", (await race({ afterSave })).afterSave);
+
+await small.nrepl();
+const withRepl = await small.mcp();
+const live = () => withRepl.call("symbol_info", { symbol: "map" });
+while (!(await live()).includes("from the REPL"));
+report("symbol_info with a JVM REPL", (await race({ live }, { warmUp: 50 })).live, { target: "1 ms" });
+process.exit();
