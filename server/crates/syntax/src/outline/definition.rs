@@ -134,7 +134,7 @@ fn read_for(feature: &str, form: Form, place: Place, lines: &Lines, found: &mut 
     if symbol.namespace.is_some() && kind != Method {
         return;
     }
-    let start = |kind, form, name| Definition::start(kind, *head, form, name, place, lines);
+    let start = |kind, form: Form, name: Form| Definition::start(kind, *head, form, name, place, lines);
     let described = |kind, form: Form, name: Form| {
         let mut definition = start(kind, form, name);
         definition.take_metadata(|key| name.meta_value(key));
