@@ -34,6 +34,19 @@ impl<'a> Limits<'a> {
         Self { allowed, deadline: Instant::now() + allowed, cancel, progress: None }
     }
 
+    pub fn remaining(&self) -> Duration {
+        self.deadline.saturating_duration_since(Instant::now())
+    }
+
+    /// Waits for something that runs no code.
+    pub async fn wait_for<T>(&self, wanted: impl Future<Output = T>) -> Result<T, Halt> {
+        tokio::select! {
+            biased;
+            value = wanted => Ok(value),
+            why = self.reached() => Err(Halt { why, fate: Fate::NotStarted }),
+        }
+    }
+
     async fn reached(&self) -> Why {
         tokio::select! {
             () = self.cancel.cancelled() => Why::Cancelled,

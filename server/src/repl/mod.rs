@@ -16,6 +16,7 @@ mod report;
 mod script;
 mod search;
 mod taps;
+pub mod testing;
 mod transcript;
 
 pub use choice::Wanted;

@@ -1,20 +1,38 @@
-//! Not built yet.
+//! `run_tests`: clojure.test in the live REPL, on the code as it is on disk.
 
 use super::{Call, Tool};
 use crate::access::Needs;
+use crate::repl::reload::DEFAULT_TIMEOUT;
+use crate::repl::testing::{self, Selection};
+use crate::repl::{Limits, allowed_time};
 use anyhow::{Result, bail};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 #[derive(Deserialize, JsonSchema)]
-pub struct RunTests {}
+pub struct RunTests {
+    namespaces: Option<Vec<String>>,
+    /// Single tests, as my.app-test/name
+    vars: Option<Vec<String>>,
+    /// Default 50000
+    timeout_ms: Option<u64>,
+    repl: Option<String>,
+}
 
 impl Tool for RunTests {
     const NAME: &str = "run_tests";
-    const DESCRIPTION: &str = "Not built yet.";
+    const DESCRIPTION: &str = "Reload changed code, then run clojure.test: all of the project's tests by default. \
+        Gives counts, and each failure with its place and a diff.";
     const NEEDS: Needs = Needs::Dev;
 
-    async fn run(self, _call: &Call) -> Result<String> {
-        bail!("not built yet")
+    async fn run(self, call: &Call) -> Result<String> {
+        let (services, timeout) = (&call.services, allowed_time(self.timeout_ms, DEFAULT_TIMEOUT)?);
+        let mut selection = Selection::namespaces(self.namespaces.iter().flatten().map(|ns| ns.trim()));
+        self.vars.iter().flatten().try_for_each(|var| selection.add_var(var.trim()))?;
+        let repl = services.repl(self.repl.as_deref(), selection.first_namespace(), &call.caller).await?;
+        let mut turn = services.repls.turn(repl, &call.caller, None, timeout).await?;
+        let cancel = turn.caller.cancel.clone();
+        let tested = testing::run(services, &mut turn, selection, &Limits::new(timeout, &cancel)).await?;
+        if tested.passed { Ok(tested.text) } else { bail!(tested.text) }
     }
 }

@@ -1,1 +1,49 @@
-//! Not built yet.
+//! Evaluation, loading and tests, against real REPLs.
+
+mod dialects;
+mod eval;
+mod finding;
+mod hard_use;
+#[cfg(unix)]
+mod launch;
+mod reload;
+mod tests;
+
+use crate::harness::*;
+
+/// The sample shop with a JVM nREPL, and an agent that may evaluate. The fields drop in this order.
+struct Shop {
+    agent: Client,
+    nrepl: Nrepl,
+    project: Project,
+}
+
+impl Shop {
+    fn open() -> Self {
+        let project = Project::sample("shop");
+        Self { nrepl: project.nrepl(), agent: project.mcp(&["--mode", "dev"]), project }
+    }
+
+    #[track_caller]
+    fn replace(&self, path: &str, old: &str, new: &str) {
+        self.project.write(path, self.project.read(path).has(old).replace(old, new));
+    }
+}
+
+/// With time to spare on a busy machine.
+fn code(code: &str) -> Value {
+    json!({"code": code, "timeout_ms": 50_000})
+}
+
+/// Starts an evaluation that sleeps, and waits until it does.
+fn start_sleeping(agent: &mut Client, project: &Project) -> u64 {
+    let _ = std::fs::remove_file(project.path("asleep"));
+    let call = agent.start("eval", code(r#"(do (spit "asleep" "") (Thread/sleep 600000))"#));
+    wait_until("the code runs", || project.path("asleep").exists());
+    call
+}
+
+const SLEEPERS: &str = "(count (for [[_ frames] (Thread/getAllStackTraces)
+                                     :when (some #(re-find #\"^user[$]eval\" (.getClassName %)) frames)
+                                     :when (some #(re-find #\"^sleep\" (.getMethodName %)) frames)]
+                                 1))";

@@ -81,7 +81,8 @@
                        (elide (str (pr-str (clip value chars)) "... " (count value) " chars"))
 
                        (or (nil? value) (number? value) (keyword? value) (string? value)) (emit (pr-str value))
-                       :else (emit (print-opaque value items depth limit)))))]
+                       :else (let [text (print-opaque value items depth limit)]
+                               (if (some #(str/includes? text %) [" ...)" " ...]" " ...}"]) (elide text) (emit text))))))]
     (walk value depth)
     (let [text (apply str @parts)]
       (if (> @size limit)
@@ -132,10 +133,12 @@
 
 ;;; JSON
 
+(def ^:private escaped #?(:lpy nil :cljs nil :default (re-pattern "[\"\\\\\\p{Cntrl}]")))
+
 (defn- json-string [text]
   #?(:lpy (.dumps (python/__import__ "json") text)
      :cljs (js/JSON.stringify (if (.-toWellFormed text) (.toWellFormed text) text))
-     :default (str \" (str/replace text #"[\"\\\x00-\x1f]" #(format "\\u%04x" (int (first %)))) \")))
+     :default (str \" (str/replace text escaped #(format "\\u%04x" (int (first %)))) \")))
 
 (defn json [value]
   (cond (nil? value) "null"

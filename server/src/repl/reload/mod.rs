@@ -1,14 +1,143 @@
-//! Loading.
+//! Bringing a REPL up to date with the files on disk, reloading no more than is needed.
+//!
+//! This module chooses the files and their order; load.clj chooses the forms within a file.
 
-#[derive(Default)]
-pub struct Stamps;
+mod hosted;
+mod outcome;
+mod plan;
+mod stamps;
 
-/// As `Turn::eval`, for `dev` mode: it first loads the namespace if that is missing and on disk.
-pub async fn eval_loading(
-    _services: &crate::services::Services,
-    turn: &mut super::Turn,
-    evaluation: &super::Evaluation<'_>,
-) -> anyhow::Result<String> {
+pub use outcome::Loaded;
+pub use stamps::Stamps;
+
+use super::{Dialect, Evaluation, Limits, NoNamespace, Script, Turn};
+use crate::services::Services;
+use anyhow::{Result, bail};
+use outcome::Outcome;
+use pillion_syntax::edn;
+use plan::Goal;
+use serde_json::json;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+/// What loads and tests get unless the caller says otherwise. Clients give up at 60 s.
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(50);
+
+static REQUIRE: Script = Script::new(include_str!("require.clj"));
+
+/// How much of what a namespace requires is loaded along with it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Depth {
+    Changed,
+    All,
+}
+
+/// Loads a namespace again, whole. One that is not in the workspace is only required.
+pub async fn namespace(
+    services: &Services,
+    turn: &mut Turn,
+    ns: &str,
+    depth: Depth,
+    limits: &Limits<'_>,
+) -> Result<Loaded> {
+    edn::Value::symbol(ns)?;
+    let snapshot = services.index.snapshot().await;
+    if let Some(main) = plan::files_for(&snapshot, &turn.repl, ns).first() {
+        return file(services, turn, &main.origin.path, depth, limits).await;
+    }
+    if turn.repl.dialect != Dialect::Jvm {
+        return hosted::require(turn, ns, limits).await;
+    }
+    let mut outcome = Outcome::default();
+    let had = turn.repl.run_script(&REQUIRE, &json!({"ns": ns}), limits, &mut outcome.transcript).await;
+    match had.map_err(|error| turn.tell_fate(error)) {
+        Ok(true) => {
+            outcome.remark(format!("{ns} is loaded already. It is not in the workspace, so it was not reloaded."))
+        }
+        Ok(false) => outcome.remark(format!("Loaded {ns} from the classpath.")),
+        Err(error) => outcome.fail(format!("{error:#}")),
+    }
+    Ok(outcome.finish())
+}
+
+/// Loads a file again, whole. `path` is a resolved one.
+pub async fn file(
+    services: &Services,
+    turn: &mut Turn,
+    path: &Path,
+    depth: Depth,
+    limits: &Limits<'_>,
+) -> Result<Loaded> {
+    let goal = Goal { files: vec![path.to_owned()], whole: Some(depth), ..Goal::default() };
+    plan::reach(services, turn, goal, limits).await
+}
+
+/// Makes sure that these namespaces and all that they require are loaded and current.
+pub async fn current(
+    services: &Services,
+    turn: &mut Turn,
+    namespaces: &[String],
+    limits: &Limits<'_>,
+) -> Result<Loaded> {
+    let snapshot = services.index.snapshot().await;
+    let main = |ns: &String| plan::files_for(&snapshot, &turn.repl, ns).first().map(|file| file.origin.path.clone());
+    let goal = Goal { files: namespaces.iter().filter_map(main).collect(), ..Goal::default() };
+    plan::reach(services, turn, goal, limits).await
+}
+
+/// Loads what just changed in these files, each given with its text before; a new file has none.
+pub async fn edited(
+    services: &Services,
+    turn: &mut Turn,
+    files: &[(PathBuf, Option<String>)],
+    limits: &Limits<'_>,
+) -> Result<Loaded> {
+    let goal =
+        Goal { files: files.iter().map(|(path, _)| path.clone()).collect(), whole: None, before: files.to_vec() };
+    plan::reach(services, turn, goal, limits).await
+}
+
+/// As [`Turn::eval`], for `dev` mode: a namespace that is missing is first loaded from disk, and the session's own
+/// is restored in a REPL that has lost it.
+pub async fn eval_loading(services: &Services, turn: &mut Turn, evaluation: &Evaluation<'_>) -> Result<String> {
     turn.repl.start_keeping_taps().await;
-    turn.eval(evaluation).await
+    stamps::take_baseline_soon(services, &turn.repl);
+    let rebuilt = turn.prepare().await?.unwrap_or_default();
+    let (note, answer) = match turn.eval(evaluation).await.map_err(anyhow::Error::downcast) {
+        Err(Ok(NoNamespace(ns))) => (provide(services, turn, &ns, evaluation).await?, turn.eval(evaluation).await),
+        Err(Err(error)) => (String::new(), Err(error)),
+        Ok(answer) => (String::new(), Ok(answer)),
+    };
+    match answer {
+        Ok(answer) => Ok(format!("{rebuilt}{note}{answer}")),
+        Err(error) => bail!("{rebuilt}{note}{error:#}"),
+    }
+}
+
+/// Gives the note that says how `ns` came to exist.
+async fn provide(services: &Services, turn: &mut Turn, ns: &str, evaluation: &Evaluation<'_>) -> Result<String> {
+    let (is_own, cancel) = (evaluation.ns.is_none(), turn.caller.cancel.clone());
+    if is_own {
+        // Whatever happens next, the call after this one must work.
+        turn.go_home();
+    }
+    let in_workspace = !plan::files_for(&*services.index.snapshot().await, &turn.repl, ns).is_empty();
+    let note = if in_workspace || plan::is_on_classpath(&turn.repl, ns).await {
+        let limits =
+            Limits::new(evaluation.timeout.max(DEFAULT_TIMEOUT - evaluation.timeout.min(DEFAULT_TIMEOUT)), &cancel);
+        let loaded = namespace(services, turn, ns, Depth::Changed, &limits).await?;
+        if !loaded.ok {
+            bail!("{ns} does not load, so nothing was run.\n{}", loaded.text);
+        }
+        format!("note: {}\n", loaded.text)
+    } else if is_own {
+        turn.eval(&Evaluation::of(&format!("(ns {})", edn::Value::symbol(ns)?), evaluation.timeout)?).await?;
+        format!("note: your namespace {ns} was gone and is not on disk, so it was made again, empty.\n")
+    } else {
+        return Err(NoNamespace(ns.to_owned()).into());
+    };
+    if is_own {
+        *turn.lane.ns.lock() = Some(ns.to_owned());
+    }
+    Ok(note)
 }

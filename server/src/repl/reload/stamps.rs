@@ -1,0 +1,108 @@
+//! What a REPL is known to have loaded of each file.
+
+use super::plan::{Survey, main_namespace};
+use crate::index::{Index, SourceFile};
+use crate::repl::{Dialect, Repl};
+use crate::services::{Services, blocking};
+use pillion_syntax::outline::{DefinitionKind, Outline};
+use pillion_syntax::reader;
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+/// The names of what has changed; load.clj says what each kind affects.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Taint {
+    pub soft: BTreeSet<String>,
+    pub hard: BTreeSet<String>,
+}
+
+impl Taint {
+    pub fn is_empty(&self) -> bool {
+        self.soft.is_empty() && self.hard.is_empty()
+    }
+
+    pub fn absorb(&mut self, other: Self) {
+        self.soft.extend(other.soft);
+        self.hard.extend(other.hard);
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Stamp {
+    /// The file's time when it was loaded. None when it must be loaded again whatever its time.
+    pub modified: Option<SystemTime>,
+    /// The hashes of the forms whose effect is in place.
+    pub forms: HashSet<u64>,
+    pub vars: BTreeSet<String>,
+    /// The multimethods that the file adds methods to.
+    pub multis: BTreeSet<String>,
+    /// Changes that a failed load left unanswered.
+    pub owed: Taint,
+}
+
+pub fn form_hash(text: &str) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    text.lines().for_each(|line| line.hash(&mut hasher));
+    hasher.finish()
+}
+
+pub fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().and_then(|metadata| metadata.modified()).ok()
+}
+
+impl Stamp {
+    pub fn of(text: &str, outline: &Outline, modified: Option<SystemTime>) -> Self {
+        let forms = reader::read(text).unwrap_or_default().into_iter().map(|span| form_hash(&text[span])).collect();
+        let definitions = outline.definitions.iter().filter(|definition| !definition.in_comment);
+        let vars =
+            definitions.clone().filter(|definition| definition.kind.is_var()).map(|var| var.name.clone()).collect();
+        let methods = definitions.filter(|definition| definition.kind == DefinitionKind::Method);
+        let multis = methods.filter_map(|method| method.name.rsplit('/').next()).map(str::to_owned).collect();
+        Self { modified, forms, vars, multis, owed: Taint::default() }
+    }
+
+    /// After a load that failed partway from `self` to `attempted`, only what both have is sure.
+    pub fn after_failure(mut self, attempted: Self, owed: Taint) -> Self {
+        self.forms.retain(|form| attempted.forms.contains(form));
+        self.vars.extend(attempted.vars);
+        self.multis.extend(attempted.multis);
+        Self { modified: None, owed, ..self }
+    }
+}
+
+#[derive(Default)]
+pub struct Stamps {
+    pub files: HashMap<PathBuf, Stamp>,
+    has_baseline: bool,
+}
+
+impl Stamps {
+    /// Notes the files as they are at first contact, so that a later change can be told from the rest. A loaded file
+    /// that is newer than the JVM is left out: which version the REPL has is unknown.
+    pub async fn take_baseline(&mut self, index: &Index, repl: &Repl) {
+        if std::mem::replace(&mut self.has_baseline, true) || repl.dialect != Dialect::Jvm {
+            return;
+        }
+        let files = Vec::from_iter(index.snapshot().await.files().cloned());
+        let Ok(survey) = Survey::ask(repl, files.iter().map(|file| main_namespace(&file.outline))).await else {
+            return;
+        };
+        let stamp = move |file: &Arc<SourceFile>| {
+            let (time, is_loaded) = (modified(&file.origin.path)?, survey.of(main_namespace(&file.outline)).loaded);
+            let text = file.text().ok().filter(|_| !is_loaded || survey.predates_jvm(time))?;
+            Some((file.origin.path.clone(), Stamp::of(&text, &file.outline, Some(time))))
+        };
+        self.files.extend(blocking(move || Vec::from_iter(files.iter().filter_map(stamp))).await);
+    }
+}
+
+pub fn take_baseline_soon(services: &Services, repl: &Arc<Repl>) {
+    if repl.stamps.try_lock().is_ok_and(|stamps| !stamps.has_baseline) {
+        let (index, repl) = (services.index.clone(), repl.clone());
+        tokio::spawn(async move { repl.stamps.lock().await.take_baseline(&index, &repl).await });
+    }
+}

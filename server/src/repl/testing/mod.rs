@@ -1,0 +1,134 @@
+//! Running a project's tests in a REPL, after loading what has changed.
+
+mod results;
+
+use super::{Dialect, Evaluation, Limits, Script, Transcript, Turn, reload};
+use crate::services::Services;
+use anyhow::{Context, Result, bail, ensure};
+use parking_lot::Mutex;
+use pillion_syntax::edn;
+use results::Results;
+use serde_json::json;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+static RUN: Script = Script::new(include_str!("run.clj"));
+
+/// Namespaces, each with the names of the tests to run, or None for all. Empty means all of the project's.
+#[derive(Default)]
+pub struct Selection(BTreeMap<String, Option<Vec<String>>>);
+
+impl Selection {
+    pub fn namespaces(namespaces: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self(namespaces.into_iter().map(|ns| (ns.into(), None)).collect())
+    }
+
+    /// Adds `ns/name`, unless its whole namespace is selected.
+    pub fn add_var(&mut self, var: &str) -> Result<()> {
+        let (ns, name) = var
+            .trim_start_matches("#'")
+            .split_once('/')
+            .with_context(|| format!("give the test `{var}` with its namespace, as in my.app-test/{var}"))?;
+        if let Some(names) = self.0.entry(ns.to_owned()).or_insert(Some(Vec::new())) {
+            names.push(edn::Value::symbol(name)?.to_string());
+        }
+        Ok(())
+    }
+
+    pub fn first_namespace(&self) -> Option<&str> {
+        self.0.keys().next().map(String::as_str)
+    }
+}
+
+pub struct Tested {
+    pub text: String,
+    /// Some tests ran, and none failed.
+    pub passed: bool,
+}
+
+pub async fn run(services: &Services, turn: &mut Turn, selection: Selection, limits: &Limits<'_>) -> Result<Tested> {
+    let selection = if selection.0.is_empty() { all_of_project(services, turn).await? } else { selection };
+    let namespaces = Vec::from_iter(selection.0.keys().cloned());
+    namespaces.iter().try_for_each(|ns| edn::Value::symbol(ns).map(drop))?;
+    let loaded = reload::current(services, turn, &namespaces, limits).await?;
+    if !loaded.ok {
+        return Ok(Tested {
+            text: format!("No tests ran, because the code does not load.\n{}", loaded.text),
+            passed: false,
+        });
+    }
+    let mut tested = match turn.repl.dialect {
+        Dialect::Jvm => on_jvm(turn, &selection, limits).await,
+        _ => by_own_runner(turn, &selection, limits).await?,
+    };
+    if !loaded.text.is_empty() {
+        tested.text = format!("{}\n{}", tested.text, loaded.text);
+    }
+    Ok(tested)
+}
+
+async fn all_of_project(services: &Services, turn: &Turn) -> Result<Selection> {
+    let (snapshot, repl) = (services.index.snapshot().await, &turn.repl);
+    let others = Vec::from_iter(services.repls.running().await.into_iter().map(|other| other.folder.clone()));
+    let inner =
+        Vec::from_iter(others.iter().filter(|folder| **folder != repl.folder && folder.starts_with(&repl.folder)));
+    let files = snapshot.files().filter(|file| {
+        let path = &file.origin.path;
+        let is_ours = path.starts_with(&repl.folder) && !inner.iter().any(|folder| path.starts_with(folder));
+        is_ours && file.has_tests() && repl.dialect.extensions().contains(&file.extension())
+    });
+    let selection = Selection::namespaces(files.filter_map(|file| Some(file.outline.namespace()?.name.clone())));
+    ensure!(
+        !selection.0.is_empty(),
+        "No tests found: no file under {} that `{}` can load has a deftest. For tests defined at the REPL, pass `namespaces`.",
+        repl.folder.display(),
+        repl.name
+    );
+    Ok(selection)
+}
+
+async fn on_jvm(turn: &Turn, selection: &Selection, limits: &Limits<'_>) -> Tested {
+    let (doing, caller) = (Arc::new(Mutex::new(String::new())), turn.caller.clone());
+    let (mut limits, latest) = (limits.clone(), doing.clone());
+    limits.progress = Some(Arc::new(move |message: String| {
+        caller.progress(message.as_str());
+        *latest.lock() = message;
+    }));
+    let (mut results, mut transcript) = (Results::default(), Transcript::default());
+    for (ns, names) in &selection.0 {
+        *doing.lock() = format!("Running {ns}");
+        match turn.repl.run_script(&RUN, &json!({"ns": ns, "names": names}), &limits, &mut transcript).await {
+            Ok(more) => results.absorb(ns, more),
+            Err(error) => {
+                results.cut_short = Some(format!("{}: {:#}", doing.lock(), turn.tell_fate(error)));
+                break;
+            }
+        }
+    }
+    results.describe(&turn.repl.workspace, &transcript)
+}
+
+/// The dialect's `run-tests` prints the report, and its summary line gives the verdict.
+async fn by_own_runner(turn: &mut Turn, selection: &Selection, limits: &Limits<'_>) -> Result<Tested> {
+    let Some(library) = turn.repl.driver().test_library() else {
+        bail!("{} runs its tests outside the REPL: use `basilisp test`", turn.repl.dialect.name());
+    };
+    ensure!(
+        selection.0.values().all(Option::is_none),
+        "on {} tests run by namespace: pass `namespaces`",
+        turn.repl.dialect.name()
+    );
+    let quoted = Vec::from_iter(selection.0.keys().map(|ns| format!("'{ns}"))).join(" ");
+    let code = format!("(require '{library} {quoted}) ({library}/run-tests {quoted})");
+    let answer = turn.eval(&Evaluation::of(&code, limits.remaining())?).await?;
+    let is_report =
+        |line: &&str| !line.is_empty() && !["=> ", "ns: ", "stdout:"].iter().any(|start| line.starts_with(start));
+    let text = Vec::from_iter(answer.lines().filter(is_report)).join("\n");
+    let verdict = match text.lines().rfind(|line| line.starts_with("Ran ")) {
+        None => Some("The tests are asynchronous and have not ended; output_log will have their results."),
+        Some(summary) if summary.starts_with("Ran 0 ") => Some("No tests found."),
+        Some(_) => None,
+    };
+    let passed = verdict.is_none() && text.lines().any(|line| line == "0 failures, 0 errors.");
+    Ok(Tested { text: verdict.map_or(text.clone(), |verdict| format!("{verdict}\n{text}")), passed })
+}

@@ -1,0 +1,110 @@
+//! Each of these gets a prompt, bounded and truthful answer, and the next call works.
+
+use super::*;
+
+#[test]
+fn code_that_floods_blocks_or_breaks_the_printer() {
+    let Shop { agent, .. } = &mut Shop::open();
+    let briefly = |code: &str| json!({"code": code, "timeout_ms": 1500});
+    let reading = |code: &str, stdin: &str| json!({"code": code, "stdin": stdin});
+    let emoji = "😀".repeat(1500);
+    let cases = [
+        (code("(dotimes [i 100000] (println i))"), false, "99999\n=> nil".to_owned()),
+        (code(r#"(def huge (String. (char-array 50000000 \x))) huge"#), false, "... 50000000 chars".to_owned()),
+        (code("(print huge)"), false, "bytes]".to_owned()),
+        (code("(throw (ex-info huge {:huge huge}))"), true, "50000000 chars".to_owned()),
+        (code("(reify Object (toString [_] huge))"), false, "the value was cut".to_owned()),
+        (code(r#"(reify Object (toString [_] (throw (Error. "no"))))"#), true, "while printing".to_owned()),
+        (code("(map #(/ 1 %) [1 0])"), true, "Divide by zero".to_owned()),
+        (code("((fn f [] (f)))"), true, "StackOverflowError".to_owned()),
+        (code(r#"(print (apply str "a" (repeat 1500 "😀")))"#), false, format!("a{emoji}\n")),
+        (code(r#"(pr (apply str (repeat 1500 "😀")))"#), false, format!("\"{emoji}\"")),
+        (code(r#"(apply str (repeat 1500 "😀"))"#), false, format!("\"{emoji}\"")),
+        (code("(read-line)"), true, "pass `stdin`. The code has stopped.".to_owned()),
+        (reading("(read-line) (read-line)", "a\nb\nleft over\n"), false, "=> \"a\"\n=> \"b\"".to_owned()),
+        (reading("[(slurp *in*) (read-line)]", "all"), false, "[\"all\" nil]".to_owned()),
+        (
+            briefly("(Thread/sleep 60000)"),
+            true,
+            "timed out after 1500 ms (`timeout_ms` allows more). The code has stopped.".to_owned(),
+        ),
+        (briefly("(loop [] (recur))"), true, "still running. nREPL stops it by force".to_owned()),
+        (briefly(r#"(loop [] (println "again") (recur))"#), true, "timed out".to_owned()),
+    ];
+    for (turn, (input, fails, part)) in cases.into_iter().enumerate() {
+        let answer = agent.call("eval", input.clone());
+        assert_eq!(answer.is_error, fails, "{input}: {}", answer.text);
+        assert!(answer.text.has(&part).len() < 16 * 1024);
+        assert_eq!(
+            agent.ok("eval", code(&format!("(+ {turn} 1)"))),
+            format!("=> {}\nns: user", turn + 1),
+            "after {input}"
+        );
+    }
+    assert!(agent.ok("output_log", json!({})).len() < 16 * 1024);
+}
+
+#[test]
+fn a_session_does_not_wear_out() {
+    let Shop { agent, .. } = &mut Shop::open();
+    agent.value("(ns lasting) 1");
+    for turn in 0..5000 {
+        assert_eq!(agent.value(&turn.to_string()), turn.to_string());
+    }
+    assert_eq!(agent.ok("eval", code("(defn f [] *2) (f)")), "=> #'lasting/f\n=> 4999\nns: lasting");
+}
+
+#[test]
+fn the_repl_ends_mid_call_and_comes_back_on_another_port() {
+    let Shop { agent, project, nrepl } = &mut Shop::open();
+    agent.value("(require 'shop.cart) (in-ns 'shop.cart) 1");
+    agent.ok("eval", json!({"code": "(ns only.here)", "who": "helper"}));
+    let call = start_sleeping(agent, project);
+    nrepl.process.kill();
+    agent.answer(call).text.has("lost the REPL `clj`").has("not sent again");
+    agent.err("eval", code("1")).has("No REPL is running").has(".nrepl-port gives 127.0.0.1:");
+
+    let _second = project.nrepl();
+    agent.ok("eval", code("(total [])")).has("session was rebuilt").has("=> 600\nns: shop.cart");
+    agent.ok("eval", json!({"code": "(inc 1)", "who": "helper"})).has("made again, empty").has("=> 2\nns: only.here");
+    agent.err("eval", code("(remove-ns 'pillion.runtime) 1"));
+    assert_eq!(agent.value("(inc 2)"), "3");
+    agent.err("eval", code("(System/exit 0)")).has("lost the REPL");
+}
+
+#[test]
+fn twenty_agents_work_while_one_hangs_and_then_vanishes() {
+    let project = Project::new();
+    let (_nrepl, _server) = (project.nrepl(), project.serve(&["--mode", "dev"]));
+    let (mut watcher, mut hanging) = (project.relay(), project.relay());
+    let sessions = "(count @@(resolve 'nrepl.middleware.session/sessions))";
+    start_sleeping(&mut hanging, &project);
+    let before: usize = watcher.value(sessions).parse().unwrap();
+    std::thread::scope(|scope| {
+        for number in 0..20 {
+            let mut agent = project.relay();
+            scope.spawn(move || {
+                for turn in 0..10 {
+                    let answer = agent.ok("eval", code(&format!("(do (print {number}) [{number} {turn}])")));
+                    assert_eq!(answer, format!("stdout:\n{number}\n=> [{number} {turn}]\nns: user"));
+                }
+            });
+        }
+    });
+    hanging.process.kill();
+    wait_until("its code stops", || watcher.value(SLEEPERS) == "0");
+    // The server keeps up to four sessions for its own questions.
+    wait_until("the sessions close", || watcher.value(sessions).parse::<usize>().unwrap() < before + 4);
+}
+
+#[test]
+fn a_jdk_that_cannot_stop_a_loop_is_named_with_its_flag() {
+    let project = Project::new();
+    let (_nrepl, mut agent) = (project.nrepl_in(".", Runtime::Jdk21), project.mcp(&["--mode", "dev"]));
+    agent.value("(def spin (atom true)) :before");
+    let answer = agent.err("eval", json!({"code": "(while @spin)", "timeout_ms": 1500}));
+    answer.has("still running").has("-Djdk.attach.allowAttachSelf").lacks("has stopped");
+    assert_eq!(agent.value("(let [before *1] (reset! spin false) (Thread/sleep 200) before)"), ":before");
+    assert_eq!(agent.value("*1"), ":before");
+    agent.err("eval", json!({"code": "(Thread/sleep 60000)", "timeout_ms": 1000})).has("The code has stopped.");
+}

@@ -1,0 +1,45 @@
+//! `--launch`: the person's own command starts the REPL.
+
+use super::*;
+use rustix::process::{Pid, test_kill_process};
+
+fn is_running(pid: &str) -> bool {
+    let zombie = std::fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| stat.contains(") Z "));
+    test_kill_process(Pid::from_raw(pid.parse().unwrap()).unwrap()).is_ok() && !zombie
+}
+
+#[test]
+fn the_repl_starts_comes_back_and_ends_with_the_server() {
+    let project = Project::new();
+    // It runs elsewhere, so that only its output tells the port; and as a grandchild.
+    let java = format!("mkdir -p .aside; cd .aside; java {}; true", Nrepl::jvm_arguments(&[]).join(" "));
+    let pid = "(.pid (java.lang.ProcessHandle/current))";
+    let mut agent = project.mcp(&["--mode", "dev", "--launch", &java]);
+    let first = agent.value(pid);
+    agent.receive(|message| {
+        message["params"]["message"].as_str().is_some_and(|text| text.starts_with("Starting the REPL"))
+    });
+    agent.err("eval", code("(System/exit 0)")).has("lost the REPL");
+    let second = agent.value(pid);
+    assert!(first != second && is_running(&second));
+    agent.process.close_stdin();
+    assert!(agent.process.wait().success());
+    wait_until("the REPL ends", || !is_running(&second));
+}
+
+#[test]
+fn a_killed_server_leaves_nothing_running() {
+    let project = Project::new();
+    let mut agent = project.mcp(&["--launch", "sleep 600 & echo $! > pid.new; mv pid.new pid; wait"]);
+    wait_until("the command starts", || project.path("pid").exists());
+    agent.ok("get_session_info", json!({})).has("is starting");
+    agent.process.kill();
+    wait_until("its child ends", || !is_running(project.read("pid").trim()));
+}
+
+#[test]
+fn a_failed_command_shows_its_last_output() {
+    let project = Project::new();
+    let mut agent = project.mcp(&["--mode", "dev", "--launch", "echo 'Unknown alias :dev' >&2; exit 3"]);
+    agent.err("eval", code("1")).has("exit status: 3").has("last output:\nUnknown alias :dev");
+}

@@ -1,0 +1,57 @@
+//! `run_tests`.
+
+use super::*;
+
+#[test]
+fn changed_code_is_loaded_and_failures_have_their_place() {
+    let mut shop = Shop::open();
+    shop.agent.ok("run_tests", json!({})).has("2 tests, 2 assertions: 0 failures, 0 errors.");
+    shop.agent
+        .receive(|message| message["params"]["message"].as_str().is_some_and(|text| text.starts_with("Running shop.")));
+    assert_eq!(
+        shop.agent.ok("run_tests", json!({"vars": "shop.cart-test/totals"})),
+        "1 test, 1 assertion: 0 failures, 0 errors."
+    );
+
+    shop.replace("src/shop/prices.clj", "120", "110");
+    shop.agent.err("run_tests", json!({})).has(
+        "FAIL shop.cart-test/totals (test/shop/cart_test.clj:7)
+  two items
+  (= 960 (cart/total [{:cents 100} {:cents 200}]))
+  expected: 960
+  actual: 880",
+    );
+    shop.replace("test/shop/cart_test.clj", "(deftest totals", "(comment");
+    shop.agent
+        .err("run_tests", json!({}))
+        .has("1 test, 1 assertion: 1 failure")
+        .has("left the file: shop.cart-test/totals");
+
+    shop.agent.err("run_tests", json!({"namespaces": ["shop.cart"]})).has("No tests found");
+    shop.agent.err("run_tests", json!({"vars": ["shop.cart-test/totals"]})).has("no such test");
+    shop.agent.err("run_tests", json!({"namespaces": ["no.such-test"]})).has("Could not locate");
+
+    let more = r#"(ns more-test (:require [clojure.test :refer :all] [shop.prices :as prices]))
+        (deftest maps (is (= {:user {:name "a" :tags [1 2]}} {:user {:name "b" :tags [1] :age 3}})))
+        (deftest throws
+          (println "trying")
+          (is (= 1 (prices/find-item "x"))))
+        (deftest hangs (Thread/sleep 600000))
+        (deftest after (Thread/sleep 600000))"#;
+    shop.project.write("checks/more_test.clj", more);
+    let answer = shop.agent.err("run_tests", json!({"vars": ["more-test/maps", "more-test/throws"]}));
+    answer
+        .has(r#"diff: at [:user :name]: expected "a", actual "b""#)
+        .has("at [:user :tags 1]: missing 2")
+        .has("[:user :age]: extra 3");
+    answer
+        .has("ERROR more-test/throws (checks/more_test.clj:5)")
+        .has("(src/shop/prices.clj:13)")
+        .has("stdout:\ntrying");
+    let hung = shop.agent.err("run_tests", json!({"namespaces": ["more-test"], "timeout_ms": 4000}));
+    hung.has("more-test/hangs: timed out").has("The code has stopped.");
+
+    std::fs::remove_dir_all(shop.project.path("test")).unwrap();
+    std::fs::remove_dir_all(shop.project.path("checks")).unwrap();
+    shop.agent.err("run_tests", json!({})).has("No tests found");
+}
