@@ -97,7 +97,9 @@ async fn install(session: &Session, driver: &dyn Driver) -> Result<String> {
     if found.value.as_ref() != Some(&version) {
         let loaded = exchange::plain(session, Request::eval(source), PATIENCE).await?;
         ensure!(!loaded.threw, "{}", loaded.stderr.trim());
-        exchange::plain(session, Request::eval(format!("(def version {version}) (in-ns '{home})")), PATIENCE).await?;
+        // Naming the namespace also puts it back, on a server where all sessions share it.
+        let mark = Request::eval(format!("(intern 'pillion.runtime 'version {version})")).with("ns", home.as_str());
+        exchange::plain(session, mark, PATIENCE).await?;
     }
     Ok(home)
 }

@@ -84,7 +84,7 @@ impl OutputLog {
         if since.is_none() {
             let mut size = 0;
             let fitting = wanted.iter().rev().take(LATEST).take_while(|entry| {
-                size += entry.text.len() + 200;
+                size += entry.text.size() + 200;
                 size < PAGE_LIMIT
             });
             let earlier = wanted.len() - fitting.count();

@@ -33,12 +33,8 @@ impl Clipped {
         }
     }
 
-    pub fn len(&self) -> usize {
+    pub fn size(&self) -> usize {
         self.total.min(2 * self.half)
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.total == 0
     }
 
     /// All of it, or its start and end around a mark, cut at line ends where those are near.
@@ -95,7 +91,7 @@ impl Transcript {
     }
 
     pub fn size(&self, kind: Kind) -> usize {
-        self.parts.iter().filter(|(other, _)| *other == kind).map(|(_, part)| part.len()).sum()
+        self.parts.iter().filter(|(other, _)| *other == kind).map(|(_, part)| part.size()).sum()
     }
 
     pub fn render(&self) -> String {
@@ -106,7 +102,7 @@ impl Transcript {
     pub fn render_within(&self, budget: usize) -> String {
         let budget = budget.saturating_sub(10 * self.parts.len());
         let sizes =
-            |output| self.parts.iter().filter(move |(kind, _)| kind.is_output() == output).map(|(_, part)| part.len());
+            |output| self.parts.iter().filter(move |(kind, _)| kind.is_output() == output).map(|(_, part)| part.size());
         let for_output = sizes(true).sum::<usize>().min(budget.saturating_sub(sizes(false).sum()).max(OUTPUT_FLOOR));
         let output_share = share(sizes(true), for_output.min(budget));
         let value_share = share(sizes(false), budget.saturating_sub(for_output));

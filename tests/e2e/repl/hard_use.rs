@@ -67,7 +67,8 @@ fn the_repl_ends_mid_call_and_comes_back_on_another_port() {
     let _second = project.nrepl();
     agent.ok("eval", code("(total [])")).has("session was rebuilt").has("=> 600\nns: shop.cart");
     agent.ok("eval", json!({"code": "(inc 1)", "who": "helper"})).has("made again, empty").has("=> 2\nns: only.here");
-    agent.err("eval", code("(remove-ns 'pillion.runtime) 1"));
+    agent.ok("eval", code("(do (remove-ns 'pillion.runtime) nil)"));
+    agent.err("eval", code("1")).has("pillion.runtime, which is now back");
     assert_eq!(agent.value("(inc 2)"), "3");
     agent.err("eval", code("(System/exit 0)")).has("lost the REPL");
 }

@@ -118,7 +118,7 @@
 (defn evaluate [form]
   (let [{:keys [pillion-stdin pillion-reads]} @message]
     (when pillion-stdin
-      (.set input (LineNumberingPushbackReader. (StringReader. pillion-stdin))))
+      (.set input (proxy [LineNumberingPushbackReader] [(StringReader. pillion-stdin)] (close []))))
     (if pillion-reads
       (binding [*in* (.get input)] (watched eval form))
       (watched eval form))))

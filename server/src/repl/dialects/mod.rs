@@ -37,11 +37,17 @@ impl Form<'_> {
         edn(&json!({"session": session, "ns": ns, "code": code, "items": items, "limit": limit, "stdin": stdin}))
     }
 
-    /// ClojureScript takes these only at the top level, so nothing can be wrapped around them.
-    fn must_stand_alone(&self) -> bool {
+    fn head(&self) -> Option<&str> {
         let mut words = lexer::tokens(self.code).map(|token| token.text(self.code));
-        let heads = ["ns", "in-ns", "require", "require-macros", "use", "import", "refer-clojure", "load-file"];
-        words.next() == Some("(") && words.next().is_some_and(|head| heads.contains(&head))
+        words.next().filter(|opener| *opener == "(").and(words.next())
+    }
+
+    /// ClojureScript takes these only at the top level, so nothing can be wrapped around them.
+    fn loads_code(&self) -> bool {
+        matches!(
+            self.head(),
+            Some("ns" | "require" | "require-macros" | "use" | "import" | "refer-clojure" | "load-file")
+        )
     }
 }
 

@@ -20,7 +20,7 @@ impl Driver for Nbb {
     }
 
     fn form(&self, form: &Form) -> Plan {
-        if form.must_stand_alone() {
+        if form.loads_code() {
             Plan::Bare(Request::eval(form.code).with("ns", form.ns))
         } else {
             Plan::Reported(ascii(format!("(pillion.runtime/run {})", form.options())))

@@ -25,7 +25,7 @@ impl Driver for Shadow {
     fn form(&self, form: &Form) -> Plan {
         // A session whose build has stopped is back on the JVM, which reads nothing of `#?(:cljs ...)`.
         let request = |code: &str| Request::eval(format!("#?(:cljs {code}\n)")).with("ns", form.ns);
-        if form.must_stand_alone() {
+        if form.loads_code() || form.head() == Some("in-ns") {
             return Plan::Bare(request(form.code));
         }
         let run = include_str!("../clj/shadow.cljs");

@@ -61,7 +61,7 @@ impl Results {
         self.pass += more.pass;
         self.fail += more.fail;
         self.error += more.error;
-        more.problems.iter_mut().for_each(|problem| drop(problem.test.get_or_insert_with(|| ns.to_owned())));
+        more.problems.iter_mut().for_each(|problem| _ = problem.test.get_or_insert_with(|| ns.to_owned()));
         self.problems.extend(more.problems);
         self.unknown.extend(more.unknown.iter().map(|name| format!("{ns}/{name}")));
     }
