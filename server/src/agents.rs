@@ -96,7 +96,8 @@ async fn leave_when_idle(lasting: Arc<Mutex<Lasting>>, name: String) {
         tokio::time::sleep(wait).await;
         let mut lasting = lasting.lock();
         let Some((agent, used)) = lasting.get(&name) else { return };
-        wait = IDLE_LIMIT.saturating_sub(used.elapsed());
+        // Whoever else holds the agent is a call that is still running.
+        wait = if Arc::strong_count(agent) > 1 { IDLE_LIMIT } else { IDLE_LIMIT.saturating_sub(used.elapsed()) };
         if wait.is_zero() {
             agent.left.cancel();
             lasting.remove(&name);

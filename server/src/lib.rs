@@ -23,4 +23,5 @@ pub mod repl;
 pub mod services;
 pub mod terminal;
 pub mod text;
+pub mod web;
 pub mod workspace;

@@ -1,19 +1,20 @@
 //! The one way to a tool: checks the mode, runs the call, bounds the answer and writes the journal.
 
-use super::guard::Guard;
+use super::guard::{Guard, Refused};
 use super::journal::{Entry, Journal, Outcome};
 use super::{Modes, Needs};
 use crate::agents::Caller;
 use crate::services::Services;
 use crate::text::{ANSWER_LIMIT, head, shorten};
+use crate::tools::custom::{self, CustomTools};
 use crate::tools::{Answer, Call, Declaration, Listing, Toolset};
-use anyhow::{Result, anyhow};
-use clap::ValueEnum;
+use anyhow::{Result, anyhow, bail};
 use futures::FutureExt;
 use serde_json::Value;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Instant;
+use tokio::sync::watch;
 
 pub struct Gate {
     pub services: Arc<Services>,
@@ -21,12 +22,20 @@ pub struct Gate {
     pub journal: Journal,
     pub toolsets: Vec<Toolset>,
     guard: Arc<Guard>,
+    custom: Option<Arc<CustomTools>>,
+}
+
+enum Admitted<'a> {
+    BuiltIn(&'static Declaration),
+    Custom(&'a CustomTools),
 }
 
 impl Gate {
     pub fn new(services: Services, modes: Modes, toolsets: Vec<Toolset>, guard: Guard) -> Arc<Self> {
         let journal = Journal::new(&services.workspace);
-        Arc::new(Self { services: Arc::new(services), modes, journal, toolsets, guard: Arc::new(guard) })
+        let services = Arc::new(services);
+        let custom = toolsets.contains(&Toolset::Custom).then(|| CustomTools::start(services.clone(), modes.watch()));
+        Arc::new(Self { services, modes, journal, toolsets, guard: Arc::new(guard), custom })
     }
 
     fn declarations(&self) -> impl Iterator<Item = &'static Declaration> {
@@ -36,44 +45,96 @@ impl Gate {
     /// Where the mode can change every tool stays listed, because several clients never ask again.
     pub async fn list(&self) -> Vec<Listing> {
         let listed = |tool: &&Declaration| !self.modes.is_fixed() || self.modes.get().allows(tool.needs);
-        self.declarations().filter(listed).map(Declaration::listing).collect()
+        let mut tools = Vec::from_iter(self.declarations().filter(listed).map(Declaration::listing));
+        if let Some(custom) = &self.custom {
+            tools.extend(custom.list().await);
+        }
+        tools
+    }
+
+    /// Changes when [`Self::list`] would. None when it never does.
+    pub fn list_changes(&self) -> Option<watch::Receiver<()>> {
+        self.custom.as_ref().map(|custom| custom.changes())
+    }
+
+    /// A custom tool as it was last seen.
+    pub fn custom_listing(&self, name: &str) -> Option<Listing> {
+        self.custom.as_ref()?.listing(name)
     }
 
     /// Do not drop this future to cancel: fire `caller.cancel`, so that running code is interrupted.
     pub async fn call(&self, caller: Caller, name: &str, input: Value) -> Answer {
         let (started, mode, agent) = (Instant::now(), self.modes.get(), caller.agent.clone());
-        let (outcome, text) = match self.admit(name) {
-            Err(refusal) => (Outcome::Refused, refusal.to_string()),
-            Ok(tool) => match self.run(tool, caller, input.clone()).await {
-                Ok(text) => (Outcome::Ok, bound(text, tool.narrow)),
-                Err(error) => (Outcome::Error, bound(format!("{error:#}"), tool.narrow)),
-            },
+        let (outcome, text, structured) = match self.admit(name) {
+            Err(refusal) => (Outcome::Refused, refusal.to_string(), None),
+            Ok(tool) => {
+                let narrow = if let Admitted::BuiltIn(tool) = tool { tool.narrow } else { custom::NARROW };
+                match self.run(tool, name, caller, input.clone()).await {
+                    Ok((text, structured)) => (Outcome::Ok, bound(text, narrow), structured),
+                    Err(error) if error.is::<Refused>() => {
+                        (Outcome::Refused, bound(format!("{error:#}"), narrow), None)
+                    }
+                    Err(error) => (Outcome::Error, bound(format!("{error:#}"), narrow), None),
+                }
+            }
         };
         self.journal.record(Entry::new(agent.name(), mode, name, input, outcome, &text, started.elapsed()));
-        Answer { text, is_error: outcome != Outcome::Ok, structured: None }
+        Answer { text, is_error: outcome != Outcome::Ok, structured }
     }
 
-    fn admit(&self, name: &str) -> Result<&'static Declaration> {
-        let tool = self.declarations().find(|tool| tool.name == name).ok_or_else(|| self.unknown(name))?;
-        self.modes.check(tool.name, tool.needs)?;
-        Ok(tool)
-    }
-
-    fn unknown(&self, name: &str) -> anyhow::Error {
-        match Toolset::value_variants().iter().find(|toolset| toolset.tools().iter().any(|tool| tool.name == name)) {
-            Some(toolset) => {
-                anyhow!("`{name}` is not switched on. Ask the person to start Pillion with `--toolsets {toolset}`.")
-            }
-            None => {
-                let names: Vec<_> = self.declarations().map(|tool| tool.name).collect();
-                anyhow!("there is no tool `{}`. The tools: {}", shorten(name, 80), names.join(", "))
-            }
+    fn admit(&self, name: &str) -> Result<Admitted<'_>> {
+        if let Some(tool) = self.declarations().find(|tool| tool.name == name) {
+            self.modes.check(tool.name, tool.needs)?;
+            return Ok(Admitted::BuiltIn(tool));
+        }
+        if let Some(toolset) = custom::toolset_of(name) {
+            bail!("`{name}` is not switched on. Ask the person to start Pillion with `--toolsets {toolset}`.");
+        }
+        // In `dev` only the REPL can say whether a name is a tool's.
+        match self
+            .custom
+            .as_deref()
+            .filter(|custom| self.modes.get().allows(Needs::Dev) || custom.listing(name).is_some())
+        {
+            Some(custom) => self.modes.check(name, Needs::Dev).map(|()| Admitted::Custom(custom)),
+            None => Err(self.unknown(name)),
         }
     }
 
-    async fn run(&self, tool: &Declaration, caller: Caller, input: Value) -> Result<String> {
+    fn unknown(&self, name: &str) -> anyhow::Error {
+        let mut names = Vec::from_iter(self.declarations().map(|tool| tool.name.to_owned()));
+        names.extend(self.custom.iter().flat_map(|custom| custom.known()).map(|tool| tool.name));
+        let is_dormant = self.custom.is_some() && !self.modes.get().allows(Needs::Dev);
+        let note = if is_dormant { ". Tools that are defined in the REPL need the `dev` mode." } else { "" };
+        anyhow!("there is no tool `{}`. The tools: {}{note}", shorten(name, 80), names.join(", "))
+    }
+
+    /// Gives the answer's text and its structured form.
+    async fn run(
+        &self,
+        tool: Admitted<'_>,
+        name: &str,
+        caller: Caller,
+        input: Value,
+    ) -> Result<(String, Option<Value>)> {
         let call = self.begin(caller);
-        self.supervise(&call, tool.needs, tool.run(input, &call)).await
+        let (needs, done) = match tool {
+            Admitted::BuiltIn(tool) => {
+                let done = self.supervise(&call, tool.needs, tool.run(input, &call)).await;
+                (tool.needs, done.map(|text| (text, None)))
+            }
+            Admitted::Custom(custom) => {
+                let work = Box::pin(async {
+                    let tool = custom.find(name, &call.caller).await?.ok_or_else(|| self.unknown(name))?;
+                    tool.run(input, &call).await
+                });
+                (Needs::Dev, self.supervise(&call, Needs::Dev, work).await)
+            }
+        };
+        if let Some(custom) = self.custom.as_ref().filter(|_| needs != Needs::Nothing) {
+            custom.code_has_run();
+        }
+        done
     }
 
     /// The context of a new call.

@@ -5,6 +5,7 @@ use super::signals::asked_to_end;
 use crate::access::Steering;
 use crate::clients::Programs;
 use crate::control::Hub;
+use crate::mcp::http::{self, Endpoint};
 use crate::serve::{Presence, Server};
 use anyhow::Result;
 use pillion_relay::rendezvous::PortFile;
@@ -15,6 +16,8 @@ use std::process::ExitCode;
 pub struct Args {
     #[command(flatten)]
     options: Options,
+    #[command(flatten)]
+    http: http::Flags,
     /// Started by `pillion editor`: end with the last editor
     #[arg(long, hide = true)]
     for_editors: bool,
@@ -32,12 +35,14 @@ impl Args {
         }
         let signal = asked_to_end()?;
         // Before the services, so that a second server launches no second REPL.
-        let presence = Presence::claim(&self.options.place.workspace()?).await?;
+        let workspace = self.options.place.workspace()?;
+        let presence = Presence::claim(&workspace).await?;
+        let http = Endpoint::bind(self.http, &workspace).await?;
         let gate = self.options.open(Steering::Changeable)?;
         if self.evaluation && !gate.modes.is_fixed() {
             gate.modes.set_evaluation(true)?;
         }
-        let server = match Server::start(presence, gate.clone()).await {
+        let server = match Server::start(presence, gate.clone(), http).await {
             Ok(server) => server,
             Err(error) => {
                 gate.services.repls.shut_down().await;
@@ -79,6 +84,9 @@ fn announce(server: &Server) {
         ));
     }
     say(&format!("Run `pillion setup CLIENT`, or give your MCP client this command:\n  {}", status.relay.text));
+    if let Some(http) = &server.http {
+        say(&http.to_string());
+    }
 }
 
 /// Shows each REPL's address as it is found, so that the person's editor can connect to a launched one too.

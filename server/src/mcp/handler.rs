@@ -1,5 +1,6 @@
 //! Answers one agent's MCP requests, in every revision of the protocol, by asking the gate.
 
+use super::identity::Identity;
 use super::resources;
 use crate::access::Gate;
 use crate::agents::{Agent, Caller, Progress};
@@ -8,9 +9,9 @@ use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, InitializeRequestParams,
     InitializeResult, ListResourceTemplatesResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
     ProgressNotificationParam, ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities, ServerConfig,
-    SubscriptionFilter,
+    SubscriptionFilter, Tool,
 };
-use rmcp::service::RequestContext;
+use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Value, json};
 use std::sync::Arc;
@@ -18,20 +19,14 @@ use std::sync::Arc;
 type Context = RequestContext<RoleServer>;
 type Page = Option<PaginatedRequestParams>;
 
-pub struct Handler {
+pub struct Handler<A> {
     pub gate: Arc<Gate>,
-    pub agent: Arc<Agent>,
+    pub agent: A,
 }
 
-impl Handler {
-    /// 2026-07-28 has no handshake: the client's name comes with each request.
+impl<A: Identity> Handler<A> {
     fn agent(&self, context: &Context) -> Arc<Agent> {
-        if !self.agent.is_named()
-            && let Some(client) = context.client_info()
-        {
-            self.agent.introduce(&client.name);
-        }
-        self.agent.clone()
+        self.agent.agent(&self.gate.services.agents, || context.client_info().map(|client| client.name))
     }
 
     fn caller(&self, context: &Context) -> Caller {
@@ -56,7 +51,7 @@ fn progress(context: &Context) -> Option<Progress> {
     Some(Arc::new(move |message| drop(sender.send(message))))
 }
 
-impl ServerHandler for Handler {
+impl<A: Identity> ServerHandler for Handler<A> {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(
             ServerCapabilities::builder().enable_tools().enable_tool_list_changed().enable_resources().build(),
@@ -70,9 +65,39 @@ impl ServerHandler for Handler {
         request: InitializeRequestParams,
         context: Context,
     ) -> Result<InitializeResult, ErrorData> {
-        self.agent.introduce(&request.client_info.name);
+        self.agent.greet(&self.gate.services.agents, &request.client_info.name);
         context.peer.set_peer_info(request.clone());
         self.negotiate_initialize(&request)
+    }
+
+    /// Before 2026-07-28 a client is told of changes unasked.
+    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        let Some(mut changes) = self.gate.list_changes() else { return };
+        let left = self.agent.agent(&self.gate.services.agents, || None).left.clone();
+        tokio::spawn(left.run_until_cancelled_owned(async move {
+            while changes.changed().await.is_ok() && context.peer.notify_tool_list_changed().await.is_ok() {}
+        }));
+    }
+
+    async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
+        let tell = async {
+            let mut changes =
+                self.gate.list_changes().filter(|_| context.accepted().tools_list_changed == Some(true))?;
+            loop {
+                changes.changed().await.ok()?;
+                context.sink().notify_tool_list_changed().await.ok()?;
+            }
+        };
+        tokio::select! {
+            Some(()) = tell => {}
+            () = context.cancelled() => {}
+        }
+        Ok(())
+    }
+
+    /// rmcp checks `Mcp-Param-*` headers against this. Only a custom tool's schema can ask for them.
+    fn get_tool(&self, name: &str) -> Option<Tool> {
+        serde_json::from_value(json!(self.gate.custom_listing(name)?)).ok()
     }
 
     fn accepted_subscription_filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {

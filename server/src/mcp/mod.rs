@@ -1,6 +1,9 @@
 //! MCP, through rmcp. Nothing outside this module knows rmcp's types.
 
+pub mod client;
 mod handler;
+pub mod http;
+mod identity;
 mod resources;
 mod stream;
 

@@ -2,9 +2,9 @@
 
 use super::discovery::{Hint, PORT_FILES};
 use crate::text::tail;
+use crate::workspace::tree::Tree;
 use crate::workspace::{Workspace, shell};
 use parking_lot::Mutex;
-use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use regex_lite::Regex;
 use std::io::Write;
 use std::path::PathBuf;
@@ -16,8 +16,6 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 const OUTPUT_KEPT: usize = 2_000;
-/// How long the REPL's shutdown hooks get before it is killed.
-const GRACE: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Default)]
 pub struct State {
@@ -128,42 +126,5 @@ async fn collect(pipe: Option<impl AsyncRead + Unpin>, state: &watch::Sender<Sta
             state.port = state.port.or_else(|| ANNOUNCED.captures(&state.output)?[1].parse().ok());
             state.output = tail(&state.output, OUTPUT_KEPT).to_owned();
         });
-    }
-}
-
-/// A command and every process that it starts.
-struct Tree {
-    child: Box<dyn ChildWrapper>,
-    /// Ends the tree when its stdin closes, which it does even if this process is killed.
-    #[cfg(unix)]
-    watchdog: tokio::process::Child,
-}
-
-impl Tree {
-    #[cfg(unix)]
-    fn spawn(command: tokio::process::Command) -> std::io::Result<Self> {
-        let child = CommandWrap::from(command).wrap(process_wrap::tokio::ProcessSession).spawn()?;
-        let mut watchdog = tokio::process::Command::new("/bin/sh");
-        watchdog.args(["-c", r#"read -r _; kill -s TERM -- "-$0""#]).arg(child.id().unwrap_or(u32::MAX).to_string());
-        let watchdog =
-            watchdog.process_group(0).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
-        Ok(Self { child, watchdog })
-    }
-
-    #[cfg(windows)]
-    fn spawn(command: tokio::process::Command) -> std::io::Result<Self> {
-        use process_wrap::tokio::{JobObject, KillOnDrop};
-        Ok(Self { child: CommandWrap::from(command).wrap(KillOnDrop).wrap(JobObject).spawn()? })
-    }
-
-    async fn end(mut self) {
-        #[cfg(unix)]
-        {
-            let _ = self.child.signal(rustix::process::Signal::TERM.as_raw());
-            let _ = tokio::time::timeout(GRACE, self.child.wait()).await;
-            let _ = self.watchdog.kill().await;
-        }
-        let _ = self.child.start_kill();
-        let _ = tokio::time::timeout(GRACE, self.child.wait()).await;
     }
 }

@@ -5,6 +5,7 @@ mod presence;
 
 use crate::access::Gate;
 use crate::control::{self, Hub};
+use crate::mcp::http::Endpoint;
 use anyhow::{Context, Result};
 use pillion_relay::proof::Secret;
 use pillion_relay::rendezvous::{PortFile, Record};
@@ -16,6 +17,7 @@ use tokio::net::TcpListener;
 pub struct Server {
     pub hub: Arc<Hub>,
     pub port_file: PortFile,
+    pub http: Option<Endpoint>,
     presence: Presence,
     record: Record,
     agents: TcpListener,
@@ -24,7 +26,7 @@ pub struct Server {
 
 impl Server {
     /// Listens, and writes the files by which the server is found.
-    pub async fn start(mut presence: Presence, gate: Arc<Gate>) -> Result<Self> {
+    pub async fn start(mut presence: Presence, gate: Arc<Gate>, http: Option<Endpoint>) -> Result<Self> {
         let agents = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.context("cannot listen on 127.0.0.1")?;
         let people = control::Listener::bind(&gate.services.workspace)?;
         let record = Record {
@@ -35,14 +37,16 @@ impl Server {
             control: people.address().to_owned(),
         };
         let port_file = presence.publish(&record)?;
-        Ok(Self { hub: Hub::new(gate, record.port), port_file, presence, record, agents, people })
+        Ok(Self { hub: Hub::new(gate, record.port), port_file, http, presence, record, agents, people })
     }
 
     /// Serves until it is stopped, or `ending` comes. Returns why, in words.
     pub async fn run(self, ending: impl Future<Output = String>) -> String {
-        let Self { hub, mut presence, record, agents, people, .. } = self;
+        let Self { hub, http, mut presence, record, agents, people, .. } = self;
+        let over_http = async { Some(Box::pin(http?.accept(hub.gate.clone())).await) };
         let reason = tokio::select! {
             never = admission::accept(agents, &record.secret, &hub.gate) => never,
+            Some(never) = over_http => never,
             never = hub.accept(people) => never,
             () = hub.stop.cancelled() => "it was asked to".to_owned(),
             trouble = presence.keep(&record) => format!("{trouble:#}"),

@@ -2,6 +2,7 @@
 
 pub mod folders;
 pub mod shell;
+pub mod tree;
 
 use anyhow::{Context, Result, bail, ensure};
 use std::path::{Component, Path, PathBuf};
