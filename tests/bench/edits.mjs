@@ -17,7 +17,7 @@ const client = await project.mcp("--mode", "edit");
 
 // Functions from all over the file that are defined once, each given a new text in every call.
 const functions = [...core.matchAll(/^\(defn ([a-z-]+)\n(?: .*\n)+(?=\n\()/gm)]
-  .filter(([, name]) => core.split(new RegExp(`\\(def\\S* ${name}\\s`)).length === 2)
+  .filter(([, name]) => core.split(new RegExp(`\\(def\\S* (?:\\^\\S+ )*${name}[\\s)]`)).length === 2)
   .map(([text, name]) => ({ name, open: text.trimEnd().slice(0, -1) }))
   .filter(({ open }) => !open.split("\n").at(-1).includes(";"));
 const spread = (count) => Array.from({ length: count }, (_, n) => functions[Math.floor(((n + 0.5) * functions.length) / count)]);

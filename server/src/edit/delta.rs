@@ -1,4 +1,4 @@
-//! Which vars an edit adds to a file, and which it takes away.
+//! What an edit means for a file's namespace: which vars come, and which go.
 
 use pillion_syntax::form::Tree;
 use pillion_syntax::outline::Outline;
@@ -12,23 +12,26 @@ pub struct Var {
 
 #[derive(Default)]
 pub struct Delta {
+    /// Nothing for a file that declares none, such as a script.
+    pub namespace: Option<String>,
     pub added: BTreeSet<Var>,
     pub removed: BTreeSet<Var>,
 }
 
 impl Delta {
     pub fn of(before: &Tree, after: &Tree) -> Self {
+        let outline = Outline::of(after);
+        let namespace = outline.namespace().map(|namespace| namespace.name.clone());
         // What a broken text defines is a guess.
         if before.error().or(after.error()).is_some() {
-            return Self::default();
+            return Self { namespace, ..Self::default() };
         }
-        let (old, new) = (vars(before), vars(after));
-        Self { added: &new - &old, removed: &old - &new }
+        let (old, new) = (vars(&Outline::of(before)), vars(&outline));
+        Self { namespace, added: &new - &old, removed: &old - &new }
     }
 }
 
-fn vars(tree: &Tree) -> BTreeSet<Var> {
-    let outline = Outline::of(tree);
+fn vars(outline: &Outline) -> BTreeSet<Var> {
     let vars = outline.definitions.iter().filter(|definition| definition.kind.is_var() && !definition.in_comment);
     vars.map(|var| Var { namespace: outline.namespace_of(var).name.clone(), name: var.name.clone() }).collect()
 }

@@ -81,6 +81,8 @@ pub struct Batch {
     pub verify: bool,
     /// Whether the mode lets `verify` load code and run tests.
     pub may_evaluate: bool,
+    /// The REPL to verify in, where the files' places do not decide it.
+    pub repl: Option<String>,
     pub reach: Reach,
     /// Further files that must not be written, by their canonical paths: the policy file and the audit log.
     pub protected: Vec<PathBuf>,
@@ -107,7 +109,7 @@ impl Batch {
         };
         let (repairs, mut verification) = (plan.repairs.join("\n"), String::new());
         if batch.verify {
-            let verdict = verify::run(services, caller, &batch, plan).await;
+            let verdict = verify::run(services, caller, &batch, &plan).await;
             headline = format!("{headline} {}", verdict.headline);
             verification = verdict.details;
         }

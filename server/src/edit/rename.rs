@@ -1,13 +1,14 @@
 //! Renames a var across the workspace, or refuses where that would change what some symbol means.
 
 use super::{Batch, Edit, Op, confine};
+use crate::index::near::{did_you_mean, near_names};
 use crate::index::{Reference, Snapshot, SourceFile, Usage};
 use crate::services::Services;
 use crate::text::shorten;
 use anyhow::{Context, Result, bail, ensure};
 use pillion_syntax::edit::Respelling;
 use pillion_syntax::form::{Name, Tree};
-use pillion_syntax::outline::{DefinitionKind, Outline};
+use pillion_syntax::outline::{DefinitionKind, Namespace, Outline};
 use pillion_syntax::position::Position;
 use pillion_syntax::scope::{self, Role};
 use pillion_syntax::{lexer, reader};
@@ -104,7 +105,7 @@ impl Rename {
         };
         let Some((namespace, kind)) = candidates.into_iter().find_map(|ns| Some((ns, kind_in(ns, old)?))) else {
             bail!(
-                "`{}` is not a var of the workspace that this file defines or requires{}",
+                "`{}` is not a var of the workspace that this file defines or requires.{}",
                 shorten(given, 80),
                 nearest(file, old)
             );
@@ -126,7 +127,7 @@ impl Rename {
             let mut ours = here.requires.iter().filter(|require| require.namespace == self.namespace);
             here.name == self.namespace || ours.any(|it| it.refers(&self.old).is_some() || it.may_refer(&self.old))
         };
-        let refers_it = |namespace: &&pillion_syntax::outline::Namespace| {
+        let refers_it = |namespace: &&Namespace| {
             is_in_scope(namespace.span.start) && namespace.requires.iter().any(|require| require.refers(new).is_some())
         };
         let mut found = outline.namespaces.iter().find(refers_it).map(|ns| (ns.span.start, "is referred already"));
@@ -148,7 +149,5 @@ impl Rename {
 
 fn nearest(file: &SourceFile, name: &str) -> String {
     let vars = file.outline.definitions.iter().filter(|definition| definition.kind.is_var());
-    let scored = vars.map(|definition| (strsim::jaro_winkler(name, &definition.name), &definition.name));
-    let best = scored.filter(|(score, _)| *score > 0.8).max_by(|(this, _), (that, _)| this.total_cmp(that));
-    best.map(|(_, name)| format!(". The nearest is `{name}`.")).unwrap_or_default()
+    did_you_mean(&near_names(name, vars.map(|var| var.name.as_str())))
 }

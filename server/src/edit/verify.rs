@@ -1,20 +1,132 @@
 //! After a batch is written: loads it into the REPL, runs the tests that depend on it, and says how that went.
 
 use super::Batch;
-use super::plan::Plan;
+use super::plan::{FileChange, Plan};
 use crate::agents::Caller;
+use crate::repl::reload::{self, DEFAULT_TIMEOUT};
+use crate::repl::testing::{self, Selection};
+use crate::repl::{Limits, Repl, Wanted};
 use crate::services::Services;
+use crate::text::shorten;
+use anyhow::Result;
+use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::Instant;
+
+/// From the best to the worst; a batch that spans several REPLs gets the worst of theirs.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Outcome {
+    Passed,
+    NoTests,
+    Unfinished,
+    TestsFailed,
+    LoadFailed,
+}
 
 pub struct Verdict {
+    /// One sentence, for the first line of the answer.
     pub headline: String,
     pub details: String,
 }
 
-fn skipped(why: &str) -> Verdict {
-    Verdict { headline: format!("Linted, but not loaded or tested: {why}."), details: String::new() }
+pub async fn run(services: &Services, caller: &Caller, batch: &Batch, plan: &Plan) -> Verdict {
+    if let Some(why) = reason_to_skip(batch, plan) {
+        return Verdict { headline: format!("Linted, but not loaded or tested: {why}."), details: String::new() };
+    }
+    let (mut worst, mut details) = (Outcome::Passed, Vec::new());
+    let mut by_repl = Vec::<(Arc<Repl>, Vec<&FileChange>)>::new();
+    for file in plan.files.iter().filter(|file| file.delta.namespace.is_some()) {
+        let wanted = Wanted { name: batch.repl.as_deref(), files: std::slice::from_ref(&file.path) };
+        match services.repls.pick(wanted, caller).await {
+            Ok(repl) => match by_repl.iter_mut().find(|(known, _)| Arc::ptr_eq(known, &repl)) {
+                Some((_, files)) => files.push(file),
+                None => by_repl.push((repl, vec![file])),
+            },
+            Err(error) => {
+                worst = Outcome::Unfinished;
+                details.extend(Some(format!("{error:#}")).filter(|why| !details.contains(why)));
+            }
+        }
+    }
+    let (started, are_several) = (Instant::now(), by_repl.len() > 1);
+    for (repl, files) in by_repl {
+        details.extend(are_several.then(|| format!("in `{}`:", repl.name)));
+        let outcome = load_and_test(services, caller, repl, &files, started, &mut details).await;
+        worst = worst.max(outcome.unwrap_or_else(|error| {
+            details.push(format!("{error:#}"));
+            Outcome::Unfinished
+        }));
+    }
+    let scripts = plan.files.iter().filter(|file| file.delta.namespace.is_none());
+    let scripts = Vec::from_iter(scripts.map(|file| file.label.as_str())).join(", ");
+    details
+        .extend((!scripts.is_empty()).then(|| format!("Not loaded, having no namespace: {}", shorten(&scripts, 400))));
+    details.retain(|part| !part.is_empty());
+
+    let has_findings = !plan.orphans.is_empty() || plan.files.iter().any(|file| !file.findings.is_empty());
+    let headline = match worst {
+        Outcome::Passed if has_findings => "It loads and its tests pass, but lint has findings.",
+        Outcome::Passed => "Verified: it loads and its tests pass.",
+        Outcome::NoTests => "It loads, but no tests depend on it.",
+        Outcome::Unfinished => "NOT VERIFIED; the edit stays written.",
+        Outcome::TestsFailed => "TESTS FAILED; the edit stays written.",
+        Outcome::LoadFailed => "LOADING FAILED, so no tests ran; the edit stays written.",
+    };
+    Verdict { headline: headline.to_owned(), details: format!("verify:\n{}", details.join("\n")) }
 }
 
-pub async fn run(_services: &Arc<Services>, _caller: &Caller, _batch: &Batch, _plan: Plan) -> Verdict {
-    skipped("loading is not built yet")
+fn reason_to_skip(batch: &Batch, plan: &Plan) -> Option<&'static str> {
+    let reasons = [
+        (!batch.may_evaluate, "that needs the `dev` mode, which the person can turn on"),
+        (batch.dry_run, "this is a dry run"),
+        (!plan.repairs.is_empty(), "repaired code is not run unseen. If the diff is right, call run_tests"),
+        (plan.files.is_empty(), "call run_tests for that"),
+        (plan.files.iter().any(|file| file.is_broken), "a file still does not read"),
+        (plan.files.iter().all(|file| file.delta.namespace.is_none()), "no edited file declares a namespace"),
+    ];
+    reasons.into_iter().find_map(|(holds, why)| holds.then_some(why))
+}
+
+async fn load_and_test(
+    services: &Services,
+    caller: &Caller,
+    repl: Arc<Repl>,
+    files: &[&FileChange],
+    started: Instant,
+    details: &mut Vec<String>,
+) -> Result<Outcome> {
+    let time_left = || DEFAULT_TIMEOUT.saturating_sub(started.elapsed());
+    let mut turn = services.repls.turn(repl.clone(), caller, None, time_left()).await?;
+    let cancel = turn.caller.cancel.clone();
+    let limits = Limits::new(time_left(), &cancel);
+
+    let before = Vec::from_iter(files.iter().map(|file| (file.path.clone(), file.old.clone())));
+    let loaded = reload::edited(services, &mut turn, &before, &limits).await?;
+    details.push(loaded.text);
+    if !loaded.ok {
+        return Ok(Outcome::LoadFailed);
+    }
+    let tests = dependent_tests(services, &repl, files).await;
+    if tests.is_empty() {
+        return Ok(Outcome::NoTests);
+    }
+    let tested = testing::run(services, &mut turn, Selection::namespaces(tests), &limits).await?;
+    details.push(tested.text);
+    Ok(if tested.passed { Outcome::Passed } else { Outcome::TestsFailed })
+}
+
+/// The namespaces of the REPL's own project that have tests, and are edited or require an edited one, directly or not.
+async fn dependent_tests(services: &Services, repl: &Repl, files: &[&FileChange]) -> BTreeSet<String> {
+    let snapshot = services.index.snapshot().await;
+    let mut namespaces = Vec::from_iter(files.iter().filter_map(|file| file.delta.namespace.clone()));
+    namespaces.extend(snapshot.dependents(&namespaces));
+    let others = services.repls.running().await;
+    let has_tests = |namespace: &String| {
+        snapshot.files_of(namespace).iter().any(|file| {
+            let around = others.iter().filter(|other| file.origin.path.starts_with(&other.folder));
+            let is_ours = around.map(|other| &other.folder).max().is_none_or(|innermost| *innermost == repl.folder);
+            is_ours && file.has_tests() && repl.dialect.extensions().contains(&file.extension())
+        })
+    };
+    namespaces.into_iter().filter(has_tests).collect()
 }

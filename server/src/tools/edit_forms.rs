@@ -15,6 +15,7 @@ pub struct EditForms {
     /// Then load the change and run the tests that depend on it
     #[serde(default)]
     verify: bool,
+    repl: Option<String>,
 }
 
 impl Tool for EditForms {
@@ -31,6 +32,7 @@ impl Tool for EditForms {
             dry_run: self.dry_run,
             verify: self.verify,
             may_evaluate: call.mode.allows(Needs::Dev),
+            repl: self.repl,
             reach: Reach::Clojure,
             protected: protected.into_iter().flatten().map(Into::into).collect(),
         };

@@ -3,6 +3,7 @@
 mod libraries;
 mod rename;
 mod safety;
+mod verify;
 
 use crate::harness::*;
 

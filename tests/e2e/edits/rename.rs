@@ -67,7 +67,7 @@ fn a_rename_that_would_change_a_meaning_is_refused() {
         ("src/cart.clj", "total", "acc", "`acc` is a local that would hide the var at src/local.clj:3"),
         ("src/cart.clj", "total", "a b", "a plain symbol"),
         ("src/cart.clj", "total", "if", "a plain symbol"),
-        ("src/cart.clj", "totl", "sum", "The nearest is `total`"),
+        ("src/cart.clj", "totl", "sum", "Did you mean total?"),
         ("src/local.clj", "R", "S", "only vars"),
     ] {
         client.err("edit_forms", batch([edit(path, "rename", target, name)])).has(cause);
