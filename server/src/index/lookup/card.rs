@@ -1,12 +1,12 @@
 //! The text that describes one var or namespace.
 
+use super::agreement::Agreement;
 use super::{SymbolQuery, flaws, gaps};
 use crate::index::live::LiveVar;
 use crate::index::sources::{Sources, VarName, Written};
 use crate::index::{Snapshot, Usage};
 use crate::text::{count, shorten};
 use anyhow::Result;
-use pillion_syntax::form::Tree;
 use pillion_syntax::outline::{Declaration, Definition, DefinitionKind};
 use pillion_syntax::position::Lines;
 use std::fmt::Write;
@@ -23,58 +23,6 @@ pub(super) struct Card {
     pub is_namespace_loaded: bool,
     /// Vars of the workspace that the caller may have meant instead.
     pub namesakes: Vec<VarName>,
-}
-
-/// How what a REPL has loaded relates to the definition on disk.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Agreement {
-    Same,
-    /// It was last defined by a form that did not come from its file.
-    Redefined,
-    /// It came from its file, but its doc or arguments are not those now there.
-    Differs,
-}
-
-impl Agreement {
-    pub fn of(live: &LiveVar, written: &Written) -> Self {
-        let definition = written.definition();
-        let is_from_file = |file: &str| {
-            let file = file.replace('\\', "/");
-            let (name, label) = (file.rsplit('/').next().unwrap_or_default(), &written.file.label);
-            let is_typed = name.starts_with("form-init") || !crate::index::is_source(name.as_ref());
-            // A library may define a var in one file and document it in another.
-            label.rsplit(['/', ':']).next() == Some(name) || (!is_typed && written.file.origin.jar_entry.is_some())
-        };
-        let differs = |live: Option<String>, written: Option<String>| live.zip(written).is_some_and(|(a, b)| a != b);
-        let is_plain = matches!(definition.kind, DefinitionKind::Function | DefinitionKind::Macro);
-        if live.file.as_deref().is_some_and(|file| !is_from_file(file)) {
-            Agreement::Redefined
-        } else if written.file.origin.jar_entry.is_none()
-            && is_plain
-            && (differs(live.doc.clone(), definition.doc.clone())
-                || differs(shape(live.arglists.as_deref()), shape(definition.arglists.as_deref())))
-        {
-            Agreement::Differs
-        } else {
-            Agreement::Same
-        }
-    }
-}
-
-/// The plain parameters of each arity. Destructuring prints in too many ways to compare.
-fn shape(arglists: Option<&str>) -> Option<String> {
-    let tree = Tree::parse(arglists?).ok()?;
-    let mut shape = String::new();
-    for arity in tree.forms().next()?.children() {
-        for parameter in arity.children() {
-            if parameter.is_keyword(":-") || parameter.kind().is_conditional() {
-                return None;
-            }
-            shape.extend([parameter.symbol().map_or("_", |symbol| symbol.name), " "]);
-        }
-        shape.push('|');
-    }
-    Some(shape)
 }
 
 impl Card {

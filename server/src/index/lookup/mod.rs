@@ -1,5 +1,6 @@
 //! The answers of the look-up tools, put together from the source on disk and what a REPL has loaded.
 
+mod agreement;
 mod card;
 mod miss;
 mod namespaces;

@@ -189,7 +189,8 @@ impl Resolver<'_> {
 
     fn card(&self, var: VarName, symbol: Name) -> Card {
         let may_be_other = self.may_guess && symbol.namespace.is_none() && is_core(&var.namespace);
-        let namesakes = if may_be_other { miss::definers(self.sources, &var.name) } else { Vec::new() };
+        let mut namesakes = if may_be_other { miss::definers(self.sources, &var.name) } else { Vec::new() };
+        namesakes.retain(|namesake| *namesake != var);
         Card { var, live: None, written: None, is_namespace_loaded: false, namesakes }
     }
 }

@@ -1,6 +1,6 @@
 //! The answer of `ns_publics`: one line a var, in the order of the source.
 
-use super::card::Agreement;
+use super::agreement::Agreement;
 use super::{Lookup, flaws, miss, plain_name};
 use crate::index::live::{Live, LiveVar, Question};
 use crate::index::sources::{Sources, VarName, definition_among, platform_of};
@@ -170,7 +170,7 @@ fn live_row(var: &LiveVar) -> Row {
 
 fn detail(arglists: Option<&str>) -> String {
     let vectors = arglists.map(|all| all.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).unwrap_or(all));
-    vectors.map_or(String::new(), |vectors| format!(" {}", shorten(vectors, 100)))
+    vectors.map_or(String::new(), |vectors| format!(" {}", shorten(vectors, 60)))
 }
 
 fn marks(words: &[Option<&str>]) -> String {

@@ -3,6 +3,7 @@
 //! The tree is no validator: it takes `{:a}` and `1abc`. Whether text reads is for the lexer and the reader to say.
 //! No tree is deeper than [`MAX_DEPTH`], so a walk over forms may recurse.
 
+mod kind;
 mod literal;
 mod parse;
 mod print;
@@ -15,79 +16,9 @@ use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
+pub use kind::Kind;
 pub use literal::Name;
 pub use parse::{MAX_DEPTH, ParseError, parse_and_discard};
-
-/// What a form is, going by its syntax alone.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kind {
-    /// The whole text; its children are the top-level forms.
-    Root,
-    List,
-    Vector,
-    Map,
-    Set,
-    /// `#(...)`; its children are those of the list.
-    Fn,
-    /// `#:ns{...}`; its children are those of the map, and [`Form::tag`] is the prefix.
-    NamespacedMap,
-    /// `#?(...)`
-    Conditional,
-    /// `#?@(...)`
-    SplicingConditional,
-    Symbol,
-    Keyword,
-    String,
-    Regex,
-    Char,
-    Number,
-    Nil,
-    Bool,
-    /// `##Inf`
-    SymbolicValue,
-    /// `'x`
-    Quote,
-    /// `` `x ``
-    SyntaxQuote,
-    /// `~x`
-    Unquote,
-    /// `~@x`
-    UnquoteSplicing,
-    /// `@x`
-    Deref,
-    /// `#'x`
-    Var,
-    /// `#=x`
-    ReadEval,
-    /// `#inst "..."`; its one child is the value, and [`Form::tag`] is the tag.
-    Tagged,
-    /// `^x`, seen only as the parent of what [`Form::meta`] gives.
-    Meta,
-    /// `; ...` or `#! ...`, without the line ending.
-    Comment,
-    /// `#_x`
-    Discard,
-    /// Text that did not parse, with the forms found inside it as children.
-    Error,
-}
-
-impl Kind {
-    /// Whether the reader skips it.
-    pub fn is_trivia(self) -> bool {
-        matches!(self, Kind::Comment | Kind::Discard)
-    }
-
-    /// Whether it is `#?(...)` or `#?@(...)`.
-    pub fn is_conditional(self) -> bool {
-        matches!(self, Kind::Conditional | Kind::SplicingConditional)
-    }
-
-    /// Whether it has brackets of its own.
-    pub fn is_bracketed(self) -> bool {
-        matches!(self, Kind::List | Kind::Vector | Kind::Map | Kind::Set | Kind::Fn | Kind::NamespacedMap)
-            || self.is_conditional()
-    }
-}
 
 /// What a node is to its parent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

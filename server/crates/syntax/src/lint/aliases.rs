@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::{Found, Level};
 use crate::form::{Form, Kind, Tree};
-use crate::outline::{Declaration, Namespace, Outline};
+use crate::outline::{Declaration, DefinitionKind, Namespace, Outline, Require};
 use crate::scope::{Role, Use};
 
 /// Qualifiers that need no `require` on some platform.
@@ -27,6 +27,8 @@ pub(super) fn unknown(tree: &Tree, outline: &Outline, uses: &[Use]) -> Vec<Found
         Some((form, keyword.namespace.or_else(|| is_prefix().then_some(keyword.name))?, Level::Error))
     });
 
+    let macros = outline.definitions.iter().filter(|definition| definition.kind == DefinitionKind::Macro);
+    let macros: HashSet<&str> = macros.map(|definition| definition.name.as_str()).collect();
     let mut judged = HashSet::new();
     let mut made_at_run_time = None;
     let mut found = Vec::new();
@@ -35,6 +37,8 @@ pub(super) fn unknown(tree: &Tree, outline: &Outline, uses: &[Use]) -> Vec<Found
         let namespace = outline.namespace_at(offset);
         // A file without an `ns` form runs in a namespace that was set up elsewhere.
         if namespace.declaration == Declaration::Ns
+            && !judged.contains(&(namespace.span.start, alias))
+            && !(form.kind() == Kind::Symbol && may_be_data(form, namespace, &macros))
             && judged.insert((namespace.span.start, alias))
             && !is_known(alias, namespace, outline)
             && !made_at_run_time.get_or_insert_with(|| names_in_calls(tree)).contains(alias)
@@ -43,6 +47,18 @@ pub(super) fn unknown(tree: &Tree, outline: &Outline, uses: &[Use]) -> Vec<Found
         }
     }
     found
+}
+
+/// Whether `symbol` is an argument of what may be a macro from outside the core, which need not evaluate it.
+fn may_be_data(symbol: Form, namespace: &Namespace, own_macros: &HashSet<&str>) -> bool {
+    let mut around = std::iter::successors(symbol.parent(), |form| form.parent());
+    let call = around.find(|form| matches!(form.kind(), Kind::List | Kind::Fn));
+    call.filter(|call| call.child(0) != Some(symbol)).and_then(Form::head).is_some_and(|head| {
+        head.in_core().is_none_or(|name| {
+            let is_referred = |require: &Require| require.refers(name).is_some() || require.may_refer(name);
+            own_macros.contains(name) || namespace.requires.iter().any(is_referred)
+        })
+    })
 }
 
 fn is_known(alias: &str, namespace: &Namespace, outline: &Outline) -> bool {
