@@ -1,20 +1,101 @@
-//! Not built yet.
+//! `get_var`: a var's value, metadata and source.
 
-use super::{Call, Tool};
-use crate::access::Needs;
-use anyhow::{Result, bail};
+use super::{Call, Effect, Tool};
+use crate::access::guard::Asked;
+use crate::access::{Mode, Needs};
+use crate::index::lookup::{Lookup, SymbolQuery, plain_name};
+use crate::repl::{Limits, Printed, Script, Transcript};
+use crate::text::shorten;
+use anyhow::{Context, Result};
+use pillion_syntax::edn::Value;
+use pillion_syntax::form::Name;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::json;
+use std::fmt::Write;
+use std::time::Duration;
+
+static GET_VAR: Script = Script::new(include_str!("get_var.cljc"));
+
+const TIMEOUT: Duration = Duration::from_secs(10);
+const ITEMS: usize = 100;
+/// In characters. The rest of the answer is left to the source.
+const VALUE_LIMIT: usize = 7_000;
+const META_LIMIT: usize = 1_000;
 
 #[derive(Deserialize, JsonSchema)]
-pub struct GetVar {}
+pub struct GetVar {
+    symbol: String,
+    /// Resolves aliases
+    ns: Option<String>,
+    repl: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Found {
+    var: String,
+    /// The kind of reference that holds the value: "atom".
+    holder: Option<String>,
+    dynamic: bool,
+    value: Printed,
+    meta: Option<Printed>,
+}
 
 impl Tool for GetVar {
     const NAME: &str = "get_var";
-    const DESCRIPTION: &str = "Not built yet.";
+    const DESCRIPTION: &str = "A var's live value (an atom's contents), metadata and source. Private vars too.";
     const NEEDS: Needs = Needs::Evaluate;
+    const EFFECT: Effect = Effect::Reads;
+    const NARROW: &str = "Read the file for the rest of the source.";
 
-    async fn run(self, _call: &Call) -> Result<String> {
-        bail!("not built yet")
+    async fn run(self, call: &Call) -> Result<String> {
+        let ns = self.ns.as_deref().map(str::trim).filter(|ns| !ns.is_empty());
+        let asked = Asked { mode: call.mode, agent: &call.caller.agent, tool: Self::NAME, ns, code: &self.symbol };
+        call.guard.audited(asked, self.get(call, ns)).await
+    }
+}
+
+impl GetVar {
+    async fn get(&self, call: &Call, ns: Option<&str>) -> Result<String> {
+        let (symbol, ns) = (plain_name(&self.symbol)?, ns.map(plain_name).transpose()?);
+        Value::symbol(symbol)?;
+        let Name { namespace: qualifier, name } = Name::parse(symbol);
+        let repl = call.services.repl(self.repl.as_deref(), ns.or(qualifier), &call.caller).await?;
+        let ns = ns.map_or_else(|| call.services.repls.ns(&call.caller.agent, &repl), str::to_owned);
+        if call.mode != Mode::Dev {
+            call.guard.clear(call.mode, &repl, &ns, &format!("#'{symbol}")).await?;
+        }
+
+        let arguments = json!({
+            "ns": ns, "qualifier": qualifier, "simple-name": name,
+            "items": ITEMS, "value-limit": VALUE_LIMIT, "meta-limit": META_LIMIT,
+        });
+        let limits = Limits::new(call.guard.timeout(call.mode, TIMEOUT), &call.caller.cancel);
+        let found: Option<Found> = repl.run_script(&GET_VAR, &arguments, &limits, &mut Transcript::default()).await?;
+        let found = found.with_context(|| {
+            format!("`{symbol}` names no loaded var, as seen from {ns}. symbol_info finds those that are only on disk.")
+        })?;
+
+        let query = SymbolQuery { symbols: found.var.clone(), namespace: None, source: true, references: false };
+        let card = Lookup::new(&call.services, Some(&repl.name)).symbols(query).await;
+        let card =
+            card.unwrap_or_else(|error| format!("{}\nsource: {}", found.var, shorten(&format!("{error:#}"), 300)));
+        Ok(found.describe()? + &card)
+    }
+}
+
+impl Found {
+    fn describe(&self) -> Result<String> {
+        let label = match (&self.holder, self.dynamic) {
+            (Some(holder), _) => format!("value, in its {holder}"),
+            (None, true) => "root value".to_owned(),
+            (None, false) => "value".to_owned(),
+        };
+        let mut text = format!("{label}: {}\n", self.value.text);
+        if self.value.cut {
+            text += "note: the value was cut; select from it with eval.\n";
+        }
+        self.meta.iter().try_for_each(|meta| writeln!(text, "meta: {}", meta.text))?;
+        Ok(text)
     }
 }

@@ -1,7 +1,10 @@
 //! The audit log: one JSON line for each attempt to evaluate in a guarded mode.
 
+use super::Refused;
+use super::code::MAX_LENGTH;
 use crate::access::Mode;
 use crate::access::journal::Writer;
+use crate::agents::Agent;
 use crate::text::{ANSWER_LIMIT, shorten};
 use crate::workspace::folders;
 use anyhow::{Context, Result};
@@ -11,29 +14,32 @@ use std::collections::VecDeque;
 use std::io;
 use std::path::{Path, PathBuf};
 
+/// A call as its tool tells of it.
+pub struct Asked<'a> {
+    pub mode: Mode,
+    pub agent: &'a Agent,
+    pub tool: &'static str,
+    pub ns: Option<&'a str>,
+    pub code: &'a str,
+}
+
 #[derive(Serialize)]
 #[serde(tag = "status", rename_all = "lowercase")]
-pub enum Outcome {
+enum Outcome {
     Ok { result: String },
     Blocked { reason: String },
     Error { reason: String },
 }
 
 #[derive(Serialize)]
-pub struct Attempt {
-    pub ts: jiff::Timestamp,
-    pub mode: Mode,
-    pub agent: String,
-    pub tool: &'static str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub ns: Option<String>,
-    pub code: String,
-}
-
-#[derive(Serialize)]
 struct Line {
-    #[serde(flatten)]
-    attempt: Attempt,
+    ts: jiff::Timestamp,
+    mode: Mode,
+    agent: String,
+    tool: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ns: Option<String>,
+    code: String,
     #[serde(flatten)]
     outcome: Outcome,
 }
@@ -57,20 +63,26 @@ impl Audit {
         &self.path
     }
 
-    /// Whether a line could be written now. A line holds the outcome, so it can only be written afterwards.
-    pub fn ready(&self) -> Result<()> {
-        probe(&self.path).with_context(|| format!("cannot write {}", self.path.display()))?;
-        self.flush()
+    /// Fails unless a line could be written now. The line holds the outcome, so it is written only afterwards.
+    pub fn begin(&self, asked: Asked) -> Result<Attempt<'_>> {
+        probe(&self.path).with_context(|| self.path.display().to_string())?;
+        self.flush()?;
+        let line = Line {
+            ts: jiff::Timestamp::now(),
+            mode: asked.mode,
+            agent: asked.agent.name().to_owned(),
+            tool: asked.tool,
+            ns: asked.ns.map(|ns| shorten(ns, 200)),
+            code: shorten(asked.code, MAX_LENGTH),
+            outcome: Outcome::Error { reason: "Pillion gave up the call before its outcome was known".to_owned() },
+        };
+        Ok(Attempt { audit: self, line: Some(line) })
     }
 
-    pub fn record(&self, attempt: Attempt, mut outcome: Outcome) -> Result<()> {
-        if !self.log_all && matches!(outcome, Outcome::Ok { .. }) {
-            return Ok(());
+    fn record(&self, line: Line) -> Result<()> {
+        if self.log_all || !matches!(line.outcome, Outcome::Ok { .. }) {
+            self.unwritten.lock().push_back(line);
         }
-        let (Outcome::Ok { result: text } | Outcome::Blocked { reason: text } | Outcome::Error { reason: text }) =
-            &mut outcome;
-        *text = shorten(text, ANSWER_LIMIT);
-        self.unwritten.lock().push_back(Line { attempt, outcome });
         self.flush()
     }
 
@@ -83,6 +95,32 @@ impl Audit {
             unwritten.pop_front();
         }
         Ok(())
+    }
+}
+
+/// A call under way. It is logged even when it is dropped, as by a panic or the server's end.
+pub struct Attempt<'a> {
+    audit: &'a Audit,
+    line: Option<Line>,
+}
+
+impl Attempt<'_> {
+    pub fn end(mut self, answer: &Result<String>) -> Result<()> {
+        let reason = |error| shorten(&format!("{error:#}"), ANSWER_LIMIT);
+        let outcome = match answer {
+            Ok(result) => Outcome::Ok { result: shorten(result, ANSWER_LIMIT) },
+            Err(error) if error.is::<Refused>() => Outcome::Blocked { reason: reason(error) },
+            Err(error) => Outcome::Error { reason: reason(error) },
+        };
+        self.line.take().map_or(Ok(()), |line| self.audit.record(Line { outcome, ..line }))
+    }
+}
+
+impl Drop for Attempt<'_> {
+    fn drop(&mut self) {
+        if let Some(line) = self.line.take() {
+            let _ = self.audit.record(line);
+        }
     }
 }
 

@@ -8,15 +8,14 @@ mod names;
 mod policy;
 mod refusal;
 
+pub use audit::Asked;
 pub use refusal::Refused;
 
 use super::Mode;
-use crate::agents::Agent;
 use crate::repl::{Dialect, Repl};
-use crate::text::shorten;
 use crate::workspace::Workspace;
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use audit::{Attempt, Audit, Outcome};
+use audit::Audit;
 use check::Allowed;
 use code::{Code, MAX_LENGTH};
 use names::Names;
@@ -107,33 +106,9 @@ impl Guard {
     /// Runs `work` and, in a guarded mode, logs it. What cannot be logged is not run.
     pub async fn audited(&self, asked: Asked<'_>, work: impl Future<Output = Result<String>>) -> Result<String> {
         let Some(audit) = self.audit.as_ref().filter(|_| asked.mode.is_guarded()) else { return work.await };
-        audit.ready().context("Nothing was run, because the audit log cannot be written. Tell the person")?;
-        let attempt = Attempt {
-            ts: jiff::Timestamp::now(),
-            mode: asked.mode,
-            agent: asked.agent.name().to_owned(),
-            tool: asked.tool,
-            ns: asked.ns.map(|ns| shorten(ns, 200)),
-            code: shorten(asked.code, MAX_LENGTH),
-        };
+        let attempt = audit.begin(asked).context("Nothing was run, because the audit log cannot be written")?;
         let answer = work.await;
-        let outcome = match &answer {
-            Ok(result) => Outcome::Ok { result: result.clone() },
-            Err(error) if error.is::<Refused>() => Outcome::Blocked { reason: format!("{error:#}") },
-            Err(error) => Outcome::Error { reason: format!("{error:#}") },
-        };
-        let withheld =
-            "The call has ended, but its answer is withheld because the audit log cannot be written. Tell the person";
-        audit.record(attempt, outcome).context(withheld)?;
+        attempt.end(&answer).context("The call ended, but its answer is withheld because it cannot be logged")?;
         answer
     }
-}
-
-/// A call as the audit log tells of it.
-pub struct Asked<'a> {
-    pub mode: Mode,
-    pub agent: &'a Agent,
-    pub tool: &'static str,
-    pub ns: Option<&'a str>,
-    pub code: &'a str,
 }

@@ -56,6 +56,7 @@ pub enum Why {
     MacroAsValue(String),
     Arity(String, usize),
     LocalCalled(String),
+    DataCalled(String),
     ComputedCalled,
     PassesOnCalls(String),
     NotTransducer,
@@ -91,6 +92,7 @@ impl fmt::Display for Why {
             Self::MacroAsValue(name) => write!(f, "{} is a macro, which has no value", code(name)),
             Self::Arity(name, given) => write!(f, "{} is not allowed with {}", code(name), count(*given, "argument")),
             Self::LocalCalled(name) => write!(f, "the local {} would be called. {CALLABLE}", code(name)),
+            Self::DataCalled(name) => write!(f, "the value of {} would be called. {CALLABLE}", code(name)),
             Self::ComputedCalled => write!(f, "this value would be called. {CALLABLE}"),
             Self::PassesOnCalls(name) => {
                 write!(f, "{} calls its arguments, so it cannot be passed on; call it inside `#()`", code(name))

@@ -168,6 +168,9 @@ impl<'a> Checker<'a> {
                 Ok((global, known))
             }
             (_, true, _) => Err(node.refuse(Why::UnknownMacro(global.key.to_owned()))),
+            (_, false, Allowed::PureReads) if global.holds == Holds::Data => {
+                Err(node.refuse(Why::DataCalled(global.key.to_owned())))
+            }
             (_, false, Allowed::PureReads) => Err(node.refuse(Why::NotPure(global.key.to_owned()))),
             (_, false, Allowed::Listed(_)) => Ok((global, Known::Function(Takes::Then(&[], Role::Unknown)))),
         }
