@@ -81,7 +81,7 @@ impl CustomTool {
             if options.read_only { json!({"readOnlyHint": true}) } else { json!({"destructiveHint": true}) };
         let listing = Listing { name, description, input_schema, annotations };
         ensure!(json!(listing).to_string().len() <= ANSWER_LIMIT, too_large);
-        let timeout = allowed_time(options.timeout_ms, DEFAULT_TIMEOUT)?;
+        let timeout = allowed_time(options.timeout_ms, DEFAULT_TIMEOUT).context("bad `:timeout-ms`")?;
         Ok(Self { listing, repl: repl.clone(), ns: marked.ns.clone(), symbol: marked.name.clone(), timeout })
     }
 }

@@ -2,7 +2,7 @@
 
 use super::definition::CustomTool;
 use super::input::conform;
-use crate::repl::{Limits, Printed, Script, Transcript};
+use crate::repl::{Halt, Limits, Printed, Script, Transcript};
 use crate::text::{ANSWER_LIMIT, shorten};
 use crate::tools::Call;
 use anyhow::{Result, anyhow, bail};
@@ -41,7 +41,11 @@ impl CustomTool {
         let output = transcript.render_within(OUTPUT_LIMIT);
         let Returned { value, is_map, data } = match returned {
             Ok(returned) => returned,
-            Err(error) => bail!("{output}error: {:#}", turn.tell_fate(error)),
+            Err(error) if error.is::<Halt>() => {
+                let halt = turn.tell_fate(error).to_string();
+                bail!("{output}error: {}", halt.replace("`timeout_ms`", "the tool's `:timeout-ms`"))
+            }
+            Err(error) => bail!("{output}error: {error:#}"),
         };
         let structured = Some(data).filter(|data| data.is_object() && data.to_string().len() <= ANSWER_LIMIT);
         let mut text = if output.is_empty() { value.text } else { format!("{output}=> {}", value.text) };

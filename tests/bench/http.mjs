@@ -1,0 +1,88 @@
+// What an eval costs over HTTP, in each era, against one through the relay; and what a custom tool and our own client cost.
+import { once } from "node:events";
+import net from "node:net";
+import readline from "node:readline";
+import { PILLION, Project, race, report } from "./lib.mjs";
+
+const project = new Project();
+const token = (project.env.PILLION_HTTP_TOKEN = "a-token-for-the-benchmark");
+await project.nrepl();
+const server = await project.serve("--http", "--mode", "dev");
+let url;
+for await (const line of readline.createInterface({ input: server.stdout })) {
+  if ((url = line.match(/http:\S+/)?.[0])) break;
+}
+
+url = new URL(url);
+
+/** As bare as the relay's client in lib.mjs: Node's own HTTP client would cost more than the server does. */
+async function httpClient(headers, _meta) {
+  const socket = net.connect({ host: url.hostname, port: url.port, noDelay: true }).setEncoding("latin1");
+  await once(socket, "connect");
+  let received, finish;
+  socket.on("data", (data) => {
+    received += data;
+    const start = received.indexOf("\r\n\r\n") + 4;
+    const length = received.slice(0, start).match(/content-length: (\d+)/)?.[1];
+    if (length ? received.length >= start + Number(length) : received.endsWith("\r\n0\r\n\r\n")) finish(received);
+  });
+  let lastId = 0;
+  function post(method, params, id) {
+    const body = JSON.stringify({ jsonrpc: "2.0", id, method, params: { ...params, _meta } });
+    const usual = [`Host: ${url.host}`, `Authorization: Bearer ${token}`, "Accept: application/json, text/event-stream"];
+    const head = [...usual, ...headers, "Content-Type: application/json", `Content-Length: ${Buffer.byteLength(body)}`];
+    received = "";
+    socket.write(`POST /mcp HTTP/1.1\r\n${head.join("\r\n")}\r\n\r\n${body}`);
+    return new Promise((resolve) => (finish = resolve));
+  }
+  if (!_meta) {
+    const greeting = { protocolVersion: "2025-11-25", capabilities: {}, clientInfo: { name: "bench", version: "1" } };
+    headers.push((await post("initialize", greeting, 0)).match(/mcp-session-id: \S+/)[0]);
+    await post("notifications/initialized");
+  }
+  return {
+    async call(name, input) {
+      const response = await post("tools/call", { name, arguments: input }, ++lastId);
+      const { result } = JSON.parse(response.match(/\{.*\}/)[0]);
+      if (result?.isError !== false) throw new Error(response);
+    },
+  };
+}
+
+const relay = await project.relay();
+const legacy = await httpClient(["MCP-Protocol-Version: 2025-11-25"]);
+const modern = await httpClient(["MCP-Protocol-Version: 2026-07-28", "Mcp-Method: tools/call", "Mcp-Name: eval"], {
+  "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+  "io.modelcontextprotocol/clientCapabilities": {},
+  "io.modelcontextprotocol/clientInfo": { name: "bench", version: "1" },
+});
+
+for (const [size, code, batch] of [["small", "(+ 1 2)", 100], ["50 KB", `(identity "${"x".repeat(50_000)}")`, 10]]) {
+  const evaluate = (client) => () => client.call("eval", { code });
+  const times = await race({ relay: evaluate(relay), legacy: evaluate(legacy), modern: evaluate(modern) }, { batch, warmUp: 3 });
+  const against = { baseline: times.relay, against: "the relay", target: "at most 2x" };
+  report(`a ${size} eval over HTTP, 2025-11-25`, times.legacy, against);
+  report(`a ${size} eval over HTTP, 2026-07-28`, times.modern, against);
+}
+
+const custom = await project.mcp("--mode", "dev", "--toolsets", "custom");
+await relay.call("eval", { code: "(defn add {:pillion/tool true} [{:keys [a b]}] {:sum (+ a b)})" });
+for (const [size, namespaces] of [["a bare REPL", 0], ["1,000 namespaces", 1000]]) {
+  const fill = "(binding [*ns* (create-ns (symbol (str 'n n)))] (refer-clojure) (dotimes [v 30] (intern *ns* (symbol (str 'v v)) v)))";
+  await relay.call("eval", { code: `(dotimes [n ${namespaces}] ${fill})`, timeout_ms: 120_000 });
+  const times = await race({
+    tool: () => custom.call("add", { a: 1, b: 2 }),
+    eval: () => relay.call("eval", { code: "(add {:a 1 :b 2})" }),
+  });
+  report(`a custom tool, in ${size}`, times.tool, { baseline: times.eval, against: "an eval of it" });
+}
+
+const call = ["call", "eval", '{"code": "(+ 1 2)"}'];
+const run = (args) => () => {
+  const { status, stderr } = project.run(PILLION, args);
+  if (status !== 0) throw new Error(stderr);
+};
+const header = "Authorization: Bearer ${PILLION_HTTP_TOKEN}";
+const runs = await race({ url: run([...call, "--url", url.href, "--header", header]), own: run(call) }, { batch: 5 });
+report("`pillion call --url`: start, list, call, exit", runs.url, { baseline: runs.own, against: "`pillion call`" });
+process.exit();
