@@ -59,7 +59,7 @@ pub fn project_folders(root: &Path) -> Vec<PathBuf> {
 
 /// The command that starts an nREPL in this kind of project.
 pub fn start_command(root: &Path) -> &'static str {
-    const CLI: &str = r#"clojure -Sdeps '{:deps {nrepl/nrepl {:mvn/version "1.3.1"}}}' -M -m nrepl.cmdline"#;
+    const CLI: &str = r#"clojure -Sdeps '{:deps {nrepl/nrepl {:mvn/version "1.7.0"}}}' -M -m nrepl.cmdline"#;
     let by_file = [
         ("deps.edn", CLI),
         ("project.clj", "lein repl :headless"),

@@ -227,6 +227,7 @@ impl Repls {
         let _ = timeout(Duration::from_secs(2), self.interrupt_all()).await;
         self.lanes.clear();
         self.search.clear();
+        pillion_nrepl::sessions_closed().await;
         if let Where::Launched(launch) = &self.search.place {
             launch.shut_down().await;
         }

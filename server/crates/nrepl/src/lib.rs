@@ -9,7 +9,7 @@ mod session;
 pub use connection::{Address, Connection, Exchange, Stray};
 pub use dialect::{Description, Dialect};
 pub use message::{Reply, Request};
-pub use session::Session;
+pub use session::{Session, sessions_closed};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

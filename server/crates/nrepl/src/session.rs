@@ -1,11 +1,20 @@
 //! An nREPL session. Each has a connection to itself, because some servers keep state by connection.
 
 use crate::{Connection, Error, Exchange, Request};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
+use tokio::sync::watch;
 
 /// How long the connection stays for the answer to `close`, so that the server logs no broken pipe.
 const LINGER: Duration = Duration::from_secs(2);
+
+/// Has a receiver for each `close` that awaits its answer.
+static CLOSING: LazyLock<watch::Sender<()>> = LazyLock::new(watch::Sender::default);
+
+/// Resolves once the servers have answered every `close` so far. A process waits for this before it exits.
+pub async fn sessions_closed() {
+    CLOSING.closed().await;
+}
 
 /// Sessions outlive their connection on the server, so dropping this closes it there too.
 pub struct Session {
@@ -50,10 +59,10 @@ impl Session {
         }
         let closing = self.connection.send_now(Request::new("close").with("session", self.id.as_str()));
         if let (Some(mut closing), Ok(runtime)) = (closing, tokio::runtime::Handle::try_current()) {
-            let connection = self.connection.clone();
+            let (connection, pending) = (self.connection.clone(), CLOSING.subscribe());
             runtime.spawn(async move {
                 let _ = tokio::time::timeout(LINGER, closing.next()).await;
-                drop(connection);
+                drop((connection, pending));
             });
         }
     }
