@@ -173,8 +173,8 @@ impl Turn {
             Plan::Bare(request) => (request, true),
         };
         let mut persons_ns = None;
-        if bare && driver.shares_namespace() {
-            // Such a server also ignores a namespace that it does not have.
+        if bare && driver.shared_namespace(form.ns).is_some() {
+            // Entering a namespace there would create it.
             let Plan::Reported(probe) = driver.form(&Form { code: "nil", session: "", ..*form }) else {
                 bail!("no probe")
             };
@@ -185,8 +185,8 @@ impl Turn {
             persons_ns = probed.ns;
         }
         let Some(returned) = self.send(session, request, limits, transcript).await? else { return Ok(no_namespace) };
-        if let Some(ns) = persons_ns {
-            self.send(session, Request::eval("nil").with("ns", ns), limits, transcript).await?;
+        if let Some(back) = persons_ns.and_then(|ns| driver.shared_namespace(&ns)) {
+            self.send(session, Request::eval(back), limits, transcript).await?;
         }
         if driver.is_lost(&returned) {
             *self.session = None;

@@ -97,9 +97,8 @@ async fn install(session: &Session, driver: &dyn Driver) -> Result<String> {
     if found.value.as_ref() != Some(&version) {
         let loaded = exchange::plain(session, Request::eval(source), PATIENCE).await?;
         ensure!(!loaded.threw, "{}", loaded.stderr.trim());
-        // Naming the namespace also puts it back, on a server where all sessions share it.
-        let mark = Request::eval(format!("(intern 'pillion.runtime 'version {version})")).with("ns", home.as_str());
-        exchange::plain(session, mark, PATIENCE).await?;
+        let back = driver.shared_namespace(&home).unwrap_or_default();
+        exchange::plain(session, Request::eval(format!("(def version {version}) {back}")), PATIENCE).await?;
     }
     Ok(home)
 }

@@ -97,9 +97,9 @@ pub trait Driver: Sync {
         returned.threw
     }
 
-    /// Whether all sessions share one `*ns*`, which is then the person's and must be put back.
-    fn shares_namespace(&self) -> bool {
-        false
+    /// Where all sessions share one `*ns*`, which is then the person's and must be put back: the code that sets it.
+    fn shared_namespace(&self, _ns: &str) -> Option<String> {
+        None
     }
 
     /// Code that loads a namespace again, where the runtime's own loader does not work.

@@ -2,6 +2,7 @@
 
 use super::{Driver, Form, Plan, require_again};
 use pillion_nrepl::Request;
+use pillion_syntax::edn;
 
 pub struct Nbb;
 
@@ -20,10 +21,9 @@ impl Driver for Nbb {
     }
 
     fn form(&self, form: &Form) -> Plan {
-        if form.loads_code() {
-            Plan::Bare(Request::eval(form.code).with("ns", form.ns))
-        } else {
-            Plan::Reported(ascii(format!("(pillion.runtime/run {})", form.options())))
+        match self.shared_namespace(form.ns).filter(|_| form.loads_code()) {
+            Some(enter) => Plan::Bare(Request::eval(format!("{enter} {}", form.code))),
+            None => Plan::Reported(ascii(format!("(pillion.runtime/run {})", form.options()))),
         }
     }
 
@@ -32,8 +32,9 @@ impl Driver for Nbb {
         serde_json::from_str(awaited.unwrap_or(printed)).ok()
     }
 
-    fn shares_namespace(&self) -> bool {
-        true
+    /// Its server passes over both a request's `ns` and `in-ns`.
+    fn shared_namespace(&self, ns: &str) -> Option<String> {
+        edn::Value::symbol(ns).ok().map(|ns| format!("(ns {ns})"))
     }
 
     fn load_code(&self, ns: &str, _file: &str) -> String {
