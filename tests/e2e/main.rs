@@ -19,4 +19,6 @@ mod relay;
 mod repl;
 mod serve;
 mod setup;
+#[cfg(target_os = "linux")]
+mod soak;
 mod terminal;
