@@ -40,6 +40,7 @@ impl Agent {
             if answer.is_error {
                 let outages = [
                     "is not running",
+                    "Nothing was sent",
                     "outcome is unknown",
                     "No REPL is running",
                     "lost the REPL",

@@ -100,6 +100,9 @@ async fn install(session: &Session, driver: &dyn Driver) -> Result<String> {
         let back = driver.shared_namespace(&home).unwrap_or_default();
         exchange::plain(session, Request::eval(format!("(def version {version}) {back}")), PATIENCE).await?;
     }
+    if let Some(request) = driver.on_connect() {
+        exchange::plain(session, request, PATIENCE).await?;
+    }
     Ok(home)
 }
 

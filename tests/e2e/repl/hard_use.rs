@@ -99,6 +99,17 @@ fn twenty_agents_work_while_one_hangs_and_then_vanishes() {
 }
 
 #[test]
+fn what_a_killed_server_left_running_is_stopped_by_the_next() {
+    let Shop { agent, project, .. } = &mut Shop::open();
+    start_sleeping(agent, project);
+    let mut bystander = project.mcp(&["--mode", "dev"]);
+    assert_eq!(bystander.value(SLEEPERS), "1");
+    agent.process.kill();
+    wait_until("it stops", || project.mcp(&["--mode", "dev"]).value(SLEEPERS) == "0");
+    assert_eq!(bystander.value("*1"), "1");
+}
+
+#[test]
 fn a_jdk_that_cannot_stop_a_loop_is_named_with_its_flag() {
     let project = Project::new();
     let (_nrepl, mut agent) = (project.nrepl_in(".", Runtime::Jdk21), project.mcp(&["--mode", "dev"]));

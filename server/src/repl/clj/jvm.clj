@@ -107,7 +107,29 @@
       (recur (.getParent loader))
       (.setContextClassLoader (Thread/currentThread) loader))))
 
+(defonce ^:private transports (atom {}))
+
+(defn- remember-session! [{:keys [session transport]}]
+  (when-not (contains? @transports session)
+    (let [open @@(resolve 'nrepl.middleware.session/sessions)]
+      (swap! transports #(into {session transport} (filter (fn [[other]] (contains? open (:id (meta other))))) %)))))
+
+(defn close-orphans!
+  "Closes the sessions of a Pillion that was killed. nREPL would keep their threads, and let their code run on."
+  []
+  (doto (Thread. ^Runnable
+                 #(doseq [[session transport] @transports]
+                    (try ((resolve 'nrepl.transport/send) transport {:id "pillion-probe"})
+                         (catch Exception _
+                           (swap! transports dissoc session)
+                           (swap! @(resolve 'nrepl.middleware.session/sessions) dissoc (:id (meta session)))
+                           (some-> ^Runnable (:close (meta session)) .run)))))
+    (.setDaemon true)
+    (.start))
+  nil)
+
 (defn- watched [f argument]
+  (remember-session! @message)
   (.put evaluations (Thread/currentThread) (:id @message))
   (try (binding [*out* (keeping-pairs *out*) *err* (keeping-pairs *err*)]
          (f argument))

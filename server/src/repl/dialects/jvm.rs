@@ -22,6 +22,10 @@ impl Driver for Jvm {
         hooked(Request::eval(call), "pillion.runtime/run-script", "pillion.runtime/write-text")
     }
 
+    fn on_connect(&self) -> Option<Request> {
+        Some(Request::eval("(pillion.runtime/close-orphans!)").with("eval", "pillion.runtime/evaluate"))
+    }
+
     fn form(&self, form: &Form) -> Plan {
         let past_first = |number: usize| (number > 1).then_some(number);
         let request = hooked(Request::eval(form.code), "pillion.runtime/evaluate", "pillion.runtime/write-report")

@@ -78,6 +78,11 @@ pub trait Driver: Sync {
         Request::eval(format!("(pillion.runtime/answer {call})"))
     }
 
+    /// What to send once the runtime is in place.
+    fn on_connect(&self) -> Option<Request> {
+        None
+    }
+
     fn form(&self, form: &Form) -> Plan {
         Plan::Reported(Request::eval(format!("(pillion.runtime/run {})", form.options())))
     }
