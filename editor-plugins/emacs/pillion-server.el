@@ -77,9 +77,9 @@ Call CALLBACK with the result; show a refusal in the echo area."
     (when (process-live-p process)
       (when callback
         (push (cons id callback) (pillion--server-callbacks server)))
-      (process-send-string
-       process
-       (concat (json-serialize (list :id id :method method :params params)) "\n")))))
+      (let ((line (json-serialize (list :id id :method method :params params))))
+        ;; Sending fails only when the process is gone, which its sentinel reports.
+        (ignore-errors (process-send-string process (concat line "\n")))))))
 
 (defun pillion--steer (server method &optional params)
   "Change the mode of SERVER by METHOD with PARAMS, and remember it."
@@ -230,7 +230,7 @@ is nobody's choice here."
       (let ((cause (string-trim (with-current-buffer (process-buffer errors) (buffer-string)))))
         (pillion--ended
          server "crashed"
-         (format "Pillion ended unexpectedly: %s.  Start it again with M-x pillion-start."
+         (format "Pillion ended unexpectedly.  Check its options and run M-x pillion-start again.  Cause: %s"
                  (if (string-empty-p cause) (string-trim how) cause)))))))
 
 (defun pillion--connect (root)

@@ -34,16 +34,16 @@ export class Connection {
     });
     // A broken pipe means that the process is gone, which `close` reports.
     this.child.stdin.on("error", () => undefined);
-    this.child.on("error", (error) => {
+    this.child.on("error", (error: NodeJS.ErrnoException) => {
       this.end(
         "failed",
-        `Cannot run ${program} (${error.message}). Install the .vsix built for this platform, ` +
+        `Cannot run ${program} (${error.code ?? error.message}). Install the .vsix built for this platform, ` +
           "or set pillion.program to the path of pillion.",
       );
     });
     this.child.on("close", (code, signal) => {
       const cause = this.stderr.trim() || (signal ?? `exit code ${String(code)}`);
-      this.end("crashed", `Pillion ended unexpectedly: ${cause}. Start it again.`);
+      this.end("crashed", `Pillion ended unexpectedly. Check its settings and start it again. Cause: ${cause}`);
     });
   }
 

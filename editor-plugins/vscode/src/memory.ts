@@ -1,5 +1,10 @@
-// What the person chose for one project, kept in VS Code's own state, where no project file reaches.
+// What the person chose for one project, kept in VS Code's own storage, where no project file reaches.
+//
+// One small file a project. `globalState` is written later and as a whole, so windows could undo each other's choices.
 
+import { createHash } from "node:crypto";
+import * as fs from "node:fs";
+import * as path from "node:path";
 import type * as vscode from "vscode";
 import type { Status } from "./protocol";
 
@@ -27,21 +32,31 @@ const NOTHING_CHOSEN: Choices = {
 };
 
 export class Memory {
-  private readonly key: string;
+  private readonly file: string;
 
   constructor(
-    private readonly state: vscode.Memento,
-    folder: vscode.WorkspaceFolder,
+    storage: vscode.Uri,
+    private readonly folder: vscode.WorkspaceFolder,
   ) {
-    this.key = `project ${folder.uri.toString()}`;
+    const name = createHash("sha256").update(folder.uri.fsPath).digest("hex");
+    this.file = path.join(storage.fsPath, "projects", `${name}.json`);
   }
 
+  /** Read each time, since another window may have changed it. */
   get choices(): Choices {
-    return { ...NOTHING_CHOSEN, ...this.state.get<Choices>(this.key) };
+    if (!fs.existsSync(this.file)) return NOTHING_CHOSEN;
+    try {
+      return { ...NOTHING_CHOSEN, ...(JSON.parse(fs.readFileSync(this.file, "utf8")) as Partial<Choices>) };
+    } catch (error) {
+      throw new Error(`Cannot read ${this.file}. Run "Pillion: Forget This Project's Choices".`, { cause: error });
+    }
   }
 
   remember(change: Partial<Choices>): void {
-    void this.state.update(this.key, { ...this.choices, ...change });
+    const fresh = `${this.file}.${String(process.pid)}`;
+    fs.mkdirSync(path.dirname(fresh), { recursive: true });
+    fs.writeFileSync(fresh, JSON.stringify({ ...this.choices, ...change, folder: this.folder.uri.fsPath }));
+    fs.renameSync(fresh, this.file);
   }
 
   rememberMode({ base_mode, evaluation, fixed }: Status): void {
@@ -49,7 +64,7 @@ export class Memory {
   }
 
   forget(): void {
-    void this.state.update(this.key, undefined);
+    fs.rmSync(this.file, { force: true });
   }
 
   /**

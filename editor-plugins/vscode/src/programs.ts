@@ -18,8 +18,9 @@ export class Programs {
   constructor(private readonly context: vscode.ExtensionContext) {}
 
   async pillion(): Promise<string> {
-    const chosen = vscode.workspace.getConfiguration("pillion").get("program", "").trim();
-    if (chosen) return chosen.replace(/^~(?=[/\\])/, homedir);
+    const chosen = vscode.workspace.getConfiguration("pillion").get("program") ?? "";
+    if (typeof chosen !== "string") throw new Error("The setting pillion.program must be a path.");
+    if (chosen.trim()) return chosen.trim().replace(/^~(?=[/\\])/, homedir);
     this.installing ??= this.install().finally(() => (this.installing = undefined));
     return this.installing;
   }

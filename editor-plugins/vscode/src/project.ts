@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 import { Connection } from "./connection";
 import { Memory } from "./memory";
-import { complain, inform } from "./notices";
+import { complain, inform, reporting } from "./notices";
 import type { Programs } from "./programs";
 import { type Hello, PROTOCOL, type ServerEvent, type Status, type Steered, type Stopped } from "./protocol";
 import { Settings, START_SETTINGS } from "./settings";
@@ -28,11 +28,11 @@ export class Project {
 
   constructor(
     readonly folder: vscode.WorkspaceFolder,
-    state: vscode.Memento,
+    storage: vscode.Uri,
     private readonly programs: Programs,
     private readonly onChange: () => void,
   ) {
-    this.memory = new Memory(state, folder);
+    this.memory = new Memory(storage, folder);
     this.settings = new Settings(folder, this.memory);
   }
 
@@ -144,7 +144,9 @@ export class Project {
     if (this.closed) return;
     this.memory.follow(this.settings.evaluation);
     this.connection = new Connection(program, this.settings.flags(), (event) => {
-      this.receive(event);
+      void reporting(() => {
+        this.receive(event);
+      });
     });
     this.onChange();
     await this.nextArrivalOrEnd();
@@ -160,7 +162,7 @@ export class Project {
         break;
       case "status":
         this.update(event.status);
-        break;
+        return;
       case "stopped":
         this.ended(event);
         break;
@@ -186,6 +188,7 @@ export class Project {
     if (!this.server) return;
     const before = this.server.status;
     this.server.status = status;
+    this.onChange();
     if (status.mode !== before.mode || status.base_mode !== before.base_mode) this.memory.rememberMode(status);
   }
 
@@ -198,7 +201,7 @@ export class Project {
     if (reason === "stopped") return;
     complain(message, {
       "Start Again": () => this.start(),
-      "Open Settings": () => vscode.commands.executeCommand("workbench.action.openSettings", "pillion."),
+      "Open Settings": () => vscode.commands.executeCommand("workbench.action.openSettings", "@ext:pillion.pillion"),
     });
   }
 
@@ -210,7 +213,7 @@ export class Project {
   }
 
   private channel(): vscode.OutputChannel {
-    return (this.log ??= vscode.window.createOutputChannel(`Pillion: ${this.folder.name}`, "clojure"));
+    return (this.log ??= vscode.window.createOutputChannel(`Pillion: ${this.folder.name}`, "log"));
   }
 
   private nextArrivalOrEnd(): Promise<void> {

@@ -73,7 +73,7 @@ export class Projects {
     }
     for (const [uri, folder] of open) {
       if (this.byUri.has(uri)) continue;
-      const project = new Project(folder, this.context.globalState, this.programs, () => {
+      const project = new Project(folder, this.context.globalStorageUri, this.programs, () => {
         this.changes.fire();
       });
       this.byUri.set(uri, project);

@@ -30,8 +30,9 @@ export class Settings {
     for (const name of names) {
       if (this.unanswered(name) === undefined) continue;
       // In turn, so that two callers do not put the same question.
-      this.asking = this.asking.then(() => this.ask(name));
-      await this.asking;
+      const asked = this.asking.then(() => this.ask(name));
+      this.asking = asked.catch(() => undefined);
+      await asked;
     }
   }
 

@@ -10,7 +10,6 @@ interface Declaration {
   name: string;
   title: string;
   annotations?: { readOnlyHint?: boolean };
-  needs: string;
 }
 
 /** `folder` is the extension's own addition to every tool; see scripts/manifest.mjs. */
@@ -69,18 +68,26 @@ class ServerTool implements vscode.LanguageModelTool<Input> {
   }
 }
 
-/** The code as Clojure, then the other arguments. */
-function preview({ code, ...rest }: Input): vscode.MarkdownString {
-  const isCode = typeof code === "string";
-  const others = isCode || code === undefined ? rest : { code, ...rest };
-  const blocks = isCode ? [fenced(code, "clojure")] : [];
-  if (!isCode || Object.keys(others).length > 0) blocks.push(fenced(JSON.stringify(others, null, 2), "json"));
-  return new vscode.MarkdownString(blocks.join("\n"));
-}
-
-/** The fence is longer than any run of backticks inside, so that no code can hide by closing it. */
-function fenced(text: string, language: string): string {
+/** The input as one block of Clojure: code as it is, under the other arguments as comments. */
+function preview(input: Input): vscode.MarkdownString {
+  const text = describe(input).join("\n") || ";; no arguments";
+  // The fence is longer than any run of backticks inside, so that no code can hide by closing it.
   const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
   const fence = "`".repeat(longest + 1);
-  return `${fence}${language}\n${text}\n${fence}`;
+  return new vscode.MarkdownString(`${fence}clojure\n${text}\n${fence}`);
+}
+
+function describe(input: object): string[] {
+  const comments: string[] = [];
+  const code: string[] = [];
+  for (const [name, value] of Object.entries(input) as [string, unknown][]) {
+    if (name === "code" && typeof value === "string") code.push(value);
+    else if (isListOfObjects(value)) code.push(value.map((item) => describe(item).join("\n")).join("\n\n"));
+    else comments.push(`;; ${name}: ${JSON.stringify(value)}`);
+  }
+  return [...comments, ...code];
+}
+
+function isListOfObjects(value: unknown): value is object[] {
+  return Array.isArray(value) && value.length > 0 && value.every((item) => typeof item === "object" && item !== null);
 }

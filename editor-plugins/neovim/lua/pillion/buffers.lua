@@ -7,16 +7,21 @@ local M = {}
 ---@return integer[]
 local function file_buffers(modified)
   return vim.tbl_filter(function(buffer)
+    local name = vim.api.nvim_buf_get_name(buffer)
     return vim.api.nvim_buf_is_loaded(buffer)
       and vim.bo[buffer].buftype == ""
       and vim.bo[buffer].modified == modified
-      and vim.fn.isabsolutepath(vim.api.nvim_buf_get_name(buffer)) == 1
+      and name ~= ""
+      and not name:find("://", 1, true)
   end, vim.api.nvim_list_bufs())
 end
 
 ---@return string[] paths
 function M.unsaved()
-  return vim.tbl_map(vim.api.nvim_buf_get_name, file_buffers(true))
+  -- JSON cannot carry a name that is not UTF-8, and one such name would spoil the whole list.
+  return vim.tbl_filter(function(name)
+    return (pcall(vim.fn.json_encode, name))
+  end, vim.tbl_map(vim.api.nvim_buf_get_name, file_buffers(true)))
 end
 
 ---Reloads the unmodified buffers whose files have changed, as 'autoread' allows.

@@ -39,7 +39,10 @@ function Connection.open(command, cwd, on_event)
     end,
     on_exit = function(_, code)
       local cause = vim.trim(self.stderr) ~= "" and vim.trim(self.stderr) or ("exit code " .. code)
-      self:close("crashed", ("Pillion ended unexpectedly: %s. Run :Pillion start."):format(cause))
+      self:close(
+        "crashed",
+        "Pillion ended unexpectedly. Check its options and run :Pillion start again. Cause: " .. cause
+      )
     end,
   })
   if self.job <= 0 then
