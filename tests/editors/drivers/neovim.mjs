@@ -1,0 +1,64 @@
+// Works a headless Neovim through its remote interface.
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import path from "node:path";
+import { promisify } from "node:util";
+import { conda, env, eventually, home, launch, PATIENCE_MS, programs, repository } from "../harness.mjs";
+
+export const plugin = path.join(repository, "editor-plugins/neovim");
+const client = path.join(conda, "neovim/bin/nvim");
+const snakeCase = (name) => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+
+/** The driver for the Neovim in one conda prefix. */
+export const neovim = (prefix) =>
+  class Neovim {
+    static async open(file, { state = "first", ...options } = {}) {
+      const nvim = new Neovim();
+      nvim.socket = path.join(fs.mkdtempSync(path.join(home, "nvim-")), "socket");
+      const named = Object.entries(options).map(([name, value]) => [snakeCase(name), value]);
+      const args = ["--headless", "--listen", nvim.socket, "-u", path.join(import.meta.dirname, "neovim.lua"), file];
+      nvim.process = launch(path.join(conda, prefix, "bin/nvim"), args, {
+        env: {
+          ...env,
+          XDG_STATE_HOME: path.join(home, state),
+          STORY_PLUGIN: plugin,
+          STORY_OPTIONS: JSON.stringify({ program: path.join(programs, "pillion"), ...Object.fromEntries(named) }),
+        },
+      });
+      await eventually(async () => assert.equal(await nvim.lua("return vim.v.vim_did_enter"), "1"));
+      return nvim;
+    }
+
+    /** Runs a chunk of Lua. Also fails on an error in any callback since, which Neovim only prints. */
+    async lua(chunk) {
+      const wrapped = `(function() assert(vim.v.errmsg == "", vim.v.errmsg); ${chunk} end)()`;
+      const expression = `luaeval('tostring((${wrapped.replaceAll("'", "''")}) or "")')`;
+      const args = ["--clean", "--headless", "--server", this.socket, "--remote-expr", expression];
+      return (await promisify(execFile)(client, args, { env, timeout: PATIENCE_MS })).stdout;
+    }
+
+    ex = (line) => this.lua(`vim.cmd([=[${line}]=])`);
+    command = (name, word = "") => this.ex(`Pillion ${name === "toggle" ? "evaluation" : name} ${word}`);
+    visit = (file) => this.lua(`vim.cmd.edit(vim.fn.fnameescape([=[${file}]=]))`);
+    status = () => this.lua("return vim.api.nvim_eval_statusline(vim.o.statusline, { maxwidth = 200 }).str");
+    messages = () => this.lua('return table.concat(messages, "\\n")');
+    copied = () => this.lua("return vim.fn.getreg()");
+    text = (buffer = "0") => this.lua(`return table.concat(vim.api.nvim_buf_get_lines(${buffer}, 0, -1, true), "\\n")`);
+    log = () => this.command("log").then(() => this.text('vim.fn.winbufnr(vim.fn.winnr("$"))'));
+    allowEvaluation = (on) => this.lua(`options.allow_evaluation = ${on}; require("pillion").setup(options)`);
+    type = (text) => this.ex(`normal! Go${text}`);
+    typeInMisnamedFile = () =>
+      this.lua('local b = vim.fn.bufadd("latin\\233.clj"); vim.fn.bufload(b); vim.fn.setbufline(b, 1, "x")');
+    undo = () => this.ex("undo");
+    save = () => this.ex("write");
+    kill = () => this.process.end();
+
+    async quit() {
+      const exited = once(this.process, "exit");
+      // It may be gone before it answers.
+      await this.ex("qall!").catch(() => {});
+      await exited;
+    }
+  };

@@ -1,0 +1,70 @@
+// The shared story in batch Emacs, and what only Emacs has: directory-local variables and project.el.
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import { Emacs, lisp } from "./drivers/emacs.mjs";
+import { eventually, home, Project, sees, step, write } from "./harness.mjs";
+import { story } from "./story.mjs";
+
+story(Emacs, "emacs");
+
+let project, emacs;
+const questions = () => emacs.eval("(prog1 (reverse story-questions) (setq story-questions nil))");
+const locals = (settings) => write(project.path(".dir-locals.el"), `((nil . (${settings})))`);
+const launching = (file) => `(pillion-launch-command . "touch ${file}")`;
+
+/** Stops, then starts with these answers to its questions. */
+async function restart(...answers) {
+  await emacs.command("stop");
+  await sees(emacs.status, /stopped/);
+  await project.hasStopped();
+  await emacs.command("start", ...answers);
+}
+
+step("a refused .dir-locals.el grants nothing and runs nothing", async () => {
+  project = await Project.create("cloned");
+  const theirs = `(pillion-program . "/bin/false") (pillion-state-directory . ${lisp(project.root)})`;
+  emacs = await Emacs.open(path.join(home, "notes.txt"));
+  await emacs.eval("(setq enable-local-variables :all)");
+  locals(`(pillion-allow-evaluation . t) ${launching("refused")} ${theirs}`);
+  await emacs.visit(project.file);
+  await emacs.command("start", false, false);
+  assert.match(await questions(), /pillion-allow-evaluation to t.*pillion-launch-command to "touch refused"/s);
+  await sees(emacs.status, /inspect/);
+  await restart();
+  await sees(emacs.status, /inspect/);
+  assert.equal(await questions(), "nil");
+  assert.ok(!fs.existsSync(project.path("refused")));
+});
+
+step("an allowed value is asked about once, and a changed one again", async () => {
+  await emacs.command("forget");
+  locals(`(pillion-allow-evaluation . t) ${launching("allowed")}`);
+  await restart(true, true);
+  await sees(emacs.status, /dev/);
+  await eventually(() => fs.statSync(project.path("allowed")));
+  await questions();
+  locals(`(pillion-allow-evaluation . t) ${launching("changed")}`);
+  await restart(false);
+  await sees(emacs.status, /dev/);
+  assert.match(await questions(), /^\([^?]*touch changed[^?]*\? \)$/);
+  locals("");
+  await restart();
+  await sees(emacs.status, /inspect/);
+  assert.ok(!fs.existsSync(project.path("changed")));
+});
+
+step("another project must ask for itself, and its root is project.el's", async () => {
+  project = await Project.create("repository/module");
+  const root = path.dirname(project.root);
+  write(path.join(root, ".dir-locals.el"), "((nil . ((pillion-allow-evaluation . t))))");
+  fs.mkdirSync(path.join(root, ".git"));
+  await emacs.visit(project.file);
+  await emacs.command("start", false);
+  await sees(emacs.status, /inspect/);
+  assert.match(await questions(), /repository\/ sets pillion-allow-evaluation/);
+  await emacs.command("copy");
+  assert.ok((await emacs.copied()).endsWith(path.join(root, ".calva/mcp-server/port")));
+  await emacs.command("stop");
+  await sees(emacs.status, /stopped/);
+});
