@@ -31,6 +31,11 @@ step("a refused .dir-locals.el grants nothing and runs nothing", async () => {
   await emacs.command("start", false, false);
   assert.match(await questions(), /pillion-allow-evaluation to t.*pillion-launch-command to "touch refused"/s);
   await sees(emacs.status, /inspect/);
+  // Emacs applies the values to each file that it opens, and the reply to a later request shows that nothing followed.
+  await emacs.visit(project.path("deps.edn"));
+  await emacs.command("setup", "cursor");
+  await sees(emacs.messages, /mcp\.json/);
+  assert.equal(project.status().mode, "inspect");
   await restart();
   await sees(emacs.status, /inspect/);
   assert.equal(await questions(), "nil");

@@ -108,6 +108,13 @@ step("offers #eval-clojure in the chat box", async () => {
   await code.run("workbench.action.closeAuxiliaryBar");
 });
 
+step("ships chat instructions", async () => {
+  // Not awaited, since the command ends only when its quick pick closes.
+  await code.api((vscode) => void vscode.commands.executeCommand("workbench.action.chat.configure.instructions"));
+  await code.page.locator(".quick-input-widget .monaco-list-row", { hasText: "pillion-repl" }).waitFor();
+  await code.run("workbench.action.closeQuickOpen");
+});
+
 step("interrupts from the palette, and when a chat request is cancelled", async () => {
   const begun = path.join(home, "begun");
   const endless = `(spit "${begun}" "") (Thread/sleep ${2 * PATIENCE_MS})`;

@@ -18,7 +18,7 @@ export class Programs {
   constructor(private readonly context: vscode.ExtensionContext) {}
 
   async pillion(): Promise<string> {
-    const chosen = vscode.workspace.getConfiguration("pillion").get("program") ?? "";
+    const chosen = vscode.workspace.getConfiguration("pillion").inspect("program")?.globalValue ?? "";
     if (typeof chosen !== "string") throw new Error("The setting pillion.program must be a path.");
     if (chosen.trim()) return chosen.trim().replace(/^~(?=[/\\])/, homedir);
     this.installing ??= this.install().finally(() => (this.installing = undefined));

@@ -80,7 +80,9 @@ function Server:on_hello(event)
   end
   self.status, self.modes, self.clients = event.status, event.modes, event.clients
   log.append(self.root, event.message)
-  vim.notify(event.message .. " :Pillion copy copies the relay command.")
+  -- Short, since a message wider than the screen waits for a key. The log has the full one.
+  local verb = event.joined and "joined" or "started"
+  vim.notify(("Pillion %s (%s). :Pillion copy copies the relay command."):format(verb, event.status.mode))
   changed()
 end
 
