@@ -46,7 +46,8 @@ impl<'f> Saving<'f> {
             let spare = self.write_spare(file).with_context(|| format!("cannot write {}", file.label))?;
             self.staged.push((file, spare));
         }
-        Ok(())
+        // The check that counts comes after the swap. This one spares a watcher the sight of a batch that is undone.
+        files.iter().try_for_each(|file| ensure_unchanged(file, &file.path))
     }
 
     fn write_spare(&mut self, file: &FileChange) -> Result<TempPath> {
@@ -64,15 +65,11 @@ impl<'f> Saving<'f> {
     }
 
     fn commit(&mut self) -> Result<()> {
-        let changed = |file: &FileChange| format!("{} was changed by someone else meanwhile. Try again.", file.label);
-        for (file, _) in &self.staged {
-            ensure!(file.old.as_ref().is_none_or(|old| holds(&file.path, old)), changed(file));
-        }
         for (file, spare) in &mut self.staged {
             let placed = if file.old.is_some() { exchange(spare, &file.path) } else { place(spare, &file.path) };
             placed.with_context(|| format!("cannot write {}", file.label))?;
             self.committed += 1;
-            ensure!(file.old.as_ref().is_none_or(|old| holds(spare, old)), changed(file));
+            ensure_unchanged(file, spare)?;
         }
         Ok(())
     }
@@ -96,6 +93,13 @@ impl<'f> Saving<'f> {
         }
         if left.is_empty() { anyhow!("Nothing was changed.\n{error:#}") } else { anyhow!("{error:#}{left}") }
     }
+}
+
+/// `place` is where the file's old text lies now.
+fn ensure_unchanged(file: &FileChange, place: &Path) -> Result<()> {
+    let is_unchanged = file.old.as_ref().is_none_or(|old| holds(place, old));
+    ensure!(is_unchanged, "{} was changed by someone else meanwhile. Try again.", file.label);
+    Ok(())
 }
 
 fn holds(path: &Path, text: &str) -> bool {

@@ -5,6 +5,7 @@ use crate::brackets;
 use crate::text::shorten;
 use pillion_syntax::edit::{Candidate, Reason, Refusal};
 use pillion_syntax::position::Lines;
+use pillion_syntax::reader;
 use pillion_syntax::repair::Repair;
 use serde_json::json;
 
@@ -34,6 +35,11 @@ fn reason(reason: &Reason, edit: &Edit, edits: &[(usize, &Edit)]) -> String {
         Reason::NoCode if edit.op == Op::Replace => "`code` is missing; to remove a form use `delete`".to_owned(),
         Reason::NoCode => "`code` is missing".to_owned(),
         Reason::NeedlessCode => "`delete` takes no `code`; say what to delete in `target`".to_owned(),
+        Reason::NoMatch(candidates) if !candidates.is_empty() && reader::imbalance(&edit.target).is_some() => format!(
+            "`{target}` is only part of a form. Target a smaller form that is whole, or one of these, for which `code` \
+             must then be the whole form too:{}",
+            list(candidates, true)
+        ),
         Reason::NoMatch(candidates) if candidates.is_empty() => {
             format!("no whole form matches `{target}`, and none comes near. Read the file again.")
         }
@@ -51,8 +57,8 @@ fn reason(reason: &Reason, edit: &Edit, edits: &[(usize, &Edit)]) -> String {
         Reason::Unbalanced(outcome) => format!("`code` does not balance: {}", brackets::describe(&edit.code, outcome)),
         Reason::Unreadable(fault) => format!("`code` does not read: {fault}"),
         Reason::NotADefinition => format!(
-            "`{target}` names a whole definition, and `code` starts with a bare symbol. \
-             Send the whole new form, or use `rename`."
+            "`{target}` names a whole definition, and `code` is not one. \
+             Send the whole new form, target the part that changes, or use `rename`."
         ),
         Reason::Abbreviated => "`...` shortens only `target`; `code` must be written out in full".to_owned(),
         Reason::ArmTakesOneForm => {

@@ -26,7 +26,16 @@ fn sources() -> BTreeMap<String, String> {
 }
 
 #[test]
-fn replacing_each_form_with_itself_leaves_the_file_identical() {
+fn each_file_stays_identical_with_lf() {
+    replace_each_form_with_itself("\n");
+}
+
+#[test]
+fn each_file_stays_identical_with_crlf() {
+    replace_each_form_with_itself("\r\n");
+}
+
+fn replace_each_form_with_itself(line_ending: &str) {
     let (project, mut forms) = (Project::new(), 0);
     let mut client = editor(&project);
     for (path, text) in sources() {
@@ -45,14 +54,15 @@ fn replacing_each_form_with_itself_leaves_the_file_identical() {
             back.push(edit(&path, "replace", &stand_in, form));
         }
         forms += same.len();
-        for saved in [text.clone(), text.replace('\n', "\r\n")].iter().filter(|_| !same.is_empty()) {
-            project.write(&path, saved);
+        if !same.is_empty() {
+            let saved = text.replace('\n', line_ending);
+            project.write(&path, &saved);
             client.ok("edit_forms", json!({"edits": same})).has("Nothing to write");
             client.ok("edit_forms", json!({"edits": away}));
             client.ok("edit_forms", json!({"edits": back}));
             let written = project.read(&path);
             let difference = written.split('\n').zip(saved.split('\n')).find(|(now, before)| now != before);
-            assert!(written == *saved, "{path} differs: {difference:?}");
+            assert!(written == saved, "{path} differs: {difference:?}");
         }
     }
     assert!(forms > 3000, "only {forms} forms were found");

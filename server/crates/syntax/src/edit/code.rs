@@ -104,7 +104,7 @@ impl Code {
 
     /// The indentation of the first token that starts a later line, and those that would be usual for it.
     fn second_line(&self) -> Option<(usize, Vec<usize>)> {
-        // For each open bracket, the columns that suit a line inside it, and whether that may line up with a child.
+        // For each open bracket, the columns that suit a line inside it, and whether it may line up with an argument.
         let mut open = vec![(vec![0], false)];
         let (mut end, mut column) = (0, 0);
         for (index, token) in self.tokens.iter().enumerate() {
@@ -122,7 +122,7 @@ impl Code {
                     let has_body = self.tokens.get(index + 1).is_some_and(|head| takes_a_body(head.text(&self.text)));
                     open.push((vec![inside + 1], !has_body));
                 }
-                Kind::Open(_) => open.push((vec![inside], true)),
+                Kind::Open(_) => open.push((vec![inside], false)),
                 Kind::Close(_) => drop(open.pop()),
                 _ => {}
             }
@@ -134,6 +134,7 @@ impl Code {
 
 /// Whether the lines after this head are indented by two, and not lined up with its arguments.
 fn takes_a_body(head: &str) -> bool {
-    const HEADS: &str = "binding case catch cond condp do doseq dotimes fn for if let letfn loop testing try when with";
+    const HEADS: &str =
+        "binding case catch cond condp do doseq dotimes fn for go if let letfn loop testing try when with";
     is_definer(head) || HEADS.split(' ').any(|known| head.split('-').next() == Some(known))
 }

@@ -8,7 +8,7 @@ use super::splice::{Action, Splice};
 use super::target::{By, ELLIPSES, Match};
 use super::{Op, Reason};
 use crate::form::{Form, Kind};
-use crate::lexer::{self, Prefix};
+use crate::lexer::{self, Collection, Prefix};
 
 /// Whole neighbours in a collection or at the top level.
 struct Slot<'t> {
@@ -82,8 +82,12 @@ fn beside<'t>(found: &Match<'t>, code: &Code) -> Slot<'t> {
 
 fn replace(source: &Source, found: &Match, code: &Code) -> Result<(Range<usize>, Action), Reason> {
     let (slot, mut span) = (slot(found), found.span.clone());
+    let may_define =
+        matches!(code.opening(), None | Some(lexer::Kind::Open(Collection::List) | lexer::Kind::Prefix(_)));
+    if found.by == By::Name && !may_define {
+        return Err(Reason::NotADefinition);
+    }
     match (code.opening(), found.form) {
-        (Some(lexer::Kind::Symbol), _) if found.by == By::Name => return Err(Reason::NotADefinition),
         (Some(lexer::Kind::Prefix(Prefix::Metadata)), Some(form)) => span.start = form.span().start,
         (Some(_), _) if code.count_forms() > 0 => {}
         // With no form in its place, a mark would fall on the next one.

@@ -29,7 +29,7 @@ pub enum Reason {
     Unbalanced(Outcome),
     /// The code balances, but does not read.
     Unreadable(Fault),
-    /// A definition found by its name would give way to a bare symbol.
+    /// A definition found by its name would give way to a mere value or name.
     NotADefinition,
     /// The code leaves a part out with `...`, as the target does.
     Abbreviated,

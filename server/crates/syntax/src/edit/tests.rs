@@ -131,6 +131,7 @@ fn code_is_shifted_to_its_column_and_strings_are_not() {
         (text, Replace, "(a)", "(when \"x\r\n y\"\r\n\r\n      (b))\r\n", expected),
         (text, Replace, "(a)", "\n        (when \"x\n y\"\n\n          (b))", expected),
         (text, Replace, "(a)", "(merge x\n       y)", "(do\n    (merge x\n           y))"),
+        (text, Replace, "(a)", "[abc 1\n     d 2]", "(do\n    [abc 1\n     d 2])"),
         (text, Replace, "(a)", "(b)\n(c)", "(do\n    (b)\n    (c))"),
         (text, Replace, "(a)", "(b)\n    (c)", "(do\n    (b)\n    (c))"),
         ("(do\n\t(a))", Replace, "(a)", "(b\n c)", "(do\n\t(b\n\t c))"),
@@ -168,6 +169,7 @@ fn what_would_break_or_lose_code_is_refused() {
         (Replace, "f", "(a \"b)", "Unbalanced"),
         (Replace, "f", "(a 1x)", "Unreadable"),
         (Replace, "f", "new-name", "NotADefinition"),
+        (Replace, "f", "{:a 1}", "NotADefinition"),
         (Replace, "g", "(defn g [])", "NoMatch"),
         (Delete, "g", "", "NoMatch"),
         (Replace, "(defn f [x]", "(defn f [y]", "NoMatch"),
@@ -213,8 +215,8 @@ fn every_suggested_retry_finds_its_candidate() {
         for Candidate { target, position, needs_column, .. } in &candidates {
             let column = needs_column.then_some(position.column);
             let target = Target { text: target, line: Some(position.line), column, all: false };
-            let edited = run(&text, &[Edit { op: Replace, target, code: ":found :it" }]).unwrap().text;
-            assert_eq!(crate::position::Position::of(&edited, edited.find(":found").unwrap()), *position);
+            let edited = run(&text, &[Edit { op: Replace, target, code: "(:found) (:it)" }]).unwrap().text;
+            assert_eq!(crate::position::Position::of(&edited, edited.find("(:found").unwrap()), *position);
         }
     }
 }
