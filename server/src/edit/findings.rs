@@ -85,7 +85,8 @@ fn uses(var: &Var, tree: &Tree, outline: &Outline, snapshot: &Snapshot) -> Vec<u
         // A var that has moved to another namespace may be referred back under its old name.
         let mut requires = outline.namespace_at(reference.span.start).requires.iter();
         let has_moved = requires.any(|it| it.namespace != var.namespace && it.refers(&var.name).is_some());
-        !(has_moved && reference.usage == Usage::Bare) && !comments.iter().any(|it| it.contains(&reference.span.start))
+        let means_another = has_moved && reference.usage == Usage::Bare;
+        !means_another && !comments.iter().any(|it| it.contains(&reference.span.start))
     });
     references.into_iter().map(|reference| reference.span.start).collect()
 }
