@@ -47,9 +47,9 @@ pub const FAULTS: &[(Fault, usize)] = &[
     (Fault::Extra(Place::MidLine), 5),
     (Fault::WrongKind(Place::MidLine), 3),
     (Fault::ShortRun, 4),
-    (Fault::Stray, 1),
+    (Fault::Stray, 2),
     (Fault::Swapped, 1),
-    (Fault::MissingOpener, 4),
+    (Fault::MissingOpener, 5),
     (Fault::ExtraOpener, 1),
     (Fault::WrongOpener, 1),
     (Fault::Two, 6),
@@ -157,6 +157,7 @@ fn miscount(rng: &mut Rng) -> Fault {
 }
 
 fn seed(form: &str, fault: Fault, rng: &mut Rng) -> Option<String> {
+    let is_last = rng.bool();
     let mut pick = |wanted: &dyn Fn(&Token) -> bool| {
         rng.choice(lexer::tokens(form).filter(wanted).map(|token| token.end - 1).collect::<Vec<_>>())
     };
@@ -168,6 +169,7 @@ fn seed(form: &str, fault: Fault, rng: &mut Rng) -> Option<String> {
         Fault::ShortRun => {
             pick(&|token| is_closer(token) && run(token.start) > 1 && place(form, token.start) != Place::MidLine)?
         }
+        Fault::Stray if is_last => form.len() - 1,
         Fault::Stray => {
             pick(&|token| is_closer(token) || token.kind == Kind::Symbol && form[token.end..].starts_with('\n'))?
         }
@@ -189,12 +191,20 @@ fn seed(form: &str, fault: Fault, rng: &mut Rng) -> Option<String> {
         Fault::ExtraOpener => (1, typed.repeat(2)),
         Fault::WrongKind(_) => (1, other.closer().into()),
         Fault::WrongOpener => (1, other.opener().into()),
+        Fault::Stray if at + 1 == form.len() => {
+            (1, format!("{typed}{}{}", ["", " ", "\n"][rng.usize(..3)], other.closer()))
+        }
         Fault::Stray => (1, format!("{typed}{}", other.closer())),
         Fault::ShortRun => (run(at), String::new()),
         Fault::Swapped => (2, form[at..at + 2].chars().rev().collect()),
         _ => (1, String::new()),
     };
-    Some(format!("{}{new}{}", &form[..at], &form[at + length..]))
+    let broken = format!("{}{new}{}", &form[..at], &form[at + length..]);
+    // Two names that ran together cannot be told from one.
+    let words = |text| {
+        lexer::tokens(text).filter(|token| matches!(token.kind, Kind::Symbol | Kind::Keyword | Kind::Prefix(_))).count()
+    };
+    (words(&broken) >= words(form)).then_some(broken.clone())
 }
 
 /// Moves the lines that hang to the right of a fault as far as the fault moved the rest of its own line.

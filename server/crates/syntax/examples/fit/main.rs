@@ -16,8 +16,8 @@ use pillion_syntax::repair::{Outcome, repair};
 use train::Example;
 
 /// Each round searches under the latest weights, and so finds the rivals that those weights favour.
-const ROUNDS: usize = 3;
-const CASES_PER_SHARE: usize = 200;
+const ROUNDS: usize = 2;
+const CASES_PER_SHARE: usize = 450;
 const CASES_SCORED: usize = 500;
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -53,7 +53,7 @@ fn fit(corpus: &Corpus<'_>, mut weights: Vec<i32>) -> Vec<i32> {
             }
         }
         let loss;
-        (weights, loss) = train::train(&mut examples, &weights, &mut rng);
+        (weights, loss) = train::train(&mut examples, &mut rng);
         println!("round {round}: {} examples, {missed} missed by the search, loss {loss:.4}", examples.len());
     }
     weights::correct_for_seeding(&mut weights);

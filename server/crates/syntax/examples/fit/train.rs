@@ -8,10 +8,10 @@ use pillion_syntax::repair::fitting::{self, Candidate};
 use crate::faults::{Case, same_code};
 
 const CANDIDATES: usize = 24;
-const EPOCHS: usize = 6;
+const EPOCHS: usize = 10;
 const RATE: f32 = 0.4;
-/// Pulls each weight toward zero, so that what few forms show is not taken for a rule.
-const SHRINKAGE: f32 = 0.3;
+/// Pulls each weight toward its prior, so that what few forms show is not taken for a rule.
+const SHRINKAGE: f32 = 1.0;
 
 /// How a wrong candidate differs from the true one: in the fixed cost of its slips, and in its clues.
 struct Rival {
@@ -39,18 +39,20 @@ impl Example {
     }
 }
 
-/// Runs AdaGrad from `start`, and gives the weights with their mean loss.
-pub fn train(examples: &mut [Example], start: &[i32], rng: &mut Rng) -> (Vec<i32>, f32) {
+/// Runs AdaGrad from the priors, and gives the weights with their mean loss.
+pub fn train(examples: &mut [Example], rng: &mut Rng) -> (Vec<i32>, f32) {
     const BATCH: usize = 256;
-    let mut weights: Vec<f32> = start.iter().map(|&weight| weight as f32 / 10.0).collect();
+    let priors = crate::weights::priors();
+    let mut weights = priors.clone();
     let mut squares = vec![1.0; weights.len()];
     let (total, mut loss) = (examples.len() as f32, 0.0);
     for _ in 0..EPOCHS {
         rng.shuffle(examples);
         loss = 0.0;
         for batch in examples.chunks(BATCH) {
+            let pull = SHRINKAGE * batch.len() as f32 / total;
             let mut slopes: Vec<f32> =
-                weights.iter().map(|weight| weight * SHRINKAGE * batch.len() as f32 / total).collect();
+                weights.iter().zip(&priors).map(|(weight, prior)| (weight - prior) * pull).collect();
             loss += batch.iter().map(|example| add_slopes(example, &weights, &mut slopes)).sum::<f32>();
             for ((weight, square), slope) in weights.iter_mut().zip(&mut squares).zip(slopes) {
                 *square += slope * slope;

@@ -10,6 +10,9 @@ const HEADER: &str = "\
 # Written by the `fit` example: see docs/brackets.md.
 ";
 
+/// Added to every slip, so that code unlike any in the examples is not "mended" along with the real fault.
+const UNFAMILIAR_CODE: i32 = 20;
+
 /// Goes by the labels, so the weights of tables that have since changed still serve as a start.
 pub fn parse(text: &str) -> Vec<i32> {
     let mut known = HashMap::new();
@@ -31,16 +34,41 @@ fn labels() -> impl Iterator<Item = (&'static str, &'static str, &'static str)> 
     })
 }
 
+/// What each weight is taken to be until the examples say otherwise. Code that cannot compile is too rare among them
+/// to show how wrong it is.
+pub fn priors() -> Vec<f32> {
+    let prior = |label| match label {
+        ("Ends", "Map" | "Bindings", "Early") => 7.0,
+        ("Ends", _, "Early" | "Overfull") | ("Recalls", "DefiesDefinition", _) => 5.0,
+        ("Odd", "NestedFunction" | "ArgumentOutsideFunction" | "DanglingPrefix" | "BadPrefixTarget", _) => 6.0,
+        ("Fills", "Parameter" | "Rest" | "Target" | "Name", class) if class.ends_with("Call") => 3.0,
+        ("Fills", "Parameter" | "Rest" | "Target" | "Name", "Number" | "Text" | "Block" | "Lambda" | "Lookup") => 3.0,
+        ("Fills", "Parameters" | "Bindings" | "Functions", class) if !matches!(class, "Vector" | "Opaque") => 3.0,
+        ("Fills", "Head", "Number" | "Text" | "Constant" | "Ampersand") => 3.0,
+        ("Fills", "Element" | "MapKey" | "MapValue" | "Argument" | "Value" | "Body", "Macro") => 3.0,
+        ("Resumes", "Number" | "Text", _) => 2.0,
+        ("Indents", _, "Margin" | "Outdented" | "UnderOpener") => 1.5,
+        _ => 0.0,
+    };
+    labels().map(prior).collect()
+}
+
 /// Rare faults are seeded more often than they happen, so that there is enough to learn from. This takes that back.
 pub fn correct_for_seeding(weights: &mut [i32]) {
     for (weight, label) in weights.iter_mut().zip(labels()) {
-        *weight += match label {
-            ("Closers", "MissingAgain" | "ExtraAgain", _) => 0,
+        let correction = match label {
+            ("Closers", "MissingAgain" | "ExtraAgain", _) => continue,
             ("Closers", "Missing" | "MissingAlone", "FormEnd") => -5,
-            ("Closers", _, "MidLine") => 9,
-            ("Opener", ..) => 12,
-            _ => 0,
+            ("Closers", "Missing" | "MissingAlone", "LineEnd") => -3,
+            ("Closers", "WrongKind", _) => -2,
+            ("Closers", _, "MidLine") => 8,
+            ("Closers", ..) => 0,
+            ("Opener", "Repeated", _) => -4,
+            ("Opener", "WrongKind", _) => 10,
+            ("Opener", ..) => 6,
+            _ => continue,
         };
+        *weight += correction + UNFAMILIAR_CODE;
     }
 }
 

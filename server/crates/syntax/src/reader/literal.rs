@@ -92,7 +92,8 @@ fn is_symbol(text: &str) -> bool {
 
 fn is_keyword(text: &str) -> bool {
     let name = text.strip_prefix("::").unwrap_or(&text[1..]);
-    !name.starts_with(':') && is_name(name)
+    // basilisp reads a bare `::`.
+    text == "::" || !name.starts_with(':') && is_name(name)
 }
 
 fn is_tag(name: &str) -> bool {

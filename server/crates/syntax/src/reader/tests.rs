@@ -16,7 +16,7 @@ fn what_some_dialect_reads_is_accepted() {
         r#"\a \newline \u00e9 \o377 \( \\ \" \, \é \u \o"#,
         r#""\t\"\\ \u00e9 \0 \377 \\q" #"\d\"" #b "\x00""#,
         "/ a/b clojure.core// a.b/c.d a:b a# a' %x String/1 String/.length Long/new .. -> +a",
-        ":a ::a ::a/b :a/b :1 :/ :a.b/c :a:b :a/b/c :1/a :#a",
+        ":a ::a ::a/b :a/b :1 :/ :a.b/c :a:b :a/b/c :1/a :#a ::",
         "{:a 1 #?@(:clj [:b 2])} {#?(:clj :a) 1 #?(:cljs :a) 2} #?() #? (:clj 1) [#?@(:clj [1])]",
         "{:a #_1 2 #_:a} {^:m a 1} {:a #js {} :b #inst \"2020\"} {:a :a :b :a} #::{:a 1} #::s {:a 1}",
         "#{#\"a\" #\"a\"} #{##NaN ##NaN} #{#(%) #(%)} #{`a# `a#} #{#?(:clj 1) #?(:clj 1)}",
@@ -62,7 +62,7 @@ fn malformed_tokens_are_rejected() {
         ("1abc 08 1/0 1.2.3 2r2 37r1 0x 1e 1.5N 1/2/3 -1a", "number"),
         (r"\ab \u12 \ud800 \o400 \o8 \", "character"),
         (r#""\u12" "\400" "\8" "\d" "\é""#, "escape"),
-        (": :: :::a :a: :a/ :a::b :/a :a/1", "keyword"),
+        (": :::a :a: :a/ :a::b :/a :a/1", "keyword"),
         ("a: a/ /a a::b a:/b a/1b //", "symbol"),
         ("#<a> ##Foo # #1 #:{}", "reader syntax"),
     ] {

@@ -93,7 +93,14 @@ impl Chunks {
         Chunks { all: if is_indented { join_wrapped(text, all) } else { join_flat(text, all) }, is_indented }
     }
 
-    pub fn broken(&self) -> impl DoubleEndedIterator<Item = &Chunk> {
+    /// The stretch of whole chunks that holds every broken one, and these offsets.
+    pub fn span_with(&self, offsets: impl Iterator<Item = usize>) -> Range<usize> {
+        let holder = |offset| &self.all[self.all.partition_point(|chunk| chunk.range.start <= offset) - 1];
+        let ranges = self.broken().chain(offsets.map(holder)).map(|chunk| chunk.range.clone());
+        ranges.reduce(|one, other| one.start.min(other.start)..one.end.max(other.end)).unwrap_or(0..0)
+    }
+
+    pub fn broken(&self) -> impl Iterator<Item = &Chunk> {
         self.all.iter().filter(|chunk| !chunk.balances())
     }
 }

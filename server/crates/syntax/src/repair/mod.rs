@@ -12,12 +12,14 @@ mod notes;
 mod outcome;
 mod search;
 mod strings;
+#[cfg(test)]
+mod tests;
 
 use chunks::{Balance, Chunks};
 pub use outcome::{Change, Edit, Note, NoteKind, Outcome, Repair};
 use search::Candidate;
 
-use crate::lexer::{self, Kind};
+use crate::lexer::{self, Kind, Token};
 use crate::position::{Position, Positions, bom_len};
 use crate::reader;
 
@@ -25,7 +27,7 @@ use crate::reader;
 pub const MAX_BYTES: usize = 16 << 20;
 
 /// The share of the likelihood that the best repair must hold.
-const CONFIDENCE: f64 = 0.85;
+const CONFIDENCE: f64 = 0.88;
 
 /// How many candidates are weighed, how far behind the best they may be, and how many are shown as rivals.
 const WEIGHED: usize = 8;
@@ -44,21 +46,24 @@ pub fn repair(text: &str) -> Outcome {
     if let Some(offset) = strings::missing_quote(text, &chunks) {
         return Outcome::UnclosedString(Position::of(text, offset));
     }
-    let candidates = search::candidates(text, &chunks, &model::clue::WEIGHTS, WEIGHED, REACH);
-    let is_clear = confidence(&candidates) >= CONFIDENCE;
+    let mut candidates = search::candidates(text, &chunks, &model::clue::WEIGHTS, WEIGHED, REACH);
+    candidates.retain(|candidate| is_sound(text, &candidate.edits, &chunks));
     let mut repairs = candidates.iter().map(|candidate| apply(text, &candidate.edits));
-    let is_sound = |repair: &Repair| is_sound(text, &repair.text, &chunks);
-    if is_clear && let Some(repair) = repairs.next().filter(is_sound) {
+    if confidence(&candidates) >= CONFIDENCE
+        && let Some(repair) = repairs.next()
+    {
         return Outcome::Repaired(repair);
     }
     match reader::imbalance(text) {
-        Some(fault) => Outcome::Declined { fault, rivals: repairs.filter(is_sound).take(RIVALS).collect() },
+        Some(fault) => Outcome::Declined { fault, rivals: repairs.take(RIVALS).collect() },
         None => Outcome::Valid { notes: Vec::new() },
     }
 }
 
+/// The share of the likelihood that the first candidate holds.
 fn confidence(candidates: &[Candidate]) -> f64 {
-    1.0 / candidates.iter().map(|candidate| (-f64::from(candidate.cost) / 10.0).exp()).sum::<f64>()
+    let likelihood = |candidate: &Candidate| (-f64::from(candidate.cost) / 10.0).exp();
+    candidates.first().map_or(0.0, |best| likelihood(best) / candidates.iter().map(likelihood).sum::<f64>())
 }
 
 fn apply(text: &str, edits: &[(usize, Edit)]) -> Repair {
@@ -80,14 +85,24 @@ pub fn edited(text: &str, edits: impl IntoIterator<Item = (usize, Edit)>) -> Str
     mended + &text[copied..]
 }
 
-/// Whether `mended` balances, and no two tokens ran together where a bracket was.
-fn is_sound(text: &str, mended: &str, chunks: &Chunks) -> bool {
-    let start = chunks.broken().next().map_or(0, |chunk| chunk.range.start).max(bom_len(text));
-    let kinds = |text| lexer::tokens_from(text, start).map(|token| token.kind);
-    let is_word = |kind: &Kind| !matches!(kind, Kind::Open(_) | Kind::Close(_));
+/// Whether the edits make the text balance, and leave every other token as it was. Two that a deleted bracket kept
+/// apart might run together.
+fn is_sound(text: &str, edits: &[(usize, Edit)], chunks: &Chunks) -> bool {
+    let span = chunks.span_with(edits.iter().map(|&(offset, _)| offset));
+    let start = span.start.max(bom_len(text));
+    let before = &text[start..span.end];
+    let after = edited(before, edits.iter().map(|&(offset, edit)| (offset - start, edit)));
+    let is_word = |token: &Token| !matches!(token.kind, Kind::Open(_) | Kind::Close(_));
+    // A `#` that lost its opener is right to become part of one again.
+    let lost_opener = |token: &Token| token.kind == Kind::BadDispatch && before[token.end..].starts_with('}');
+    let mut old = lexer::tokens_from(before, 0).filter(|token| is_word(token) && !lost_opener(token));
     let mut balance = Balance::default();
-    let words = kinds(mended).inspect(|&kind| balance.take(kind)).filter(is_word).count();
-    balance.holds() && words == kinds(text).filter(is_word).count()
+    let keeps_words =
+        lexer::tokens_from(&after, 0).inspect(|token| balance.take(token.kind)).filter(is_word).all(|new| {
+            let (old, new) = (old.next().map_or("", |old| old.text(before)), new.text(&after));
+            old == new || old.strip_prefix('#') == Some(new)
+        });
+    keeps_words && old.next().is_none() && balance.holds()
 }
 
 /// What the `fit` example needs to derive the model's weights.

@@ -27,14 +27,16 @@ fn looks_opening(text: &str, at: usize) -> i32 {
     i32::from(may_precede_string(bytes[..at].last())) - i32::from(may_follow_string(bytes.get(at + 1)))
 }
 
-/// How many more of a string's quote marks look the wrong way round than the right way.
+/// Positive if a string looks more like the code between two strings, negative if like a string.
 fn reversal(text: &str, string: Token) -> i32 {
     let opening = string.start + usize::from(text.as_bytes()[string.start] == b'#');
     let closing = if string.kind == Kind::UnclosedString { 1 } else { looks_opening(text, string.end - 1) };
-    // Code ends its lines with closers; few strings do.
+    // Few strings end a line with closers, or end inside a call.
     let holds_code =
         string.text(text).lines().rev().skip(1).any(|line| line.ends_with("))") || line.starts_with("(def"));
-    closing - looks_opening(text, opening) + i32::from(holds_code)
+    let last_line = string.text(text).rsplit_once(['\n', '\r']).map_or("", |(_, last)| last);
+    let ends_in_call = last_line.matches('(').count() > last_line.matches(')').count() && closing >= 0;
+    closing - looks_opening(text, opening) + i32::from(holds_code) + 2 * i32::from(ends_in_call)
 }
 
 /// Whether a token gives away that strings and code have traded places.

@@ -105,18 +105,18 @@ axes! {
     Slip {
         /// Beside a closer that was typed.
         Missing,
-        MissingAlone, MissingAgain, Repeated, Stray, ExtraAgain, WrongKind, Swapped,
+        MissingAlone, MissingAgain, Repeated, Stray, StrayApart, ExtraAgain, WrongKind, Swapped,
     }
 
     /// A change to an opener.
-    OpenerSlip { Missing, MissingAfterHash, Repeated, Stray, WrongKind }
+    OpenerSlip { Missing, MissingAfterHash, MissingFromEmpty, Repeated, Stray, WrongKind }
 
     Pair { Round, Square, Curly }
 
     Oddity {
         /// Lines are aligned with the text as it was typed, not as it is mended.
         AlignedAsTyped,
-        BlankAfterOpener, NoBlankBetween, HeadOfParent, HeadOfSibling,
+        BlankAfterOpener, NoBlankBetween, HeadOfParent, HeadOfSibling, Rewrapped,
         NestedFunction, ArgumentOutsideFunction, DanglingPrefix, BadPrefixTarget,
     }
 

@@ -69,7 +69,7 @@ clues! {
     TakesAs(Setting, Count),
     EndsAs(Setting, Stop),
     /// A form is like the last one inside the form that closed before it, as in `[1 2] 3`.
-    Resumes(Group, Weight),
+    Resumes(Class, Weight),
     Recalls(Precedent, Familiarity),
 }
 

@@ -51,6 +51,8 @@ patterns! {
     Bindings = ";(pv.)",
     Parameters = ",(r.)",
     Rest = "&.(&;)",
+    TypedParameter = "x.(r.)",
+    TypedFunctionTail = "xF",
     Functions = "(M.)",
     Method = "sF",
     FunctionTail = "F",
@@ -120,14 +122,15 @@ impl Signatures {
     /// Looks a symbol up under the aliases that are customary.
     pub fn find(&self, symbol: &str) -> Option<Signature> {
         let find = |name: &str| self.names.get(name).copied();
-        find(symbol).or_else(|| match symbol.split_once('/')? {
+        find(symbol).or_else(|| match symbol.split_once('/').unwrap_or(("", symbol)) {
+            (_, name) if name.starts_with("defn") => find("defn"),
+            ("", _) => None,
             ("clojure.core" | "cljs.core" | "core" | "clojure.test" | "t", name) => find(name),
             ("clojure.string" | "string", name) => find(&format!("str/{name}")),
             ("clojure.java.io", name) => find(&format!("io/{name}")),
             ("clojure.set", name) => find(&format!("set/{name}")),
-            (_, name @ ("defn" | "defn-" | "fn" | "deftest" | "testing" | "is" | "go" | "go-loop")) => find(name),
-            (_, name @ ("defrecord" | "defmethod" | "defprotocol")) => find(name),
-            (_, name @ ("<!" | "<!!" | ">!" | ">!!")) => find(name),
+            (_, name @ ("fn" | "defrecord" | "defmethod" | "defprotocol" | "deftest" | "testing" | "is")) => find(name),
+            (_, name @ ("go" | "go-loop" | "<!" | "<!!" | ">!" | ">!!")) => find(name),
             _ => None,
         })
     }

@@ -133,7 +133,7 @@ impl Survey<'_> {
                 let counts = self.skipped == 0;
                 self.skipped = self.skipped.saturating_sub(1);
                 if let Kind::Open(collection) = kind {
-                    self.open(collection, line, counts);
+                    self.open(collection, line, counts, chunk);
                 } else if counts {
                     self.atom(token, chunk);
                 }
@@ -177,7 +177,7 @@ impl Survey<'_> {
         open.last = name;
     }
 
-    fn open(&mut self, collection: Collection, line: u32, counts: bool) {
+    fn open(&mut self, collection: Collection, line: u32, counts: bool, chunk: &Chunk) {
         let (mut role, mut is_threaded) = (Role::Plain, false);
         if let Some(parent) = self.stack.last_mut().filter(|_| counts) {
             is_threaded = parent.count > 1
@@ -185,7 +185,10 @@ impl Survey<'_> {
             let in_list = parent.collection == Collection::List;
             role = match (parent.role, collection) {
                 (Role::Defines, Collection::Vector) => parent.defined.take().map_or(Role::Plain, Role::Arity),
-                (Role::Defines, Collection::List) => parent.defined.map_or(Role::Plain, Role::Arity),
+                // A fault in one arity can hide the others, and some of the arities are worse than none.
+                (Role::Defines, Collection::List) if chunk.balances() => {
+                    parent.defined.map_or(Role::Plain, Role::Arity)
+                }
                 (Role::Arity(name), Collection::Vector) if in_list && parent.count == 0 => Role::Arity(name),
                 (Role::Binds, Collection::Vector) if parent.count == 1 => Role::Bindings,
                 (Role::Bindings, Collection::Vector) if parent.last == Name::of(":let") => Role::Bindings,

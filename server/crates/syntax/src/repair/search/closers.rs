@@ -33,6 +33,7 @@ pub(super) fn align(typed: &[Closer], wanted: &[Bracket], after: usize, mut foun
             }
             ([closer, ..], _) => {
                 let slip = match previous {
+                    _ if closer.is_apart && !has_deleted => Slip::StrayApart,
                     Some(previous) if previous.bracket == closer.bracket && has_deleted => Slip::ExtraAgain,
                     Some(previous) if previous.bracket == closer.bracket => Slip::Repeated,
                     _ => Slip::Stray,
@@ -51,5 +52,5 @@ pub(super) fn align(typed: &[Closer], wanted: &[Bracket], after: usize, mut foun
 /// A closer on a line of its own is meant for the outer form, so what is missing goes before it if it can.
 fn can_wait(typed: &[Closer], later: &[Bracket]) -> bool {
     let mut later = later.iter();
-    typed[0].starts_line && typed.iter().all(|closer| later.any(|bracket| *bracket == closer.bracket))
+    typed[0].site.starts_line && typed.iter().all(|closer| later.any(|bracket| *bracket == closer.bracket))
 }

@@ -19,7 +19,10 @@ use super::model::usage::Usage;
 
 /// How many readings are kept, and how far behind the best they may fall.
 const WIDTH: usize = 48;
-const MARGIN: i32 = 220;
+const MARGIN: i32 = 260;
+
+/// Once one closer of a run is missing or extra, more come cheap.
+const FURTHER_SLIP_COST: i32 = 25;
 
 /// The budget: readings taken through a step, the depth of nesting, and closers in one run.
 const MAX_WORK: usize = 3_000_000;
@@ -67,20 +70,25 @@ fn replay(mut walker: Walker<'_>, cost: i32, moves: &[(usize, Move)]) -> Candida
     (walker.edits, walker.tally.record) = (Some(Vec::new()), Some(Vec::new()));
     let (mut reading, mut moves) = (walker.start(), moves.iter().peekable());
     for (index, step) in walker.steps.steps.iter().enumerate() {
-        let count = match moves.next_if(|(at, change)| *at == index && matches!(change, Move::Close(_))) {
-            Some((_, Move::Close(count))) => *count,
-            _ => step.closers.len(),
+        let closes = |(at, change): &&(usize, Move)| *at == index && matches!(change, Move::Close(_) | Move::Empty(_));
+        reading = match moves.next_if(closes) {
+            Some(&(_, Move::Close(count))) => walker.close(reading, step, count),
+            Some(&(_, Move::Empty(closer))) => walker.close_around_empty(reading, step, closer),
+            _ => walker.close(reading, step, step.closers.len()),
         };
-        reading = walker.close(reading, step, count);
         reading = walker.read(reading, index, moves.next_if(|(at, _)| *at == index).map(|(_, change)| *change));
     }
     Candidate { cost, edits: walker.edits.unwrap_or_default(), clues: walker.tally.record.unwrap_or_default() }
 }
 
-/// The fewest slips that can account for brackets that are open and for a surplus to come.
-fn slips_needed(open: [i32; 3], surplus: [i32; 3]) -> i32 {
+/// About the least that it costs to account for brackets that are open and for a surplus to come.
+fn cost_ahead(open: [i32; 3], surplus: [i32; 3]) -> i32 {
     let totals = [0, 1, 2].map(|kind| open[kind] + surplus[kind]);
-    totals.iter().map(|&total| total.max(0)).sum::<i32>().max(totals.iter().map(|&total| (-total).max(0)).sum())
+    let sum = |sign: i32| totals.iter().map(|total| (sign * total).max(0)).sum::<i32>();
+    match sum(1).max(sum(-1)) {
+        0 => 0,
+        slips => SLIP_COST + (slips - 1) * FURTHER_SLIP_COST,
+    }
 }
 
 impl Search<'_> {
@@ -121,7 +129,7 @@ impl Search<'_> {
     /// Whether a reading could stay in the beam after one more slip, which changes its open brackets by `effect`.
     fn is_worth_trying(&self, runner: &Runner, effect: [i32; 3], step: &Step) -> bool {
         let open = [0, 1, 2].map(|kind| runner.reading.open[kind] + effect[kind]);
-        runner.reading.cost + SLIP_COST * (1 + slips_needed(open, step.surplus)) <= self.best.saturating_add(MARGIN / 2)
+        runner.reading.cost + SLIP_COST + cost_ahead(open, step.surplus) <= self.best.saturating_add(MARGIN / 2)
     }
 
     fn close(&mut self, runner: &Runner, index: usize, step: &Step) {
@@ -132,8 +140,16 @@ impl Search<'_> {
             Some(Place::MidLine) => typed.min(depth).saturating_sub(3)..=depth.min(typed + 2),
             Some(Place::LineEnd | Place::FormEnd) => 0..=depth,
         };
-        let brackets = self.walker.steps.closers[step.closers.clone()].iter().map(|closer| closer.bracket);
-        let matches = self.walker.brackets(&runner.reading).take(typed).eq(brackets);
+        let closers = &self.walker.steps.closers[step.closers.clone()];
+        for empty in (0..typed).filter(|&at| closers[at].is_apart && (step.item != Item::End || typed - 1 == depth)) {
+            let others = closers[..empty].iter().chain(&closers[empty + 1..]).map(|closer| closer.bracket);
+            self.work += typed;
+            if self.walker.brackets(&runner.reading).take(typed - 1).eq(others) {
+                let reading = self.walker.close_around_empty(runner.reading, step, empty);
+                self.enter(reading, runner.trail, Some((index, Move::Empty(empty))), step.surplus);
+            }
+        }
+        let matches = self.walker.brackets(&runner.reading).take(typed).eq(closers.iter().map(|closer| closer.bracket));
         for count in counts {
             let is_typed = matches && count == typed;
             let reading = if is_typed && typed == 0 && !step.site.starts_line {
@@ -153,7 +169,7 @@ impl Search<'_> {
 
     fn enter(&mut self, reading: Reading, trail: Trail, change: Option<(usize, Move)>, surplus: [i32; 3]) {
         self.work += 1;
-        let outlook = reading.cost + SLIP_COST * slips_needed(reading.open, surplus);
+        let outlook = reading.cost + cost_ahead(reading.open, surplus);
         self.best = self.best.min(outlook);
         if outlook <= self.best + MARGIN {
             let trail = change.map_or(trail, |(step, change)| self.history.moved(trail, step, change));

@@ -8,20 +8,26 @@ use super::closers::align;
 use super::steps::{Item, Step, Steps};
 use crate::lexer::{Bracket, Collection, Kind, Prefix};
 use crate::repair::Edit;
-use crate::repair::model::axis::{OpenerSlip, Pair};
+use crate::repair::model::axis::{Class, OpenerSlip, Pair};
 use crate::repair::model::clue::{Clue, Tally};
 use crate::repair::model::frame::Frame;
 use crate::repair::model::margin::{Gap, Site};
 use crate::repair::model::usage::Usage;
+use crate::repair::model::word::Word;
 
 /// What any slip costs, before its clues say more.
 pub(super) const SLIP_COST: i32 = 70;
+
+/// What each kind of bracket opens with no `#` before it.
+const PLAIN: [Collection; 3] = [Collection::List, Collection::Vector, Collection::Map];
 
 /// A departure from the text as typed.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Move {
     /// Close this many forms before the item.
     Close(usize),
+    /// This closer of the run ends an empty collection that lacks its opener.
+    Empty(usize),
     Insert(Collection),
     /// The `#` of a tag or the like is that of a `#(` or `#{`.
     InsertAfterHash(Collection),
@@ -92,11 +98,9 @@ impl<'a> Walker<'a> {
         collections.flatten().map(Collection::bracket)
     }
 
-    /// Closes `count` forms, which must be open, where the step's closers are.
-    pub fn close(&mut self, mut reading: Reading, step: &Step, count: usize) -> Reading {
-        self.tally.cost = reading.cost;
+    /// Closes `count` forms, which must be open. `next` is the token after them.
+    fn pop(&mut self, reading: &mut Reading, count: usize, next: Option<Site>) {
         self.wanted.clear();
-        let next = Some(step.site).filter(|_| step.item != Item::End);
         for _ in 0..count {
             let (Some(collection), Some(parent)) = (reading.frame.collection, reading.parent) else { break };
             reading.frame.close(next, self.usage, &mut self.tally);
@@ -105,6 +109,29 @@ impl<'a> Walker<'a> {
             let enclosing = &self.frames[parent as usize];
             (reading.frame, reading.parent) = (enclosing.frame.after(&reading.frame), enclosing.parent);
         }
+    }
+
+    /// Takes the step's closers as typed, with an opener before one of them.
+    pub fn close_around_empty(&mut self, mut reading: Reading, step: &Step, empty: usize) -> Reading {
+        let closer = self.steps.closers[step.closers.start + empty];
+        let collection = PLAIN[closer.bracket as usize];
+        self.tally.cost = reading.cost;
+        self.pop(&mut reading, empty, Some(closer.site));
+        let edit = (closer.offset, Edit::Insert(opener(collection)));
+        self.slip(&reading, closer.site, OpenerSlip::MissingFromEmpty, collection, edit);
+        self.open(&mut reading, collection, &Word::of_class(Class::Opaque), closer.site);
+        self.pop(&mut reading, step.closers.len() - empty, step.next());
+        Reading {
+            cost: self.tally.cost,
+            shift: if step.site.starts_line { 0 } else { reading.shift.saturating_add(1) },
+            ..reading
+        }
+    }
+
+    /// Closes `count` forms where the step's closers are.
+    pub fn close(&mut self, mut reading: Reading, step: &Step, count: usize) -> Reading {
+        self.tally.cost = reading.cost;
+        self.pop(&mut reading, count, step.next());
         let typed = &self.steps.closers[step.closers.clone()];
         if let Some(place) = step.place {
             align(typed, &self.wanted, step.after, |slip, edits| {
@@ -124,13 +151,12 @@ impl<'a> Walker<'a> {
         if !step.is_suspect {
             return Vec::new();
         }
-        let plain = [Collection::List, Collection::Vector, Collection::Map];
         let previous = index.checked_sub(1).filter(|_| step.closers.is_empty()).map(|at| self.steps.steps[at].item);
         let is_new = |collection: &Collection| previous != Some(Item::Open(*collection));
-        let mut moves: Vec<_> = plain.into_iter().filter(is_new).map(Move::Insert).collect();
+        let mut moves: Vec<_> = PLAIN.into_iter().filter(is_new).map(Move::Insert).collect();
         match step.item {
-            Item::Open(typed) if plain.contains(&typed) => {
-                moves.extend(plain.into_iter().filter(|&other| other != typed).map(Move::Replace));
+            Item::Open(typed) if PLAIN.contains(&typed) => {
+                moves.extend(PLAIN.into_iter().filter(|&other| other != typed).map(Move::Replace));
                 let next = &self.steps.steps[index + 1];
                 moves.extend((next.item != step.item || !next.closers.is_empty()).then_some(Move::Delete));
             }
@@ -149,35 +175,41 @@ impl<'a> Walker<'a> {
         let (mut item, mut site) = (step.item, Self::site(&reading, step));
         match (change, step.item) {
             (Some(Move::Insert(collection)), _) => {
-                self.slip(&reading, step, OpenerSlip::Missing, collection, (0, Edit::Insert(opener(collection))));
-                self.open(&mut reading, collection, step, site);
-                reading.shift += 1;
+                self.slip(
+                    &reading,
+                    step.site,
+                    OpenerSlip::Missing,
+                    collection,
+                    (step.offset, Edit::Insert(opener(collection))),
+                );
+                self.open(&mut reading, collection, &step.word, site);
+                reading.shift = reading.shift.saturating_add(1);
                 site = Site { starts_line: false, gap: Gap::None, ..Self::site(&reading, step) };
             }
             (Some(Move::InsertAfterHash(collection)), _) => {
                 self.slip(
                     &reading,
-                    step,
+                    step.site,
                     OpenerSlip::MissingAfterHash,
                     collection,
-                    (1, Edit::Insert(opener(collection))),
+                    (step.offset + 1, Edit::Insert(opener(collection))),
                 );
-                self.open(&mut reading, collection, step, site);
-                reading.shift += 1;
+                self.open(&mut reading, collection, &step.word, site);
+                reading.shift = reading.shift.saturating_add(1);
                 site = Site { starts_line: false, gap: Gap::None, column: site.column + 2, ..site };
                 item = Item::Form(Kind::Symbol);
             }
             (Some(Move::Replace(collection)), Item::Open(typed)) => {
                 let edit = Edit::Replace { old: opener(typed), new: opener(collection) };
-                self.slip(&reading, step, OpenerSlip::WrongKind, collection, (0, edit));
+                self.slip(&reading, step.site, OpenerSlip::WrongKind, collection, (step.offset, edit));
                 item = Item::Open(collection);
             }
             (Some(Move::Delete), Item::Open(typed)) => {
                 let repeats = index > 0 && self.steps.steps[index - 1].item == item && step.closers.is_empty();
                 let slip = if repeats { OpenerSlip::Repeated } else { OpenerSlip::Stray };
-                self.slip(&reading, step, slip, typed, (0, Edit::Delete(opener(typed))));
+                self.slip(&reading, step.site, slip, typed, (step.offset, Edit::Delete(opener(typed))));
                 reading.frame.place(site, &mut self.tally);
-                reading.shift -= 1;
+                reading.shift = reading.shift.saturating_sub(1);
                 item = Item::End;
             }
             _ => {}
@@ -185,23 +217,22 @@ impl<'a> Walker<'a> {
         match item {
             Item::Prefix(prefix) => reading.frame.prefix(prefix, site, &mut self.tally),
             Item::Form(kind) => _ = reading.frame.take(kind, &step.word, site, self.usage, &mut self.tally),
-            Item::Open(collection) => self.open(&mut reading, collection, step, site),
+            Item::Open(collection) => self.open(&mut reading, collection, &step.word, site),
             Item::End => {}
         }
         Reading { cost: self.tally.cost, ..reading }
     }
 
-    /// `edit` is placed from the start of the step's item.
-    fn slip(&mut self, reading: &Reading, step: &Step, slip: OpenerSlip, collection: Collection, edit: (usize, Edit)) {
+    fn slip(&mut self, reading: &Reading, site: Site, slip: OpenerSlip, collection: Collection, edit: (usize, Edit)) {
         let pair = [Pair::Round, Pair::Square, Pair::Curly][collection.bracket() as usize];
         self.tally.cost += SLIP_COST;
         self.tally.add(Clue::Opener(slip, pair));
-        self.tally.add(Clue::OpenerAt(slip, reading.frame.spot(step.site)));
-        self.edits.iter_mut().for_each(|all| all.push((step.offset + edit.0, edit.1)));
+        self.tally.add(Clue::OpenerAt(slip, reading.frame.spot(site)));
+        self.edits.iter_mut().for_each(|all| all.push(edit));
     }
 
-    fn open(&mut self, reading: &mut Reading, collection: Collection, step: &Step, site: Site) {
-        let inner = reading.frame.open(collection, &step.word, site, self.usage, &mut self.tally);
+    fn open(&mut self, reading: &mut Reading, collection: Collection, head: &Word, site: Site) {
+        let inner = reading.frame.open(collection, head, site, self.usage, &mut self.tally);
         let fingerprint = self.fingerprint(&Reading { shift: 0, ..*reading });
         self.frames.push(Enclosing { frame: reading.frame, parent: reading.parent, fingerprint });
         (reading.frame, reading.parent) = (inner, Some(self.frames.len() as u32 - 1));

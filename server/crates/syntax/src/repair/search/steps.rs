@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::lexer::{Bracket, Collection, Kind, Prefix};
+use crate::lexer::{Bracket, Collection, Kind, Prefix, Token};
 use crate::repair::blocks;
 use crate::repair::chunks::{Chunk, Chunks};
 use crate::repair::layout::{Placed, placed};
@@ -22,7 +22,9 @@ const MAX_TOKENS: usize = 1_000_000;
 pub(super) struct Closer {
     pub bracket: Bracket,
     pub offset: usize,
-    pub starts_line: bool,
+    pub site: Site,
+    /// Whether it touches no form before it, and so could end an empty collection.
+    pub is_apart: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -50,6 +52,13 @@ pub(super) struct Step {
     pub is_suspect: bool,
     /// Openers less closers of each kind, from the item to the end of its chunk.
     pub surplus: [i32; 3],
+}
+
+impl Step {
+    /// Where the token after the closers is, if there is one.
+    pub fn next(&self) -> Option<Site> {
+        Some(self.site).filter(|_| self.item != Item::End)
+    }
 }
 
 pub(super) struct Steps {
@@ -85,7 +94,7 @@ impl Steps {
             line: u32::MAX,
             column: 0,
             starts_line: true,
-            token: crate::lexer::Token { kind: Kind::Comment, start: text.len(), end: text.len() },
+            token: Token { kind: Kind::Comment, start: text.len(), end: text.len() },
         };
         builder.push(Item::End, &end, Word::of_class(Class::Opaque), Some(Place::FormEnd), false);
         Some(builder.built)
@@ -114,11 +123,20 @@ impl Builder<'_> {
             let word = |at: usize| self.word(chunk, tokens, at);
             let (item, word) = match (token.token.kind, partners[index]) {
                 (Kind::Close(bracket), _) => {
+                    let is_apart = !tokens[..index]
+                        .last()
+                        .is_some_and(|last| ends_form(last) && last.token.end == token.token.start);
                     self.built.closers.push(Closer {
                         bracket,
                         offset: token.token.start,
-                        starts_line: token.starts_line,
+                        site: self.site(token),
+                        is_apart,
                     });
+                    index += 1;
+                    continue;
+                }
+                // What is left of `#{}` without its opener.
+                (Kind::BadDispatch, _) if self.text[token.token.end..].starts_with('}') => {
                     index += 1;
                     continue;
                 }
@@ -150,14 +168,16 @@ impl Builder<'_> {
         Word::new(kind, text, self.usage.is_local(chunk, text), self.usage)
     }
 
-    fn push(&mut self, item: Item, token: &Placed, word: Word, place: Option<Place>, is_suspect: bool) {
-        let Placed { line, column, starts_line, token } = *token;
+    fn site(&self, placed: &Placed) -> Site {
+        let Placed { line, column, starts_line, token } = *placed;
         let gap = Gap::before(self.text, token.start);
-        let in_indented_text = self.is_indented;
-        let site = Site { line, column: column as i32, shift: 0, starts_line, gap, in_indented_text };
+        Site { line, column: column as i32, shift: 0, starts_line, gap, in_indented_text: self.is_indented }
+    }
+
+    fn push(&mut self, item: Item, token: &Placed, word: Word, place: Option<Place>, is_suspect: bool) {
         let closers = self.run_start..self.built.closers.len();
         self.run_start = closers.end;
-        let (after, offset) = (self.after, token.start);
+        let (after, offset, site) = (self.after, token.token.start, self.site(token));
         self.built.steps.push(Step { closers, after, place, item, offset, site, word, is_suspect, surplus: [0; 3] });
     }
 
@@ -172,4 +192,8 @@ impl Builder<'_> {
             (step.surplus, following) = (surplus, step.closers.clone());
         }
     }
+}
+
+fn ends_form(placed: &Placed) -> bool {
+    !matches!(placed.token.kind, Kind::Open(_) | Kind::Prefix(_) | Kind::BadDispatch)
 }

@@ -27,12 +27,12 @@ pub(in crate::repair) struct Frame {
     callee: Callee,
     /// The slot that it fills in its parent.
     role: Slot,
-    last: Group,
+    last: Option<Class>,
     before_last: Group,
     last_name: Name,
     options: Options,
     /// What the last form ended with, if it was a collection.
-    last_inside: Group,
+    last_inside: Option<Class>,
     /// The outermost prefix that waits for its form, and how many coming forms are metadata or discarded.
     prefix: Option<Prefix>,
     skipped: u8,
@@ -61,11 +61,11 @@ impl Frame {
             head: None,
             callee: Callee::Computed,
             role,
-            last: Group::Edge,
+            last: None,
             before_last: Group::Edge,
             last_name: Name::default(),
             options: Options::None,
-            last_inside: Group::Edge,
+            last_inside: None,
             prefix: None,
             skipped: 0,
             is_placed: false,
@@ -131,21 +131,22 @@ impl Frame {
         let expected = SIGNATURES.at(self.point);
         let is_splice = matches!(prefix, Some(Prefix::UnquoteSplicing | Prefix::ConditionalSplicing));
         let slot = if is_splice { Slot::Unknown } else { expected.slot };
-        tally.unless_routine(self.count >= ROUTINE_AFTER && self.before_last == class.group(), |tally| {
+        let is_routine = self.count >= ROUTINE_AFTER && self.before_last == class.group() && slot != Slot::Surplus;
+        tally.unless_routine(is_routine, |tally| {
             tally.add(Clue::Fills(slot, class));
             if expected.slot != Slot::Head {
-                self.judge_neighbours(class.group(), site, tally);
+                self.judge_neighbours(class, site, tally);
                 self.judge_echo(kind, word, tally);
                 self.recall_argument(kind, usage, tally);
             }
         });
         let follows_let = self.last_name == Name::of(":let");
-        (self.point, self.last_inside) = (expected.next, Group::Edge);
+        (self.point, self.last_inside) = (expected.next, None);
         if expected.slot == Slot::Head {
             self.call(&if prefix.is_none() { *word } else { Word::of_class(class) });
         } else {
             self.follow_options(class, site);
-            (self.before_last, self.last, self.last_name) = (self.last, class.group(), word.name);
+            (self.before_last, self.last, self.last_name) = (self.last(), Some(class), word.name);
         }
         self.count = self.count.saturating_add(1);
         let slot = match (slot, kind) {
@@ -154,15 +155,28 @@ impl Frame {
             (Slot::Head, Kind::Open(Collection::Vector)) => Slot::Parameters,
             _ => slot,
         };
-        if self.shape == Shape::Parameters && (class == Class::Ampersand || word.name == Name::of(":as")) {
-            self.point = SIGNATURES.start(Pattern::Rest);
-        } else if self.role == Slot::Directive && self.count == 1 && word.name == Name::of(":require") {
-            self.point = SIGNATURES.start(Pattern::Libraries);
+        if let Some(pattern) = self.announced_by(word, expected.slot) {
+            self.point = SIGNATURES.start(pattern);
         }
         if is_splice {
             (self.point, self.head) = (SIGNATURES.start(Pattern::Unknown), None);
         }
         if prefix == Some(Prefix::Quote) { Slot::Data } else { slot }
+    }
+
+    /// What must follow a marker that has just filled `slot`.
+    fn announced_by(&self, marker: &Word, slot: Slot) -> Option<Pattern> {
+        if !matches!(marker.class, Class::Keyword | Class::Ampersand) {
+            return None;
+        }
+        let is = |text| marker.name == Name::of(text);
+        match slot {
+            Slot::Parameter | Slot::Rest if is("&") || is(":as") => Some(Pattern::Rest),
+            Slot::Parameter | Slot::Rest if is(":-") => Some(Pattern::TypedParameter),
+            Slot::FunctionTail if is(":-") => Some(Pattern::TypedFunctionTail),
+            Slot::Data if self.role == Slot::Directive && is(":require") => Some(Pattern::Libraries),
+            _ => None,
+        }
     }
 
     /// A vector starts the body and a list the arities. Anything else is a name, a docstring or the like.
@@ -190,6 +204,10 @@ impl Frame {
         if self.role == Slot::ThreadFirst {
             self.point = SIGNATURES.at(self.point).next;
         }
+    }
+
+    fn last(&self) -> Group {
+        self.last.map_or(Group::Edge, Class::group)
     }
 
     /// The arguments so far, with the one that a threading macro supplies.
@@ -253,7 +271,7 @@ impl Frame {
         let point = if self.role == Slot::ThreadLast { SIGNATURES.at(self.point).next } else { self.point };
         let expected = SIGNATURES.at(point);
         tally.add(Clue::Ends(self.shape, expected.stop));
-        tally.add(Clue::EndsWith(self.shape, self.last));
+        tally.add(Clue::EndsWith(self.shape, self.last()));
         match self.shape {
             _ if expected.slot == Slot::Unknown => {}
             Shape::Call => {
@@ -261,8 +279,11 @@ impl Frame {
                 tally.add(Clue::TakesAs(self.setting(), self.arguments().into()));
             }
             Shape::CoreCall => tally.add(Clue::EndsAs(self.setting(), expected.stop)),
-            Shape::Vector | Shape::Set => tally.add(Clue::Holds(self.last, self.count.into())),
+            Shape::Vector | Shape::Set => tally.add(Clue::Holds(self.last(), self.count.into())),
             _ => {}
+        }
+        if self.count == 1 && self.last() == Group::Collection && self.collection == Some(Collection::Vector) {
+            tally.add(odd(Oddity::Rewrapped));
         }
         self.judge_options(Group::Edge, tally);
         self.recall_end(usage, tally);

@@ -52,18 +52,19 @@ impl Frame {
         }
     }
 
-    pub(super) fn judge_neighbours(&self, next: Group, site: Site, tally: &mut Tally<'_>) {
-        if self.last_inside == next && !site.starts_line {
-            tally.add(Clue::Resumes(next, Weight::Cost));
+    pub(super) fn judge_neighbours(&self, class: Class, site: Site, tally: &mut Tally<'_>) {
+        let next = class.group();
+        if self.last_inside == Some(class) && !site.starts_line {
+            tally.add(Clue::Resumes(class, Weight::Cost));
         }
         self.judge_options(next, tally);
         match self.shape {
             Shape::Call if self.arguments() == 0 => tally.add(Clue::TakesFirst(self.callee, next)),
-            Shape::Call => tally.add(Clue::NextArgument(self.last, next)),
-            Shape::CoreCall => tally.add(Clue::NextCoreArgument(self.last, next)),
-            Shape::Vector | Shape::Set | Shape::Data => tally.add(Clue::NextElement(self.last, next)),
+            Shape::Call => tally.add(Clue::NextArgument(self.last(), next)),
+            Shape::CoreCall => tally.add(Clue::NextCoreArgument(self.last(), next)),
+            Shape::Vector | Shape::Set | Shape::Data => tally.add(Clue::NextElement(self.last(), next)),
             Shape::Block | Shape::Arity | Shape::Wrapper | Shape::Definition => {
-                tally.add(Clue::NextInBody(self.last, next))
+                tally.add(Clue::NextInBody(self.last(), next))
             }
             _ => {}
         }

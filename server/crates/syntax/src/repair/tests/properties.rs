@@ -1,0 +1,120 @@
+//! What holds for any text, checked on seeded noise and on seeded damage to code.
+
+use fastrand::Rng;
+
+use crate::lexer::{self, Kind};
+use crate::position::{Lines, Position};
+use crate::reader;
+use crate::repair::{Outcome, Repair, repair};
+
+const PIECES: &[&str] = &[
+    "(", "(", "(", ")", ")", ")", "[", "]", "{", "}", "#(", "#{", " ", " ", " ", "\n", "\n  ", "\r\n", "\r", "\t", ",",
+    "\"", "\"s\"", "#\"", "\\", ";", "#", "#_", "#?", "#?@", "#:", "##", "#!", "#=", "^", "'", "`", "~", "@", "%", "&",
+    ":", "/", "a", ":k", "1", "-", "u", "é", "\u{2003}", "\u{feff}", "😀", "let ", "defn ", "-> ", "if ", "comment ",
+];
+
+const CODE: &str = r#"(ns shop.cart
+  (:require [clojure.string :as str]))
+
+(defn- price ^long [{:keys [cents count] :or {count 1}}]
+  (* cents count)) ; it's "cents"
+
+(defn receipt
+  "One line (or more) for each item."
+  ([items] (receipt items \newline))
+  ([items gap]
+   (let [lines (->> items
+                    (filter #(pos? (price %)))
+                    (map (fn [item] (str (:name item) \( #_(id item) ")"))))]
+     #?(:clj (str/join gap lines)
+        :cljs (into #{} lines)))))
+"#;
+
+fn noise(rng: &mut Rng) -> String {
+    (0..rng.usize(..24)).map(|_| PIECES[rng.usize(..PIECES.len())]).collect()
+}
+
+fn damaged(rng: &mut Rng) -> String {
+    let mut text = CODE.to_owned();
+    for _ in 0..rng.usize(1..4) {
+        let brackets: Vec<_> = text.match_indices(is_bracket).map(|(at, _)| at).collect();
+        let at = brackets[rng.usize(..brackets.len())];
+        match rng.u8(..3) {
+            0 => _ = text.remove(at),
+            1 => text.insert_str(at, PIECES[rng.usize(..10)]),
+            _ => text.insert_str(at, PIECES[rng.usize(..PIECES.len())]),
+        }
+    }
+    text
+}
+
+fn is_bracket(character: char) -> bool {
+    "()[]{}".contains(character)
+}
+
+fn check_tokens(text: &str) {
+    let mut end = 0;
+    for token in lexer::tokens(text) {
+        assert!(token.start < token.end, "{text:?}");
+        let is_blank = |c: char| c.is_whitespace() || c == ',' || c == '\u{feff}';
+        assert!(text[end..token.start].chars().all(is_blank), "{text:?}");
+        end = token.end;
+    }
+}
+
+fn check_reader(text: &str) {
+    let faults = reader::faults(text);
+    let lines = Lines::new(text);
+    for fault in &faults {
+        assert_eq!(lines.position(fault.offset), Position { line: fault.line, column: fault.column }, "{text:?}");
+    }
+    match reader::read(text) {
+        Ok(forms) => {
+            assert_eq!(faults, [], "{text:?}");
+            for form in forms.into_iter().map(|span| format!(" {}", &text[span])) {
+                assert_eq!(reader::read(&form), Ok(Vec::from_iter(Some(1..form.len()))), "{text:?}");
+            }
+        }
+        Err(fault) => assert!(faults.contains(&fault), "{text:?}"),
+    }
+}
+
+fn check_repair(text: &str, mended: &Repair) {
+    let Repair { text: after, changes } = mended;
+    assert!(matches!(repair(after), Outcome::Valid { .. }), "{text:?} became {after:?}");
+    assert_eq!(text.replace(is_bracket, ""), after.replace(is_bracket, ""));
+    let prose = |text| {
+        let tokens = lexer::tokens(text).filter(|token| matches!(token.kind, Kind::Comment | Kind::Character));
+        Vec::from_iter(tokens.map(|token| token.text(text)))
+    };
+    assert_eq!(prose(text), prose(after), "{text:?} became {after:?}");
+    assert!(!changes.is_empty() && changes.is_sorted_by_key(|change| change.offset), "{text:?}");
+}
+
+/// Checks all properties, and says whether the text was repaired.
+fn check(text: &str) -> bool {
+    check_tokens(text);
+    check_reader(text);
+    let outcome = repair(text);
+    assert_eq!(matches!(outcome, Outcome::Valid { .. }), reader::imbalance(text).is_none(), "{text:?}");
+    match &outcome {
+        Outcome::Repaired(mended) => check_repair(text, mended),
+        Outcome::Declined { rivals, .. } => rivals.iter().for_each(|rival| check_repair(text, rival)),
+        _ => {}
+    }
+    matches!(outcome, Outcome::Repaired(_))
+}
+
+#[test]
+fn properties_hold_on_noise() {
+    let mut rng = Rng::with_seed(1);
+    let repaired = (0..3000).filter(|_| check(&noise(&mut rng))).count();
+    assert!(repaired > 100, "only {repaired} were repaired");
+}
+
+#[test]
+fn properties_hold_on_damaged_code() {
+    let mut rng = Rng::with_seed(2);
+    let repaired = (0..200).filter(|_| check(&damaged(&mut rng))).count();
+    assert!(repaired > 50, "only {repaired} were repaired");
+}
