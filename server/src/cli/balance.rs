@@ -1,10 +1,9 @@
 //! `pillion balance`: bracket repair as a filter, and on files and folders.
 
 use crate::brackets;
-use anyhow::{Context, Result, ensure};
-use pillion_syntax::repair::{MAX_BYTES, Outcome, repair};
-use std::fs::File;
-use std::io::{self, Read, Write};
+use anyhow::{Context, Result};
+use pillion_syntax::repair::{Outcome, repair};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -52,7 +51,7 @@ impl Args {
     }
 
     fn filter(&self) -> Result<Status> {
-        let text = read_text(io::stdin().lock()).context("cannot read stdin")?;
+        let text = brackets::read_text(io::stdin().lock()).context("cannot read stdin")?;
         let outcome = repair(&text);
         let (output, words) = match &outcome {
             Outcome::Repaired(repair) if !self.check => (&repair.text, Some(brackets::list_changes(repair))),
@@ -70,12 +69,11 @@ impl Args {
 
     fn balance_file(&self, path: &Path) -> Result<Status> {
         let name = path.strip_prefix(".").unwrap_or(path).display();
-        let read = || read_text(File::open(path)?);
-        let text = read().with_context(|| format!("cannot read {name}"))?;
+        let text = brackets::read(path).with_context(|| format!("cannot read {name}"))?;
         let outcome = repair(&text);
         let words = match &outcome {
             Outcome::Repaired(repair) if self.write => {
-                brackets::save(path, &repair.text).with_context(|| format!("cannot write {name}"))?;
+                brackets::save(path, &text, &repair.text).with_context(|| format!("cannot write {name}"))?;
                 Some(format!("Repaired:\n{}", brackets::describe_repair(&text, repair)))
             }
             _ => findings(&text, &outcome),
@@ -97,13 +95,6 @@ fn complain(error: anyhow::Error) -> Status {
         let _ = writeln!(io::stderr(), "pillion: {error:#}");
     }
     Status::Misuse
-}
-
-fn read_text(source: impl Read) -> Result<String> {
-    let mut bytes = Vec::new();
-    source.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() <= MAX_BYTES, "it is over the limit of {} MB", MAX_BYTES >> 20);
-    String::from_utf8(bytes).context("it is not UTF-8")
 }
 
 /// A file itself, whatever its name, or the source files in a folder that are neither hidden nor ignored by git.
