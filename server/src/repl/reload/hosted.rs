@@ -2,7 +2,8 @@
 
 use super::Depth;
 use super::outcome::{Loaded, Outcome};
-use super::plan::{Role, Source, Step};
+use super::plan::{Role, Step};
+use super::source::Source;
 use super::stamps::{Stamps, modified};
 use crate::repl::{Evaluation, Limits, Script, Turn};
 use anyhow::Result;

@@ -5,7 +5,10 @@
 mod hosted;
 mod outcome;
 mod plan;
+mod run;
+mod source;
 mod stamps;
+mod survey;
 
 pub use outcome::Loaded;
 pub use stamps::Stamps;
@@ -69,7 +72,7 @@ pub async fn file(
     limits: &Limits<'_>,
 ) -> Result<Loaded> {
     let goal = Goal { files: vec![path.to_owned()], whole: Some(depth), ..Goal::default() };
-    plan::reach(services, turn, goal, limits).await
+    run::reach(services, turn, goal, limits).await
 }
 
 /// Makes sure that these namespaces and all that they require are loaded and current.
@@ -82,7 +85,7 @@ pub async fn current(
     let snapshot = services.index.snapshot().await;
     let main = |ns: &String| plan::files_for(&snapshot, &turn.repl, ns).first().map(|file| file.origin.path.clone());
     let goal = Goal { files: namespaces.iter().filter_map(main).collect(), ..Goal::default() };
-    plan::reach(services, turn, goal, limits).await
+    run::reach(services, turn, goal, limits).await
 }
 
 /// Loads what just changed in these files, each given with its text before; a new file has none.
@@ -94,7 +97,7 @@ pub async fn edited(
 ) -> Result<Loaded> {
     let goal =
         Goal { files: files.iter().map(|(path, _)| path.clone()).collect(), whole: None, before: files.to_vec() };
-    plan::reach(services, turn, goal, limits).await
+    run::reach(services, turn, goal, limits).await
 }
 
 /// As [`Turn::eval`], for `dev` mode: a namespace that is missing is first loaded from disk, and the session's own
@@ -122,7 +125,7 @@ async fn provide(services: &Services, turn: &mut Turn, ns: &str, evaluation: &Ev
         turn.go_home();
     }
     let in_workspace = !plan::files_for(&*services.index.snapshot().await, &turn.repl, ns).is_empty();
-    let note = if in_workspace || plan::is_on_classpath(&turn.repl, ns).await {
+    let note = if in_workspace || survey::is_on_classpath(&turn.repl, ns).await {
         let limits =
             Limits::new(evaluation.timeout.max(DEFAULT_TIMEOUT - evaluation.timeout.min(DEFAULT_TIMEOUT)), &cancel);
         let loaded = namespace(services, turn, ns, Depth::Changed, &limits).await?;

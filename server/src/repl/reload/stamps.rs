@@ -1,6 +1,7 @@
 //! What a REPL is known to have loaded of each file.
 
-use super::plan::{Survey, main_namespace};
+use super::plan::main_namespace;
+use super::survey::Survey;
 use crate::index::{Index, SourceFile};
 use crate::repl::{Dialect, Repl};
 use crate::services::{Services, blocking};
