@@ -13,13 +13,14 @@
 ;;; Failures
 
 (defn source-file
-  "The file of a classpath or absolute `path`. Nil for one in a jar, which is a library's."
+  "The file of a classpath or absolute `path`. Nil for a library's, which is in a jar or a git checkout."
   [path]
   (when (and (string? path) (re-find #"\.clj[cs]?$" path))
     (if (.isAbsolute (File. ^String path))
       path
       (when-let [url (.getResource (RT/baseLoader) path)]
-        (when (= "file" (.getProtocol url)) (str (File. (.toURI url))))))))
+        (when (and (= "file" (.getProtocol url)) (not (str/includes? (.getPath url) "/.gitlibs/")))
+          (str (File. (.toURI url))))))))
 
 (defn- project-frame [^StackTraceElement frame]
   (let [[munged & names] (str/split (.getClassName frame) #"\$")
