@@ -120,13 +120,7 @@ async fn dependent_tests(services: &Services, repl: &Repl, files: &[&FileChange]
     let snapshot = services.index.snapshot().await;
     let mut namespaces = Vec::from_iter(files.iter().filter_map(|file| file.delta.namespace.clone()));
     namespaces.extend(snapshot.dependents(&namespaces));
-    let others = services.repls.running().await;
-    let has_tests = |namespace: &String| {
-        snapshot.files_of(namespace).iter().any(|file| {
-            let around = others.iter().filter(|other| file.origin.path.starts_with(&other.folder));
-            let is_ours = around.map(|other| &other.folder).max().is_none_or(|innermost| *innermost == repl.folder);
-            is_ours && file.has_tests() && repl.dialect.extensions().contains(&file.extension())
-        })
-    };
+    let running = services.repls.running().await;
+    let has_tests = |ns: &String| snapshot.files_of(ns).iter().any(|file| testing::has_tests_for(file, repl, &running));
     namespaces.into_iter().filter(has_tests).collect()
 }

@@ -80,6 +80,9 @@ fn what_left_the_file_is_gone_and_what_changed_takes_effect() {
     let facts = "[(resolve 'geo/old) (geo/join) (more/twice) (geo/area {:type :square}) (geo/area {:type :line})
                   (geo/edges (more/->Line)) (geo/edges (more/square)) @geo/kept @more/state geo/scratch]";
     assert_eq!(agent.value(facts), "[nil #{1} 22 1 7 1 4 5 6 1]");
+
+    project.write("src/sided.clj", "(ns sided) (defprotocol P (f [x])) (extend-type String P (f [_] 1))");
+    assert_eq!(agent.ok("load_namespace", ns("sided")), "Loaded sided.");
 }
 
 #[test]

@@ -133,7 +133,9 @@
                 (vswap! taint update :hard conj class-name))
               (doseq [[v [now-meta now-root]] (versions target)
                       :let [[old-meta old-root] (get before v)
-                            replaced? (not (identical? old-root now-root))
+                            extended? (and (protocol? old-root) (protocol? now-root)
+                                           (= (:on-interface old-root) (:on-interface now-root)))
+                            replaced? (not (or extended? (identical? old-root now-root)))
                             kind (cond (not replaced?) nil
                                        (protocol? old-root) "protocol"
                                        (and class-name old-meta (= (str "->" own) (str (:name old-meta)))) "record type"
@@ -197,7 +199,9 @@
                       :removed (sort (map var-name gone))
                       :kept (sort (map var-name (filter #(= "NO_SOURCE_PATH" (:file (meta %))) kept)))))
             (doseq [[v value method] old-methods
-                    :when (and (instance? clojure.lang.MultiFn (root v)) (identical? method (get (methods (root v)) value)))]
+                    :when (and (instance? clojure.lang.MultiFn (root v)) (identical? method (get (methods (root v)) value)))
+                    ;; Instances of a type's old class are still about, and still need its methods.
+                    :when (not (and (class? value) ((:hard @taint) (.getName ^Class value))))]
               (remove-method (root v) value)
               (vswap! taint update :soft conj (var-name v))
               (vswap! result update :removed concat [(str "method " (var-name v) " " (:text (render value 5 60)))]))))

@@ -2,7 +2,8 @@
 
 mod results;
 
-use super::{Dialect, Evaluation, Limits, Script, Transcript, Turn, reload};
+use super::{Dialect, Evaluation, Limits, Repl, Script, Transcript, Turn, reload};
+use crate::index::SourceFile;
 use crate::services::Services;
 use anyhow::{Context, Result, bail, ensure};
 use parking_lot::Mutex;
@@ -67,16 +68,19 @@ pub async fn run(services: &Services, turn: &mut Turn, selection: Selection, lim
     Ok(tested)
 }
 
+/// Whether `file` has tests that `repl` can load, and lies in no project with a nearer REPL among `running`.
+pub fn has_tests_for(file: &SourceFile, repl: &Repl, running: &[Arc<Repl>]) -> bool {
+    let around = running.iter().map(|other| &other.folder).filter(|folder| file.origin.path.starts_with(folder));
+    let is_ours = around.max().is_none_or(|innermost| *innermost == repl.folder);
+    is_ours && file.has_tests() && repl.dialect.extensions().contains(&file.extension())
+}
+
 async fn all_of_project(services: &Services, turn: &Turn) -> Result<Selection> {
     let (snapshot, repl) = (services.index.snapshot().await, &turn.repl);
-    let others = Vec::from_iter(services.repls.running().await.into_iter().map(|other| other.folder.clone()));
-    let inner =
-        Vec::from_iter(others.iter().filter(|folder| **folder != repl.folder && folder.starts_with(&repl.folder)));
-    let files = snapshot.files().filter(|file| {
-        let path = &file.origin.path;
-        let is_ours = path.starts_with(&repl.folder) && !inner.iter().any(|folder| path.starts_with(folder));
-        is_ours && file.has_tests() && repl.dialect.extensions().contains(&file.extension())
-    });
+    let running = services.repls.running().await;
+    let files = snapshot
+        .files()
+        .filter(|file| file.origin.path.starts_with(&repl.folder) && has_tests_for(file, repl, &running));
     let selection = Selection::namespaces(files.filter_map(|file| Some(file.outline.namespace()?.name.clone())));
     ensure!(
         !selection.0.is_empty(),
