@@ -35,6 +35,7 @@ step("a refused .dir-locals.el grants nothing and runs nothing", async () => {
   await emacs.visit(project.path("deps.edn"));
   await emacs.command("setup", "cursor");
   await sees(emacs.messages, /mcp\.json/);
+  assert.match(await questions(), /^\(MCP client: \)$/);
   assert.equal(project.status().mode, "inspect");
   await restart();
   await sees(emacs.status, /inspect/);
