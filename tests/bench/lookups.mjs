@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
-import { PILLION, Project, median, memory, race, report, repository } from "./lib.mjs";
+import { PILLION, Project, median, memory, race, report, repository, until } from "./lib.mjs";
 
 const libraries = new Project();
 for (const jar of ["nrepl", "medley", "instaparse", "test.check", "tools.reader", "honeysql", "clojure"]) {
@@ -71,8 +71,9 @@ const afterSave = () => {
 report("save a file, then symbol_info, 10 MB", (await race({ afterSave })).afterSave);
 
 await small.nrepl();
-const withRepl = await small.mcp();
+const withRepl = await small.mcp("--mode", "dev");
 const live = () => withRepl.call("symbol_info", { symbol: "map" });
-while (!(await live()).includes("from the REPL"));
-report("symbol_info with a JVM REPL", (await race({ live }, { warmUp: 50 })).live, { target: "1 ms" });
+await until(async () => (await live()).includes("from the REPL"));
+const times = await race({ live, sum: () => withRepl.call("eval", { code: "(+ 1 2)" }) }, { warmUp: 50 });
+report("symbol_info with a JVM REPL", times.live, { baseline: times.sum, against: "eval of (+ 1 2)", target: "1 ms" });
 process.exit();

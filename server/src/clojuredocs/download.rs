@@ -53,13 +53,8 @@ impl Download {
 }
 
 async fn fetch(url: &str, progress: &watch::Sender<Outcome>) -> Result<Vec<u8>> {
-    // Building a client reads the system's certificates.
-    let client = blocking(|| {
-        #[allow(deprecated, reason = "ring lacks only post-quantum key exchange, and needs no CMake to build")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let builder = reqwest::Client::builder().user_agent(concat!("pillion/", env!("CARGO_PKG_VERSION")));
-        builder.timeout(LONGEST_DOWNLOAD).read_timeout(Duration::from_secs(30)).build()
-    });
+    let client =
+        blocking(|| crate::web::client().timeout(LONGEST_DOWNLOAD).read_timeout(Duration::from_secs(30)).build());
     // The address may hold a password, so it stays out of the errors.
     let sent = client.await?.get(url).send().await.and_then(reqwest::Response::error_for_status);
     let (mut response, mut bytes) = (sent.map_err(reqwest::Error::without_url)?, Vec::new());

@@ -10,7 +10,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-/// The largest file that is indexed, in bytes. Its tree takes some thirty times as much while it is parsed.
+/// The largest file that is indexed, in bytes.
 const SIZE_LIMIT: u64 = 4 << 20;
 
 /// The endings of source files, without the dot.

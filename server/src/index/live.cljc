@@ -19,22 +19,25 @@
                       :deprecated (when-let [since (:deprecated m)] (if (true? since) "" (text since)))}))
         here (named scope)
         aliased (fn [s] (or (when here (get (ns-aliases here) (symbol s))) (named s)))
+        mapping (fn [n s]
+                  #?(:clj (get (ns-map n) (symbol nil s))
+                     :default (or (get (ns-interns n) (symbol nil s)) (get (ns-map n) (symbol nil s)))))
+        interned (fn [n s] (let [v (mapping n s)] (when (and (var? v) (= (str v) (str "#'" (ns-name n) "/" s))) v)))
+        others (fn [] (remove #(= 'pillion.runtime (ns-name %)) (all-ns)))
         look (fn [[qualifier s]]
-               (let [sym (symbol nil s)
-                     home (if qualifier (aliased qualifier) here)
-                     mapped (when home
-                              #?(:bb (get (ns-map home) sym)
-                                 :clj (get (ns-map home) sym)
-                                 :default (or (get (ns-interns home) sym) (get (ns-map home) sym))))
-                     referred? (and qualifier (var? mapped) (not= (str mapped) (str "#'" (ns-name home) "/" s)))]
-                 (if (and (var? mapped) (not referred?))
-                   {:var (describe mapped true)}
-                   {:class #?(:clj (when (and (class? mapped) (not qualifier)) (pr-str mapped)) :default nil)
-                    :namespace (when-let [n (if qualifier home (aliased s))] (str (ns-name n)))})))]
+               (let [home (if qualifier (aliased qualifier) here)
+                     found (when home ((if qualifier interned mapping) home s))]
+                 (if (var? found)
+                   {:var (describe found true)}
+                   {:class #?(:clj (when (class? found) (pr-str found)) :default nil)
+                    :namespace (when-let [n (if qualifier home (aliased s))] (str (ns-name n)))
+                    :elsewhere #?(:clj (when-not qualifier
+                                         (mapv #(subs (str %) 2) (take 8 (keep #(interned % s) (others)))))
+                                  :default nil)})))]
     {:scope (some? here)
      :symbols (mapv look symbols)
      :vars (when-let [n (named vars-of)] (mapv #(describe % false) (vals (ns-interns n))))
-     :namespaces (when namespaces (filterv #(not= "pillion.runtime" %) (map #(str (ns-name %)) (all-ns))))
+     :namespaces (when namespaces (mapv #(str (ns-name %)) (others)))
      :classpath (when classpath
                   #?(:bb (vec (.split (str (System/getProperty "java.class.path")) java.io.File/pathSeparator))
                      :clj (-> (mapv #(.getAbsolutePath (java.io.File. ^String %))

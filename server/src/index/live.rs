@@ -45,6 +45,8 @@ pub(super) struct Meaning {
     pub class: Option<String>,
     /// Failing a var, the namespace that the symbol's qualifier names, or that a bare symbol does.
     pub namespace: Option<String>,
+    /// Failing a var, some loaded vars that have a bare symbol's name.
+    pub elsewhere: Option<Vec<String>>,
 }
 
 #[derive(Clone, Deserialize)]

@@ -32,6 +32,7 @@ fn the_repl_speaks_first(project: &Project, client: &mut Client, dev: &mut Clien
     redefined.has("sum ([a b])").has("src/shop/price.clj:3 (from the REPL, where it was redefined").has("Newer.");
     redefined.has("source on disk:\n(defn sum \"Adds prices.\"");
     info(client, "shop.price/extra String").has("no definition found on disk").has("java.lang.String\nclass");
+    missing(client, "extra").has("Did you mean shop.price/extra");
     missing(client, "shop.price/map").has("shop.price has no `map`");
 
     project.write("src/shop/price.clj", PRICE.replace("tax [n]", "tax [n rate]") + "(def added 1)");

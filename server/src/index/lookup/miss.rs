@@ -41,8 +41,8 @@ fn names_in(files: &[Arc<SourceFile>]) -> impl Iterator<Item = &str> {
         .map(|definition| definition.name.as_str())
 }
 
-/// For a symbol without a namespace.
-pub(super) fn bare(sources: &Sources, name: &str, scope: Option<&str>) -> String {
+/// For a symbol without a namespace, given the `loaded` vars that have its name.
+pub(super) fn bare(sources: &Sources, name: &str, scope: Option<&str>, loaded: Vec<String>) -> String {
     let elsewhere = definers(sources, name);
     if !elsewhere.is_empty() {
         let problem = scope.map_or("is ambiguous".into(), |scope| format!("is not defined or referred in {scope}"));
@@ -69,6 +69,8 @@ pub(super) fn bare(sources: &Sources, name: &str, scope: Option<&str>) -> String
             near.insert(0, format!("{library}/{name}"));
         }
     }
+    near.retain(|near| !loaded.contains(near));
+    near.splice(..0, loaded);
     let place = scope.map_or("clojure.core or the workspace".into(), String::from);
     let no_core =
         if core.is_empty() { format!(" Clojure's own jar was not found. {NO_LIBRARY}") } else { String::new() };

@@ -29,7 +29,8 @@ enum Subject {
     Namespace(String),
     /// An answer that needs nothing more.
     Said(String),
-    Unknown,
+    /// With the loaded vars of that name.
+    Unknown(Vec<String>),
 }
 
 impl Lookup<'_> {
@@ -113,7 +114,7 @@ impl Work {
                 Subject::Var { card, .. } => Ok(card.describe(sources, &self.query, has_repl)?),
                 Subject::Namespace(name) => Ok(card::namespace(sources, &name)),
                 Subject::Said(text) => Ok(text),
-                Subject::Unknown => Err(miss::bare(sources, &shorten(symbol, 100), scope)),
+                Subject::Unknown(loaded) => Err(miss::bare(sources, &shorten(symbol, 100), scope, loaded)),
             };
             any_found |= part.is_ok();
             parts.push(part.unwrap_or_else(|miss| miss));
@@ -169,7 +170,7 @@ impl Resolver<'_> {
         }
         match miss::definers(self.sources, text).as_slice() {
             [only] if self.may_guess => self.unconfirmed(only.clone(), symbol),
-            _ => Subject::Unknown,
+            _ => Subject::Unknown(meaning.elsewhere.unwrap_or_default()),
         }
     }
 

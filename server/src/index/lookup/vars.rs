@@ -93,11 +93,11 @@ fn list(
 
     let mut rows = Vec::new();
     for file in &files {
-        let before = rows.len();
+        let (before, mut winners) = (rows.len(), BTreeMap::new());
         for definition in &file.outline.definitions {
             let home = &file.outline.namespace_of(definition).name;
-            let in_force =
-                definition_among(std::slice::from_ref(file), &VarName::new(home, &definition.name), platform);
+            let find = || definition_among(std::slice::from_ref(file), &VarName::new(home, &definition.name), platform);
+            let in_force = winners.entry((home, &definition.name)).or_insert_with(find).as_ref();
             let in_force = in_force.filter(|written| std::ptr::eq(written.definition(), definition));
             let var = live.get(definition.name.as_str()).filter(|_| home == namespace);
             let is_public =
@@ -107,7 +107,7 @@ fn list(
                 let is_loadable =
                     is_public && definition.kind.is_var() && definition.feature.is_none() && home == namespace;
                 let state = match (var, in_force) {
-                    (Some(var), Some(written)) if Agreement::of(var, &written) != Agreement::Same => {
+                    (Some(var), Some(written)) if Agreement::of(var, written) != Agreement::Same => {
                         Some("differs at the REPL")
                     }
                     (None, _) if loaded.is_some() && is_loadable => Some("not loaded"),

@@ -6,6 +6,7 @@
 mod kind;
 mod literal;
 mod parse;
+mod plain;
 mod print;
 mod reuse;
 mod salvage;

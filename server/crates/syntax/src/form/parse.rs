@@ -1,12 +1,13 @@
 //! Runs tree-sitter and copies its tree, without recursion, into a flat vector that is cheap to walk.
 
 use std::cell::RefCell;
+use std::ops::ControlFlow;
 use std::sync::LazyLock;
 
-use tree_sitter::{Language, Parser};
+use tree_sitter::{Language, ParseOptions, ParseState, Parser};
 
+use super::plain::Plain;
 use super::{Kind, Node, Role, Tree};
-use crate::lexer::{self, Kind as Token, Prefix};
 
 /// The deepest nesting that a tree may have. Each bracket and each prefix such as `'` or `^` is one level.
 pub const MAX_DEPTH: usize = 400;
@@ -69,7 +70,9 @@ fn kind_named(name: &str) -> Option<Kind> {
     })
 }
 
-fn run_parser(text: &[u8]) -> tree_sitter::Tree {
+/// The tree, or the offset of an error that too much text follows: recovery takes time with the square of the errors.
+fn run_parser(text: &[u8]) -> Result<tree_sitter::Tree, usize> {
+    const MOST_AFTER_ERROR: usize = 16 * 1024;
     thread_local! {
         static PARSER: RefCell<Parser> = RefCell::new({
             let mut parser = Parser::new();
@@ -77,65 +80,49 @@ fn run_parser(text: &[u8]) -> tree_sitter::Tree {
             parser
         });
     }
-    PARSER.with_borrow_mut(|parser| parser.parse(text, None)).expect("the parser has a language and no deadline")
+    let mut error = None;
+    let mut watch = |state: &ParseState| {
+        let offset = state.current_byte_offset();
+        error = error.or(state.has_error().then_some(offset));
+        let is_too_far = error.is_some_and(|error| offset > error + MOST_AFTER_ERROR);
+        if is_too_far { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    let tree = PARSER.with_borrow_mut(|parser| {
+        parser.reset();
+        let options = ParseOptions::new().progress_callback(&mut watch);
+        parser.parse_with_options(&mut |at, _| text.get(at..).unwrap_or_default(), None, Some(options))
+    });
+    tree.ok_or(error.unwrap_or_default())
 }
 
 /// Runs tree-sitter alone, as the baseline for benchmarks. Says whether the text parsed.
 pub fn parse_and_discard(text: &str) -> bool {
-    !run_parser(text.as_bytes()).root_node().has_error()
-}
-
-/// The text with each token spelt in the plainest way of the same length, and blanks between the tokens.
-///
-/// The grammar cuts some tokens otherwise than Clojure does: `true/x`, `:/'a`, `1abc`, a comment that a lone CR ends.
-/// Given this text it only has to find the nesting, so the tree cannot hide a form that the reader would see.
-fn plain_spelling(text: &str) -> Result<Vec<u8>, ParseError> {
-    let mut plain = vec![b' '; text.len()];
-    let mut depth = 0_usize;
-    for token in lexer::tokens(text) {
-        let (source, target) = (token.text(text), &mut plain[token.range()]);
-        let mut spell = |first: &[u8], rest: u8, last: &[u8]| {
-            target.fill(rest);
-            target.iter_mut().zip(first).for_each(|(byte, new)| *byte = *new);
-            target.iter_mut().rev().zip(last).for_each(|(byte, new)| *byte = *new);
-        };
-        match token.kind {
-            Token::Symbol if !matches!(source, "nil" | "true" | "false") => spell(b"", b'x', b""),
-            Token::Keyword => spell(b":", b'x', b""),
-            Token::Number => spell(b"", b'1', b""),
-            Token::String | Token::Character => spell(b"\"", b'x', b"\""),
-            Token::UnclosedString => spell(b"\"", b'x', b""),
-            Token::Regex => spell(b"#\"", b'x', b"\""),
-            Token::SymbolicValue => spell(b"##", b'x', b""),
-            Token::Prefix(Prefix::Tag) => spell(b"#", b'x', b""),
-            Token::Prefix(Prefix::NamespacedMap) => spell(b"#:", b'x', b""),
-            Token::Prefix(Prefix::Eval) => spell(b"#'", b' ', b""),
-            Token::Comment => {
-                spell(b"", b';', b"");
-                plain.get_mut(token.end).into_iter().for_each(|line_end| *line_end = b'\n');
-            }
-            _ => target.copy_from_slice(source.as_bytes()),
-        }
-        match token.kind {
-            Token::Open(_) if depth == MAX_DEPTH => return Err(ParseError::TooDeep { offset: token.start }),
-            Token::Open(_) => depth += 1,
-            Token::Close(_) => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-    }
-    Ok(plain)
+    run_parser(text.as_bytes()).is_ok_and(|tree| !tree.root_node().has_error())
 }
 
 impl<'t> Tree<'t> {
     /// Parses `text`, which may start with a byte order mark. Spans are offsets into `text` as given.
     pub fn parse(text: &'t str) -> Result<Self, ParseError> {
         let end = i32::try_from(text.len()).map_err(|_| ParseError::TooLarge)? as u32;
-        let parsed = run_parser(&plain_spelling(text)?);
+        let plain = Plain::of(text)?;
         let root = Node { kind: Kind::Root, role: Role::Child, start: 0, bare_start: 0, end, parent: 0, after: 0 };
         let mut nodes = Vec::with_capacity(text.len() / 8 + 1);
         nodes.push(root);
-        let mut builder = Builder { tree: Tree { text, nodes, error: None }, open: vec![Open::at(0)] };
-        builder.copy(&parsed)?;
+        let mut builder = Builder { tree: Tree { text, nodes, error: None }, open: Vec::new() };
+        for (offset, piece) in plain.pieces() {
+            builder.open.push(Open::at(0));
+            match run_parser(piece) {
+                Ok(parsed) => builder.copy(&parsed, offset)?,
+                Err(error) => {
+                    builder.tree.error.get_or_insert(offset + error);
+                    builder.add(Kind::Error, offset, offset + piece.len());
+                    builder.close();
+                }
+            }
+        }
+        if builder.tree.error.is_some() {
+            builder.tree.align();
+        }
         Ok(builder.tree)
     }
 
@@ -167,7 +154,8 @@ struct Builder<'t> {
 }
 
 impl Builder<'_> {
-    fn copy(&mut self, parsed: &tree_sitter::Tree) -> Result<(), ParseError> {
+    /// Adds the forms of a piece that starts at `offset` to the root.
+    fn copy(&mut self, parsed: &tree_sitter::Tree, offset: usize) -> Result<(), ParseError> {
         let kinds = KINDS.as_slice();
         let root = parsed.root_node();
         let broken = root.has_error();
@@ -175,20 +163,21 @@ impl Builder<'_> {
         let mut more = cursor.goto_first_child();
         while more {
             let node = cursor.node();
+            let start = offset + node.start_byte();
             let kind = match kinds.get(usize::from(node.kind_id())) {
                 Some(&kind) => kind,
                 None => Some(Kind::Error),
             };
             if broken && self.tree.error.is_none() && is_fault(node, kind) {
-                self.tree.error = Some(node.start_byte());
+                self.tree.error = Some(start);
             }
-            self.end_metadata(node, kind);
+            self.end_metadata(start, kind);
             if let Some(kind) = kind.filter(|_| !(broken && node.is_missing()))
-                && let Some(index) = self.add(kind, node.start_byte(), node.end_byte())
+                && let Some(index) = self.add(kind, start, offset + node.end_byte())
                 && cursor.goto_first_child()
             {
                 if self.open.len() > MAX_DEPTH {
-                    return Err(ParseError::TooDeep { offset: node.start_byte() });
+                    return Err(ParseError::TooDeep { offset: start });
                 }
                 self.open.push(Open::at(index));
                 continue;
@@ -199,24 +188,21 @@ impl Builder<'_> {
             }
         }
         self.close();
-        if broken && (root.is_error() || self.tree.error.is_none()) {
-            self.tree.error = Some(root.start_byte());
-        }
         if broken {
-            self.tree.align();
+            self.tree.error.get_or_insert(offset + root.start_byte());
         }
         Ok(())
     }
 
     /// Notes where a form proper starts, at the first thing in it that follows its metadata.
-    fn end_metadata(&mut self, node: tree_sitter::Node, kind: Option<Kind>) {
+    fn end_metadata(&mut self, start: usize, kind: Option<Kind>) {
         let Some(open) = self.open.last_mut() else { return };
         match kind {
             Some(Kind::Meta) => open.in_metadata = open.index != 0,
             Some(Kind::Comment | Kind::Discard) => {}
             _ if open.in_metadata => {
                 open.in_metadata = false;
-                self.tree.nodes[open.index as usize].bare_start = node.start_byte() as u32;
+                self.tree.nodes[open.index as usize].bare_start = start as u32;
             }
             _ => {}
         }

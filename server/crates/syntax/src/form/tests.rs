@@ -70,6 +70,14 @@ fn broken_text_has_a_tree_and_an_error() {
 }
 
 #[test]
+fn a_form_full_of_errors_is_given_up() {
+    let text = format!("[{}]\n(b)", "(^)".repeat(100_000));
+    let tree = Tree::parse(&text).unwrap();
+    assert!(tree.error().is_some());
+    assert_eq!(tree.forms().map(Form::kind).collect::<Vec<_>>(), [Kind::Error, Kind::List]);
+}
+
+#[test]
 fn depth_is_bounded() {
     let nested = |depth| "(".repeat(depth) + &")".repeat(depth);
     assert!(Tree::parse(&nested(MAX_DEPTH)).is_ok());

@@ -4,6 +4,7 @@ mod aliases;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashSet;
 use std::fmt;
 
 use crate::form::{Form, Kind, Tree};
@@ -59,7 +60,8 @@ pub fn check_tree(path: &str, tree: &Tree) -> Vec<Finding> {
     if tree.error().is_none() && !path.ends_with(".edn") {
         let (outline, uses) = (Outline::of(tree), scope::uses(tree));
         found.extend(misplaced_namespace(&path.replace('\\', "/"), tree.text(), &outline));
-        found.extend(uses.iter().filter_map(|found_use| odd_bindings(found_use, &outline)));
+        let defined = outline.definitions.iter().map(|definition| definition.name.as_str()).collect();
+        found.extend(uses.iter().filter_map(|found_use| odd_bindings(found_use, &outline, &defined)));
         found.extend(aliases::unknown(tree, &outline, &uses));
     }
     locate(tree.text(), found)
@@ -112,7 +114,7 @@ const BINDING_FORMS: [&str; 15] = [
     "let*",
 ];
 
-fn odd_bindings(head: &Use, outline: &Outline) -> Option<Found> {
+fn odd_bindings(head: &Use, outline: &Outline, defined: &HashSet<&str>) -> Option<Found> {
     let name = head.name.name;
     let list = head.form.parent().filter(|_| head.role == Role::Code && BINDING_FORMS.contains(&name))?;
     let vector = list.child(1).filter(|form| form.kind() == Kind::Vector && list.head() == Some(head.name))?;
@@ -120,7 +122,7 @@ fn odd_bindings(head: &Use, outline: &Outline) -> Option<Found> {
     let own_features = || vector.children().flat_map(Form::arms).map(|(feature, _)| feature);
     let odd = if own_features().next().is_none() { is_odd("default") } else { own_features().take(16).any(is_odd) };
     let is_from_core = || {
-        let has_namesake = outline.definitions.iter().any(|definition| definition.name == name);
+        let has_namesake = defined.contains(name);
         let context = Context { namespace: outline.namespace_at(list.span().start), has_namesake };
         Target { namespace: "clojure.core", name, protocol: None }.is_meant_by(head, context)
     };

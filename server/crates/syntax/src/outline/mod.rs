@@ -48,7 +48,8 @@ impl Outline {
 
     /// The namespace in force at a byte offset.
     pub fn namespace_at(&self, offset: usize) -> &Namespace {
-        self.namespaces.iter().rfind(|ns| ns.extent.contains(&offset)).unwrap_or(&self.namespaces[0])
+        let begun = &self.namespaces[..self.namespaces.partition_point(|ns| ns.extent.start <= offset)];
+        begun.iter().rfind(|ns| ns.extent.contains(&offset)).unwrap_or(&self.namespaces[0])
     }
 
     /// The namespace that a definition of this outline is made in.

@@ -19,7 +19,8 @@ impl<'t> Walker<'t, '_> {
     fn call(&mut self, form: Form<'t>, head: Name<'t>, arguments: &[Form<'t>]) {
         let is_vector = |form: &Form| form.kind() == Kind::Vector;
         // A step of `->` lacks its first argument.
-        let (subject, rest) = arguments.split_at(if is_threaded(form) { 0 } else { arguments.len().min(1) });
+        let is_cut = matches!(head.name, "as->" | "case" | "." | "..") && is_threaded(form);
+        let (subject, rest) = arguments.split_at(if is_cut { 0 } else { arguments.len().min(1) });
         match (head.name, arguments) {
             ("ns", _) if head.in_core().is_some() => {}
             ("quote", _) => self.quoted(form),
