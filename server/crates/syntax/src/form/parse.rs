@@ -1,16 +1,19 @@
 //! Runs tree-sitter and copies its tree, without recursion, into a flat vector that is cheap to walk.
 
 use std::cell::RefCell;
-use std::ops::ControlFlow;
 use std::sync::LazyLock;
 
-use tree_sitter::{Language, ParseOptions, ParseState, Parser};
+use tree_sitter::{Language, Parser};
 
 use super::plain::Plain;
 use super::{Kind, Node, Role, Tree};
+use crate::reader::{self, FaultKind};
 
 /// The deepest nesting that a tree may have. Each bracket and each prefix such as `'` or `^` is one level.
 pub const MAX_DEPTH: usize = 400;
+
+/// In bytes. Other text that does not parse becomes one [`Kind::Error`] with nothing in it.
+const LONGEST_RECOVERY: usize = 12 * 1024;
 
 /// Why a text has no tree. Text that merely does not read still has one; see [`Tree::error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -70,9 +73,7 @@ fn kind_named(name: &str) -> Option<Kind> {
     })
 }
 
-/// The tree, or the offset of an error that too much text follows: recovery takes time with the square of the errors.
-fn run_parser(text: &[u8]) -> Result<tree_sitter::Tree, usize> {
-    const MOST_AFTER_ERROR: usize = 16 * 1024;
+fn run_parser(text: &[u8]) -> tree_sitter::Tree {
     thread_local! {
         static PARSER: RefCell<Parser> = RefCell::new({
             let mut parser = Parser::new();
@@ -80,24 +81,21 @@ fn run_parser(text: &[u8]) -> Result<tree_sitter::Tree, usize> {
             parser
         });
     }
-    let mut error = None;
-    let mut watch = |state: &ParseState| {
-        let offset = state.current_byte_offset();
-        error = error.or(state.has_error().then_some(offset));
-        let is_too_far = error.is_some_and(|error| offset > error + MOST_AFTER_ERROR);
-        if is_too_far { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    };
-    let tree = PARSER.with_borrow_mut(|parser| {
-        parser.reset();
-        let options = ParseOptions::new().progress_callback(&mut watch);
-        parser.parse_with_options(&mut |at, _| text.get(at..).unwrap_or_default(), None, Some(options))
-    });
-    tree.ok_or(error.unwrap_or_default())
+    PARSER.with_borrow_mut(|parser| parser.parse(text, None)).expect("the parser has a language and no deadline")
+}
+
+/// Where a piece has a fault that tree-sitter would have to recover from.
+fn structural_fault(piece: &str) -> Option<usize> {
+    use FaultKind::*;
+    let faults = reader::faults(piece);
+    let is_literal = |kind: &_| matches!(kind, BadNumber(_) | BadCharacter(_) | BadEscape(_) | BadSymbol(_));
+    let is_content = |kind: &_| matches!(kind, OddMap | DuplicateKey(_) | DuplicateElement(_) | NestedFunction);
+    faults.iter().find(|fault| !is_literal(&fault.kind) && !is_content(&fault.kind)).map(|fault| fault.offset)
 }
 
 /// Runs tree-sitter alone, as the baseline for benchmarks. Says whether the text parsed.
 pub fn parse_and_discard(text: &str) -> bool {
-    run_parser(text.as_bytes()).is_ok_and(|tree| !tree.root_node().has_error())
+    !run_parser(text.as_bytes()).root_node().has_error()
 }
 
 impl<'t> Tree<'t> {
@@ -111,9 +109,11 @@ impl<'t> Tree<'t> {
         let mut builder = Builder { tree: Tree { text, nodes, error: None }, open: Vec::new() };
         for (offset, piece) in plain.pieces() {
             builder.open.push(Open::at(0));
-            match run_parser(piece) {
-                Ok(parsed) => builder.copy(&parsed, offset)?,
-                Err(error) => {
+            // Recovery takes time with the square of the faults and stack with their number, so it gets one short piece.
+            let may_recover = piece.len() <= LONGEST_RECOVERY && builder.tree.error.is_none();
+            match (!may_recover).then(|| structural_fault(&text[offset..offset + piece.len()])).flatten() {
+                None => builder.copy(&run_parser(piece), offset)?,
+                Some(error) => {
                     builder.tree.error.get_or_insert(offset + error);
                     builder.add(Kind::Error, offset, offset + piece.len());
                     builder.close();
