@@ -1,6 +1,7 @@
 //! `pillion tools` and `call` as a client of other MCP servers, and in OpenAI's shape.
 
 use crate::harness::*;
+#[cfg(unix)]
 use rustix::process::{Pid, Signal, kill_process};
 
 fn script(name: &str) -> String {
@@ -139,6 +140,7 @@ fn several_servers_become_one_set_of_openai_functions() {
     assert!(runtime.wait().success());
 }
 
+#[cfg(unix)]
 #[test]
 fn a_silent_call_is_cancelled_and_no_program_is_left_behind() {
     let project = Project::new();

@@ -1,6 +1,7 @@
 //! The control channel: the shell's commands, and `pillion editor` as a plugin uses it.
 
 use crate::harness::*;
+#[cfg(unix)]
 use rustix::process::{Pid, Signal, kill_process};
 
 /// The harness's client will do: the control protocol ignores `jsonrpc`.
@@ -176,6 +177,7 @@ fn a_server_from_the_shell_outlives_its_editors() {
     assert_eq!(editor(&project, &[]).1["joined"], true);
 }
 
+#[cfg(unix)]
 #[test]
 fn the_last_event_tells_a_stop_from_a_crash_and_from_a_failed_start() {
     let project = Project::new();

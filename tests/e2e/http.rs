@@ -3,6 +3,7 @@
 use crate::harness::*;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
+#[cfg(unix)]
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
@@ -169,6 +170,7 @@ fn a_generated_token_is_private_and_lasts_one_run() {
         let mut site = Site::start(&project, None, &[]);
         let file = Path::new(&site.token_place);
         assert!(file.starts_with(&project.home));
+        #[cfg(unix)]
         assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
         site.greet(&[&format!("Authorization: Bearer {old}")]).has("HTTP/1.1 401");
         old = std::fs::read_to_string(file).unwrap();

@@ -4,11 +4,12 @@ use crate::harness::*;
 use pillion_relay::framing::MAX_LINE;
 use pillion_relay::proof::{self, Secret};
 use pillion_relay::rendezvous::{Record, Rendezvous};
+#[cfg(unix)]
 use rustix::process::{Pid, Signal, kill_process};
-use std::fs;
 use std::io::{Read, Write};
 use std::net::TcpListener;
-use std::os::unix::fs::PermissionsExt;
+#[cfg(unix)]
+use std::{fs, os::unix::fs::PermissionsExt};
 
 /// A call that needs no REPL, and fails only when there is no server.
 fn reaches_server(client: &mut Client) -> bool {
@@ -98,6 +99,7 @@ fn piped_requests_are_answered_and_then_it_exits() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn it_finds_the_server_by_folder_link_or_from_below_but_not_from_a_worktree() {
     let project = Project::new();
@@ -125,6 +127,7 @@ fn a_relay_stays_with_its_workspace_while_that_server_is_down() {
     wait_until("the relay notices", || client.err("eval", json!({})).contains("shop/src is not running"));
 }
 
+#[cfg(unix)]
 #[test]
 fn a_suspended_server_is_named_and_used_again_when_it_resumes() {
     let project = Project::new();
@@ -167,6 +170,7 @@ fn a_listener_without_the_secret_hears_nothing_of_the_client() {
     assert!(lengths.iter().all(|&length| length <= proof::HELLO_LEN), "{lengths:?}");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_secret_file_that_others_can_read_or_that_is_a_link_is_not_trusted() {
     let project = Project::new();

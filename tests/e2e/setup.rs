@@ -2,6 +2,7 @@
 
 use crate::harness::*;
 use std::fs;
+#[cfg(unix)]
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 use std::process::Command;
@@ -125,6 +126,7 @@ fn a_file_that_cannot_be_merged_is_refused_and_nothing_is_written() {
     assert!(!project.path(".cursor").exists());
 }
 
+#[cfg(unix)]
 #[test]
 fn links_and_permissions_are_kept_but_a_project_cannot_link_outside() {
     let project = Project::new();
@@ -139,6 +141,7 @@ fn links_and_permissions_are_kept_but_a_project_cannot_link_outside() {
     assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o640);
 }
 
+#[cfg(unix)]
 #[test]
 fn the_hook_joins_other_hooks_once_and_programs_in_the_home_folder_are_named_from_it() {
     let project = Project::new();
@@ -159,6 +162,7 @@ fn the_hook_joins_other_hooks_once_and_programs_in_the_home_folder_are_named_fro
     run(&project, "doctor").err().has("ok    client     Claude Code");
 }
 
+#[cfg(unix)]
 #[test]
 fn doctor_names_each_broken_link_and_runs_no_configured_command() {
     let project = Project::new();

@@ -2,6 +2,7 @@
 
 mod libraries;
 mod rename;
+#[cfg(unix)]
 mod safety;
 mod verify;
 

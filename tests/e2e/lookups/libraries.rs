@@ -37,6 +37,7 @@ fn the_project_file_or_its_cache_names_the_version() {
     info(&mut client, "lib.core/f").has("Of 1.10.");
 }
 
+#[cfg(unix)]
 #[test]
 fn no_path_leads_outside() {
     let project = shop();

@@ -2,6 +2,7 @@
 
 use super::*;
 use std::io::Read;
+#[cfg(unix)]
 use std::os::unix::fs::PermissionsExt;
 
 /// A client that finds no programs but those in `folder`.
@@ -51,6 +52,7 @@ printf '{"findings":[{"filename":"%s","row":2,"col":3,"level":"warning","message
 exit 2
 "#;
 
+#[cfg(unix)]
 #[test]
 fn clj_kondo_gets_the_repositorys_hooks_only_in_dev_mode() {
     let project = shop();

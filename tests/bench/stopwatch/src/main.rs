@@ -16,6 +16,7 @@ const BATCH: usize = 50;
 
 struct Bare {
     socket: TcpStream,
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
     is_tuned: bool,
     session: String,
 }
