@@ -75,6 +75,11 @@ impl Setup {
             self.scope() == Scope::Global || !matches!(self.route, Route::Standalone(Some(_))),
             "--mode needs --global: in a project's file it would grant that mode to everyone who checks the project out"
         );
+        ensure!(
+            self.client.spec().finding != Finding::AbsolutePath || self.workspace.root().to_str().is_some(),
+            "{}'s config cannot name this workspace, because its path is not UTF-8",
+            self.client.title()
+        );
         let change = |path: PathBuf, merge: &dyn Fn(&str) -> Result<String>| {
             let texts = read(&path).and_then(|before| Ok((merge(&before)?, before)));
             let (after, before) =
