@@ -1,0 +1,3 @@
+# shellcheck shell=bash
+# The linter of the shell scripts.
+need_apt shellcheck
