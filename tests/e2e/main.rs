@@ -14,9 +14,12 @@ mod hook;
 mod http;
 mod lookups;
 mod mcp;
+#[cfg(unix)]
+mod mess;
 mod project;
 mod relay;
 mod repl;
+#[cfg(unix)]
 mod serve;
 mod setup;
 #[cfg(target_os = "linux")]

@@ -183,6 +183,13 @@ pub fn source_files(folder: &Path, wanted: fn(&Path) -> bool) -> Vec<PathBuf> {
 fn list(root: &Path, wanted: fn(&Path) -> bool) -> Listing {
     // Outside a repository its own ignore files still count, but not those of the folders above.
     let in_repository = root.ancestors().any(|folder| folder.join(".git").exists());
+    let listing = walk(root, wanted, in_repository);
+    // A repository that ignores all of it, as one of dotfiles in the home folder does, is not this project's.
+    let is_disowned = in_repository && listing.files.is_empty() && listing.projects.is_empty();
+    if is_disowned && !root.join(".git").exists() { walk(root, wanted, false) } else { listing }
+}
+
+fn walk(root: &Path, wanted: fn(&Path) -> bool, in_repository: bool) -> Listing {
     let mut walk = ignore::WalkBuilder::new(root);
     walk.require_git(in_repository).parents(in_repository);
     walk.filter_entry(|entry| entry.depth() == 0 || !is_build_output(entry.path()));
