@@ -29,7 +29,7 @@ impl Placed {
 pub(super) fn placed(text: &str, range: Range<usize>) -> Layout<'_> {
     let start = range.start.max(bom_len(text));
     let tokens = lexer::tokens_from(&text[..range.end], start);
-    Layout { bytes: text.as_bytes(), tokens, at: start, line: start as u32, column: 0, last_end: start }
+    Layout { bytes: text.as_bytes(), tokens, at: start, line: start as u32, column: 0, last_end: None }
 }
 
 pub(super) struct Layout<'a> {
@@ -39,7 +39,7 @@ pub(super) struct Layout<'a> {
     at: usize,
     line: u32,
     column: u32,
-    last_end: usize,
+    last_end: Option<usize>,
 }
 
 impl Layout<'_> {
@@ -71,8 +71,8 @@ impl Iterator for Layout<'_> {
             self.at += found;
         }
         self.advance(token.start);
-        let starts_line = self.line as usize >= self.last_end;
-        self.last_end = token.end;
+        let starts_line = self.last_end.is_none_or(|end| self.line as usize > end);
+        self.last_end = Some(token.end);
         Some(Placed { token, line: self.line, column: self.column, starts_line })
     }
 }

@@ -102,7 +102,7 @@ fn is_sound(text: &str, edits: &[(usize, Edit)], chunks: &Chunks) -> bool {
             let (old, new) = (old.next().map_or("", |old| old.text(before)), new.text(&after));
             old == new || old.strip_prefix('#') == Some(new)
         });
-    keeps_words && old.next().is_none() && balance.holds()
+    keeps_words && old.next().is_none() && balance.holds() && bom_len(&after) == bom_len(before)
 }
 
 /// What the `fit` example needs to derive the model's weights.

@@ -98,7 +98,7 @@ impl Margin {
             depth if Some(depth) == self.first_argument => Alignment::UnderFirstArgument,
             depth @ ..64 if self.columns >> depth == 1 => Alignment::UnderLastForm,
             depth @ ..64 if self.columns >> depth & 1 == 1 => Alignment::UnderOtherForm,
-            ..=4 => Alignment::Near,
+            3 | 4 => Alignment::Near,
             _ => Alignment::Far,
         }
     }

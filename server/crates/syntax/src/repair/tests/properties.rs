@@ -107,6 +107,10 @@ fn check(text: &str) -> bool {
 
 #[test]
 fn properties_hold_on_noise() {
+    // A line end can be a character, and then the next line's first bracket is all that ends it.
+    check("a \\\r(#_");
+    // Moved to the very start, this character would become a byte order mark.
+    check(")\u{feff}#!}");
     let mut rng = Rng::with_seed(1);
     let repaired = (0..3000).filter(|_| check(&noise(&mut rng))).count();
     assert!(repaired > 100, "only {repaired} were repaired");
