@@ -116,15 +116,17 @@ fn bad_definitions_are_left_out_and_explained(agent: &mut Client) {
 fn calls_are_bounded(project: &Project, agent: &mut Client) {
     agent.value(
         r#"(defn huge {:pillion/tool true} [_] {:all (range)})
-           (defn exact {:pillion/tool true} [_] {:big 12345678901234567890N :price 1.10M :java (java.util.HashMap. {"a" 1})})
+           (defn exact {:pillion/tool true} [_] {:big 12345678901234567890N :price 1.10M :java (java.util.HashMap. {"a" (int-array [1])})})
+           (defn clash {:pillion/tool true} [_] {:a 1 "a" 2})
            (defn brief {:pillion/tool {:timeout-ms 50}} [_] (Thread/sleep 600000))
            (defn slow {:pillion/tool {:timeout-ms 600000}} [_] (spit "started" "") (Thread/sleep 600000))"#,
     );
     let huge = result(agent, "huge", json!({}));
     huge["content"][0]["text"].as_str().unwrap().has("{:all (0 1 2").has("too large");
     assert!(huge["structuredContent"].is_null());
-    let exact = json!({"big": "12345678901234567890", "price": "1.10", "java": {"a": 1}});
+    let exact = json!({"big": "12345678901234567890", "price": "1.10", "java": {"a": [1]}});
     assert_eq!(result(agent, "exact", json!({}))["structuredContent"], exact);
+    assert!(result(agent, "clash", json!({}))["structuredContent"].is_null());
     agent.err("brief", json!({})).has("timed out").has(":timeout-ms");
 
     let start_slow = |agent: &mut Client| {

@@ -175,7 +175,7 @@ fn a_generated_token_is_private_and_lasts_one_run() {
         site.greet(&[&format!("Authorization: Bearer {old}")]).has("HTTP/1.1 401");
         old = std::fs::read_to_string(file).unwrap();
         site.greet(&[&format!("authorization: bearer {old}")]).has("serverInfo");
-        project.run(&["status"]).ok().lacks(&old);
+        project.run(&["status"]).ok().has(&site.url).lacks(&old);
         project.run(&["stop"]).ok();
         site.server.wait();
         assert!(!file.exists());

@@ -45,7 +45,8 @@ impl Status {
             ("editors", status.editors.to_string()),
             ("relay", status.relay.text),
         ];
-        rows.iter().try_for_each(|(name, value)| writeln!(stdout(), "{name:<10} {value}"))?;
+        let mut rows = rows.into_iter().chain(status.http.map(|url| ("HTTP", url)));
+        rows.try_for_each(|(name, value)| writeln!(stdout(), "{name:<10} {value}"))?;
         Ok(ExitCode::SUCCESS)
     }
 }

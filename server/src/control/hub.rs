@@ -33,14 +33,15 @@ pub struct Hub {
     /// The last words, once the server has stopped. Each connection holds a receiver until it has passed them on.
     pub(super) goodbye: watch::Sender<Option<String>>,
     port: u16,
+    http: Option<String>,
     backlog: Mutex<VecDeque<Arc<Entry>>>,
     calls: broadcast::Sender<Arc<Entry>>,
 }
 
 impl Hub {
-    pub fn new(gate: Arc<Gate>, port: u16) -> Arc<Self> {
+    pub fn new(gate: Arc<Gate>, port: u16, http: Option<String>) -> Arc<Self> {
         let (stop, editors, goodbye, backlog) = Default::default();
-        Arc::new(Self { gate, stop, editors, goodbye, port, backlog, calls: broadcast::Sender::new(256) })
+        Arc::new(Self { gate, stop, editors, goodbye, port, http, backlog, calls: broadcast::Sender::new(256) })
     }
 
     /// Never returns. Connections outlive it, to hear the goodbye.
@@ -105,6 +106,7 @@ impl Hub {
             workspace: services.workspace.root().display().to_string(),
             pid: std::process::id(),
             port: self.port,
+            http: self.http.clone(),
             mode,
             base_mode: modes.base(),
             evaluation: mode == Mode::Dev,

@@ -123,6 +123,9 @@ pub struct Status {
     pub workspace: String,
     pub pid: u32,
     pub port: u16,
+    /// The URL of MCP over HTTP.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub http: Option<String>,
     pub mode: Mode,
     pub base_mode: Mode,
     pub evaluation: bool,

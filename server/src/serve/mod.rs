@@ -37,7 +37,8 @@ impl Server {
             control: people.address().to_owned(),
         };
         let port_file = presence.publish(&record)?;
-        Ok(Self { hub: Hub::new(gate, record.port), port_file, http, presence, record, agents, people })
+        let hub = Hub::new(gate, record.port, http.as_ref().map(Endpoint::url));
+        Ok(Self { hub, port_file, http, presence, record, agents, people })
     }
 
     /// Serves until it is stopped, or `ending` comes. Returns why, in words.

@@ -56,6 +56,10 @@ impl Endpoint {
         Ok(Some(Self { address: listener.local_addr()?, listener, door }))
     }
 
+    pub fn url(&self) -> String {
+        format!("http://{}{PATH}", self.address)
+    }
+
     /// Never returns. Dropping it ends every connection and session.
     pub async fn accept<T>(self, gate: Arc<Gate>) -> T {
         let (site, _ending) = Site::open(gate, self.door);
@@ -94,6 +98,6 @@ async fn converse(stream: TcpStream, site: Arc<Site>, pass: Arc<Pass>) {
 /// What the person is told. It never holds the token.
 impl fmt::Display for Endpoint {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "MCP over HTTP is at http://{}{PATH} and its bearer token is in {}", self.address, self.door.token)
+        write!(f, "MCP over HTTP is at {} and its bearer token is in {}", self.url(), self.door.token)
     }
 }

@@ -20,7 +20,7 @@ const OUTPUT_LIMIT: usize = 3_500;
 struct Returned {
     value: Printed,
     is_map: bool,
-    /// Null unless it is a map of a size that can be sent.
+    /// Null unless it is a map that JSON can hold.
     data: Value,
 }
 
@@ -53,7 +53,7 @@ impl CustomTool {
             text = format!("{text}\nnote: the value was cut. {}", super::NARROW);
         }
         if is_map && structured.is_none() {
-            text += "\nnote: the map is too large or deep for structuredContent.";
+            text += "\nnote: there is no structuredContent: the map is too large or deep, or two keys are the same in JSON.";
         }
         Ok((text, structured))
     }
