@@ -1,6 +1,9 @@
 //! Running a project's tests in a REPL, after loading what has changed.
 
+mod kaocha;
 mod results;
+
+pub use kaocha::uses_kaocha;
 
 use super::{Dialect, Evaluation, Limits, Repl, Script, Transcript, Turn, reload};
 use crate::index::SourceFile;
@@ -13,7 +16,7 @@ use serde_json::json;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-static RUN: Script = Script::new(include_str!("run.clj"));
+static RUN: Script = Script::new(concat!("(letfn ", include_str!("events.clj"), include_str!("run.clj"), ")"));
 
 /// Namespaces, each with the names of the tests to run, or None for all. Empty means all of the project's.
 #[derive(Default)]
@@ -48,7 +51,8 @@ pub struct Tested {
 }
 
 pub async fn run(services: &Services, turn: &mut Turn, selection: Selection, limits: &Limits<'_>) -> Result<Tested> {
-    let selection = if selection.0.is_empty() { all_of_project(services, turn).await? } else { selection };
+    let is_all = selection.0.is_empty();
+    let selection = if is_all { all_of_project(services, turn).await? } else { selection };
     let namespaces = Vec::from_iter(selection.0.keys().cloned());
     namespaces.iter().try_for_each(|ns| edn::Value::symbol(ns).map(drop))?;
     let loaded = reload::current(services, turn, &namespaces, limits).await?;
@@ -59,7 +63,7 @@ pub async fn run(services: &Services, turn: &mut Turn, selection: Selection, lim
         });
     }
     let mut tested = match turn.repl.dialect {
-        Dialect::Jvm => on_jvm(turn, &selection, limits).await,
+        Dialect::Jvm => on_jvm(turn, selection, is_all, limits).await,
         _ => by_own_runner(turn, &selection, limits).await?,
     };
     if !loaded.text.is_empty() {
@@ -91,7 +95,7 @@ async fn all_of_project(services: &Services, turn: &Turn) -> Result<Selection> {
     Ok(selection)
 }
 
-async fn on_jvm(turn: &Turn, selection: &Selection, limits: &Limits<'_>) -> Tested {
+async fn on_jvm(turn: &Turn, mut selection: Selection, is_all: bool, limits: &Limits<'_>) -> Tested {
     let (doing, caller) = (Arc::new(Mutex::new(String::new())), turn.caller.clone());
     let (mut limits, latest) = (limits.clone(), doing.clone());
     limits.progress = Some(Arc::new(move |message: String| {
@@ -99,6 +103,16 @@ async fn on_jvm(turn: &Turn, selection: &Selection, limits: &Limits<'_>) -> Test
         *latest.lock() = message;
     }));
     let (mut results, mut transcript) = (Results::default(), Transcript::default());
+    if uses_kaocha(&turn.repl.folder) {
+        *doing.lock() = "Starting Kaocha".to_owned();
+        match kaocha::run(&turn.repl, &mut selection, is_all, &limits, &mut transcript).await {
+            Ok(ran) => results = ran,
+            Err(error) => {
+                results.cut_short = Some(format!("{}: {:#}", doing.lock(), turn.tell_fate(error)));
+                selection.0.clear();
+            }
+        }
+    }
     for (ns, names) in &selection.0 {
         *doing.lock() = format!("Running {ns}");
         match turn.repl.run_script(&RUN, &json!({"ns": ns, "names": names}), &limits, &mut transcript).await {

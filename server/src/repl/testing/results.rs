@@ -34,6 +34,9 @@ pub struct Results {
     unknown: Vec<String>,
     #[serde(skip)]
     pub cut_short: Option<String>,
+    /// Which runner ran them, when the project has one of its own.
+    #[serde(skip)]
+    pub runner: Option<String>,
 }
 
 impl Problem {
@@ -84,6 +87,7 @@ impl Results {
             lines
                 .push("No tests found in the namespaces given. Tests of my.app are usually in my.app-test.".to_owned());
         }
+        lines.extend(self.runner.clone());
         let mut size = 0;
         let problems = self.problems.iter().map(|problem| problem.describe(workspace));
         let shown = Vec::from_iter(problems.take_while(|text| {

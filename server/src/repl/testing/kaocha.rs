@@ -1,0 +1,62 @@
+//! Running tests by Kaocha, in a project that uses it, so that its suites, filters, hooks and bindings hold.
+
+use super::Selection;
+use super::results::Results;
+use crate::repl::{Limits, Repl, Script, Transcript};
+use anyhow::Result;
+use pillion_syntax::lexer::tokens;
+use serde::Deserialize;
+use serde_json::json;
+use std::path::Path;
+
+static KAOCHA: Script = Script::new(concat!("(letfn ", include_str!("events.clj"), include_str!("kaocha.clj"), ")"));
+
+const CONFIG: &str = "tests.edn";
+
+#[derive(Deserialize)]
+struct Ran {
+    #[serde(flatten)]
+    results: Results,
+    /// The namespaces that its suites hold.
+    covered: Vec<String>,
+    pending: usize,
+    skipped: usize,
+}
+
+pub fn uses_kaocha(folder: &Path) -> bool {
+    let names_it = |file: &&str| {
+        let text =
+            Some(folder.join(file)).filter(|path| path.is_file()).and_then(|path| std::fs::read_to_string(path).ok());
+        text.is_some_and(|text| tokens(&text).any(|token| token.text(&text) == "lambdaisland/kaocha"))
+    };
+    folder.join(CONFIG).is_file() || ["deps.edn", "project.clj"].iter().any(names_it)
+}
+
+/// Takes what Kaocha ran out of `selection`. What is left is in none of its suites.
+pub(super) async fn run(
+    repl: &Repl,
+    selection: &mut Selection,
+    is_all: bool,
+    limits: &Limits<'_>,
+    transcript: &mut Transcript,
+) -> Result<Results> {
+    let chosen = Vec::from_iter(selection.0.iter().filter(|_| !is_all));
+    let args = json!({"config": repl.folder.join(CONFIG).to_string_lossy(), "chosen": chosen});
+    let Some(Ran { mut results, covered, pending, skipped }) =
+        repl.run_script(&KAOCHA, &args, limits, transcript).await?
+    else {
+        let mut results = Results::default();
+        results.runner = Some("Run by clojure.test: the project's Kaocha is not on the REPL's classpath.".to_owned());
+        return Ok(results);
+    };
+    selection.0.retain(|ns, _| !is_all && !covered.contains(ns));
+    let counts = [(pending, "pending"), (skipped, "skipped")].into_iter().filter(|(number, _)| *number > 0);
+    let counts = String::from_iter(counts.map(|(number, state)| format!(", {number} {state}")));
+    let left = Vec::from_iter(selection.0.keys().map(String::as_str)).join(", ");
+    results.runner = Some(match (covered.is_empty(), left.is_empty()) {
+        (_, true) => format!("Run by Kaocha{counts}."),
+        (true, false) => format!("Run by clojure.test: no Kaocha suite has {left}."),
+        (false, false) => format!("Run by Kaocha{counts}; by clojure.test, being in no suite: {left}."),
+    });
+    Ok(results)
+}
