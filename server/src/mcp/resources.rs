@@ -1,7 +1,9 @@
-//! Symbol info and ClojureDocs as resource templates. A read is a tool call, and passes the gate like any other.
+//! Symbol info and ClojureDocs as resource templates, and the `project` toolset's views as resources.
+//! A read is a tool call, and passes the gate like any other.
 
 use crate::access::Gate;
 use crate::agents::Caller;
+use crate::tools::Toolset;
 use percent_encoding::percent_decode_str;
 use rmcp::ErrorData;
 use rmcp::model::{ReadResourceResult, Resource, ResourceContents, ResourceTemplate};
@@ -9,9 +11,21 @@ use serde_json::{Value, json};
 
 const SYMBOL_INFO: &str = "pillion://symbol-info/";
 const CLOJUREDOCS: &str = "pillion://clojuredocs/";
+const PROJECT: &str = "pillion://project/";
 
-pub fn list(_gate: &Gate) -> Vec<Resource> {
-    Vec::new()
+/// The values of `describe_module`'s `view`.
+const PROJECT_VIEWS: [(&str, &str); 3] = [
+    ("graph", "Which module requires which, with cycles"),
+    ("mermaid", "The module graph as a Mermaid flowchart"),
+    ("conventions", "Build tool, paths, aliases, test runner and the project's guidelines"),
+];
+
+pub fn list(gate: &Gate) -> Vec<Resource> {
+    let resource = |(view, description)| {
+        let resource = Resource::new(format!("{PROJECT}{view}"), format!("project-{view}"));
+        resource.with_description(description).with_mime_type("text/plain")
+    };
+    PROJECT_VIEWS.into_iter().filter(|_| gate.toolsets.contains(&Toolset::Project)).map(resource).collect()
 }
 
 pub fn templates() -> Vec<ResourceTemplate> {
@@ -43,6 +57,9 @@ pub async fn read(gate: &Gate, caller: Caller, uri: &str) -> Result<ReadResource
 /// No symbol holds an `@`, so the parts are found also when a client leaves `/` or `?` unescaped.
 fn call_for(uri: &str) -> Option<(&'static str, Value)> {
     let decoded = percent_decode_str(uri).decode_utf8().ok()?;
+    if let Some(view) = decoded.strip_prefix(PROJECT) {
+        return Some(("describe_module", json!({"view": view})));
+    }
     if let Some(symbol) = decoded.strip_prefix(CLOJUREDOCS) {
         return Some(("clojuredocs", json!({"symbol": symbol})));
     }

@@ -26,7 +26,7 @@ pub use lanes::Turn;
 pub use link::Repl;
 pub use pillion_nrepl::Dialect;
 pub use report::{Failure, Printed};
-pub use script::Script;
+pub use script::{Script, edn as literal};
 pub use search::Status;
 pub use transcript::Transcript;
 

@@ -36,7 +36,7 @@ pub(super) fn fingerprint(source: &str) -> String {
 }
 
 /// `value` as a Clojure literal that holds no symbol or list, so that evaluating it runs nothing.
-pub(super) fn edn(value: &Value) -> String {
+pub fn edn(value: &Value) -> String {
     let mut text = String::new();
     write_edn(value, &mut text);
     text

@@ -1,0 +1,27 @@
+//! `migrate`: applies or lists migrations, by the project's own functions.
+
+use crate::access::Needs;
+use crate::project::live::migrations::{self, Action};
+use crate::repl::{allowed_time, reload};
+use crate::tools::{Call, Tool};
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Migrate {
+    action: Action,
+    timeout_ms: Option<u64>,
+    repl: Option<String>,
+}
+
+impl Tool for Migrate {
+    const NAME: &str = "migrate";
+    const DESCRIPTION: &str = "Apply pending migrations, or show their status, by the project's own functions.";
+    const NEEDS: Needs = Needs::Dev;
+
+    async fn run(self, call: &Call) -> Result<String> {
+        let timeout = allowed_time(self.timeout_ms, reload::DEFAULT_TIMEOUT)?;
+        migrations::run(&super::asking(call, self.repl.as_deref()), self.action, timeout).await
+    }
+}
