@@ -120,3 +120,10 @@ fn a_missing_or_bad_policy_stops_start_up() {
     start("{:allowed-forms [] :log-path \"none/evals.log\"}").has("audit log").has("evals.log");
     start("{:allowed-forms [] :log-path \"./policy.edn\"}").has("names itself");
 }
+
+#[test]
+fn the_example_policy_starts() {
+    let project = Project::new();
+    start(&project, "restricted", include_str!("../../../docs/policy.example.edn"));
+    assert_eq!(project.read("evals.log"), "");
+}

@@ -81,8 +81,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_example_reads_the_same_however_it_is_saved() {
-        let text = include_str!("../../../../docs/policy.example.edn");
+    fn a_policy_reads_the_same_however_it_is_saved() {
+        let text = "; note\n{:allowed-forms [\"clojure.core/deref\"] ; note\n :max-timeout-ms 3000}";
         let policy = Policy::parse(text).unwrap();
         assert!(policy.allowed.as_ref().unwrap().contains("deref"));
         assert_eq!(policy.max_timeout, Some(Duration::from_secs(3)));
