@@ -21,6 +21,7 @@ pub struct SymbolQuery {
 }
 
 /// What a symbol has turned out to be.
+#[allow(clippy::large_enum_variant, reason = "most are vars, and a call has at most fifty")]
 enum Subject {
     Var {
         card: Card,

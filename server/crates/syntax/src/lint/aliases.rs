@@ -36,9 +36,10 @@ pub(super) fn unknown(tree: &Tree, outline: &Outline, uses: &[Use]) -> Vec<Found
         let offset = form.bare_span().start;
         let namespace = outline.namespace_at(offset);
         // A file without an `ns` form runs in a namespace that was set up elsewhere.
-        if namespace.declaration == Declaration::Ns
-            && !judged.contains(&(&namespace.name, alias))
-            && !(form.kind() == Kind::Symbol && may_be_data(form, namespace, &macros))
+        let is_exempt = namespace.declaration != Declaration::Ns
+            || judged.contains(&(&namespace.name, alias))
+            || (form.kind() == Kind::Symbol && may_be_data(form, namespace, &macros));
+        if !is_exempt
             && judged.insert((&namespace.name, alias))
             && !is_known(alias, namespace, outline)
             && !made_at_run_time.get_or_insert_with(|| names_in_calls(tree)).contains(alias)
