@@ -3,6 +3,7 @@
 use super::Batch;
 use super::plan::{FileChange, Plan};
 use crate::agents::Caller;
+use crate::index::is_source;
 use crate::repl::reload::{self, DEFAULT_TIMEOUT};
 use crate::repl::testing::{self, Selection};
 use crate::repl::{Limits, Repl, Wanted};
@@ -57,7 +58,7 @@ pub async fn run(services: &Services, caller: &Caller, batch: &Batch, plan: &Pla
             Outcome::Unfinished
         }));
     }
-    let scripts = plan.files.iter().filter(|file| file.delta.namespace.is_none());
+    let scripts = plan.files.iter().filter(|file| file.delta.namespace.is_none() && is_source(&file.path));
     let scripts = Vec::from_iter(scripts.map(|file| file.label.as_str())).join(", ");
     details
         .extend((!scripts.is_empty()).then(|| format!("Not loaded, having no namespace: {}", shorten(&scripts, 400))));

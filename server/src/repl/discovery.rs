@@ -46,7 +46,7 @@ pub fn hints(folders: &[PathBuf]) -> Vec<Hint> {
 /// The root and its sub-projects, outermost first. This walks the tree, so it can take a while.
 pub fn project_folders(root: &Path) -> Vec<PathBuf> {
     let mut walk = ignore::WalkBuilder::new(root);
-    walk.max_depth(Some(DEPTH)).require_git(false).filter_entry(|entry| {
+    walk.max_depth(Some(DEPTH)).parents(false).require_git(false).filter_entry(|entry| {
         entry.file_type().is_some_and(|kind| kind.is_dir())
             && !matches!(entry.file_name().to_str(), Some("node_modules" | "target"))
     });

@@ -51,7 +51,7 @@ impl<'a> Evaluation<'a> {
             code.len() <= CODE_LIMIT,
             "the code is over the limit of 1 MB; save it to a file and use load_namespace"
         );
-        let forms = crate::brackets::check_readable(code)?;
+        let forms = crate::brackets::check_readable(code).context("the code does not read, so nothing was run")?;
         ensure!(!forms.is_empty(), "there is no form to evaluate: the code is empty or only comments");
         Ok(Self { code, forms, ns: None, stdin: None, max_items: None, timeout })
     }
@@ -155,7 +155,8 @@ impl Turn {
                     continue;
                 }
                 Ok(Report { failure: Some(failure), .. }) => failure.describe(&self.repl.workspace),
-                Ok(_) => format!("the namespace {ns} is gone"),
+                Ok(Report { missing: Some(_), .. }) => format!("the namespace {ns} is gone"),
+                Ok(_) => continue,
                 Err(error) => format!("{:#}", self.recover(error).await),
             };
             transcript.push(Kind::Error, &problem);
@@ -192,6 +193,14 @@ impl Turn {
             *self.session = None;
         }
         let report = match bare {
+            // A reader conditional for another dialect reads as nothing.
+            _ if form.code.starts_with("#?")
+                && returned.value.is_none()
+                && !returned.threw
+                && returned.stderr.is_empty() =>
+            {
+                Report::default()
+            }
             true if driver.has_failed(&returned) => {
                 Report { failure: Some(Failure::plain(&returned.stderr)), ..Report::default() }
             }

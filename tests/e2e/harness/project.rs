@@ -56,6 +56,8 @@ impl Project {
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(&self.root).env("HOME", &self.home);
+        // Without its bytecode cache, basilisp compiles its core at every start.
+        command.env_remove("PYTHONDONTWRITEBYTECODE");
         command.env("PILLION_CLOJUREDOCS", self.home.join("clojuredocs.json"));
         let folders = ["XDG_STATE_HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"];
         for name in folders.iter().chain(&["CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "PILLION_AGENT", "TMUX"])

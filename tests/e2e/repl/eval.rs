@@ -34,6 +34,10 @@ ns: user"#;
     agent.err("eval", code("(defn f [x]\n  (inc x)")).has("(inc x))");
     assert_eq!(agent.value("[(resolve 'ran) (resolve 'f)]"), "[nil nil]");
 
+    assert_eq!(agent.ok("eval", code("1 #?(:cljs 2) #?(:clj 3)")), "=> 1\n=> 3\nns: user");
+    let opaque = "[inc *ns* (int-array [1 2]) (conj clojure.lang.PersistentQueue/EMPTY 3)]";
+    assert_eq!(agent.value(opaque), "[#function[clojure.core/inc] #namespace[user] #array [1 2] #queue [3]]");
+
     // Values are bounded by length and depth before bytes.
     agent.ok("eval", code("(range)")).has(" 99 ...)").has("*1 holds");
     assert_eq!(agent.value("(nth *1 5000)"), "5000");

@@ -16,6 +16,8 @@ fn code_that_floods_blocks_or_breaks_the_printer() {
         (code("(reify Object (toString [_] huge))"), false, "the value was cut".to_owned()),
         (code(r#"(reify Object (toString [_] (throw (Error. "no"))))"#), true, "while printing".to_owned()),
         (code("(map #(/ 1 %) [1 0])"), true, "Divide by zero".to_owned()),
+        (code("(do (.interrupt (Thread/currentThread)) 1)"), false, "=> 1".to_owned()),
+        (code("(do (.interrupt (Thread/currentThread)) (/ 1 0))"), true, "Divide by zero".to_owned()),
         (code("((fn f [] (f)))"), true, "StackOverflowError".to_owned()),
         (code(r#"(print (apply str "a" (repeat 1500 "😀")))"#), false, format!("a{emoji}\n")),
         (code(r#"(pr (apply str (repeat 1500 "😀")))"#), false, format!("\"{emoji}\"")),

@@ -135,6 +135,7 @@
   (try (binding [*out* (keeping-pairs *out*) *err* (keeping-pairs *err*)]
          (f argument))
        (catch Throwable e
+         (Thread/interrupted)
          (forget-half-loaded!)
          (throw e))))
 
@@ -154,6 +155,8 @@
 
 (defn write-text [text ^Writer out _]
   (unwind-loader!)
+  ;; Code that restores its interrupt flag would otherwise end the session's thread, and with it the session.
+  (Thread/interrupted)
   (.write out (if (string? text) ^String text ^String (json {:failure (describe-failure text)}))))
 
 (defn write-report [value out _]

@@ -39,22 +39,40 @@
                    (catch clojure.lang.ExceptionInfo e (when-not (identical? e full) (throw e))))
               (str text)))))
 
+(defn- short-name
+  "A few words for a value whose usual printing is mostly its address, twice."
+  [value]
+  #?(:bb nil
+     :lpy nil
+     :cljs nil
+     :clj (when (identical? (get-method print-method (type value)) (get-method print-method Object))
+            (cond (instance? clojure.lang.Namespace value) (str "#namespace[" value "]")
+                  (instance? clojure.lang.MultiFn value) (str "#multifn[" (count (methods value)) " methods]")
+                  (fn? value) (str "#function["
+                                   (str/replace (clojure.lang.Compiler/demunge (.getName (class value))) #"--\d+|/eval\d+" "")
+                                   "]")))))
+
 (defn- brackets
   "The opener and closer of a collection that prints the usual way. Others may hide or tag their contents."
   [value]
-  (when #?(:bb (not (record? value))
-           :lpy (not (record? value))
-           :cljs (not (record? value))
-           :clj (and (coll? value)
-                     (not *print-meta*)
-                     (some #(identical? (get-method print-method (type value)) (get-method print-method %))
-                           [clojure.lang.IPersistentMap clojure.lang.IPersistentVector clojure.lang.ISeq
-                            clojure.lang.IPersistentSet clojure.lang.IRecord])))
-    (cond (record? value) [(str "#" #?(:clj (.getName (class value)) :default "") "{") "}"]
-          (map? value) ["{" "}"]
-          (vector? value) ["[" "]"]
-          (set? value) ["#{" "}"]
-          (or (seq? value) (list? value)) ["(" ")"])))
+  (or #?(:bb nil
+         :lpy nil
+         :cljs nil
+         :clj (cond (instance? clojure.lang.PersistentQueue value) ["#queue [" "]"]
+                    (some-> value class .isArray) ["#array [" "]"]))
+      (when #?(:bb (not (record? value))
+               :lpy (not (record? value))
+               :cljs (not (record? value))
+               :clj (and (coll? value)
+                         (not *print-meta*)
+                         (some #(identical? (get-method print-method (type value)) (get-method print-method %))
+                               [clojure.lang.IPersistentMap clojure.lang.IPersistentVector clojure.lang.ISeq
+                                clojure.lang.IPersistentSet clojure.lang.IRecord])))
+        (cond (record? value) [(str "#" #?(:clj (.getName (class value)) :default "") "{") "}"]
+              (map? value) ["{" "}"]
+              (vector? value) ["[" "]"]
+              (set? value) ["#{" "}"]
+              (or (seq? value) (list? value)) ["(" ")"]))))
 
 (defn- print-within
   "{:text :cut :full}: `value` with at most `items` of each collection, `depth` levels and `chars` of each string.
@@ -81,7 +99,7 @@
                        (elide (str (pr-str (clip value chars)) "... " (count value) " chars"))
 
                        (or (nil? value) (number? value) (keyword? value) (string? value)) (emit (pr-str value))
-                       :else (let [text (print-opaque value items depth limit)]
+                       :else (let [text (or (short-name value) (print-opaque value items depth limit))]
                                (if (some #(str/includes? text %) [" ...)" " ...]" " ...}"]) (elide text) (emit text))))))]
     (walk value depth)
     (let [text (apply str @parts)]
