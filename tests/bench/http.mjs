@@ -1,57 +1,12 @@
 // What an eval costs over HTTP, in each era, against one through the relay; and what a custom tool and our own client cost.
-import { once } from "node:events";
-import net from "node:net";
-import readline from "node:readline";
-import { PILLION, Project, race, report } from "./lib.mjs";
+import { PILLION, Project, httpClient, race, report } from "./lib.mjs";
 
 const project = new Project();
-const token = (project.env.PILLION_HTTP_TOKEN = "a-token-for-the-benchmark");
 await project.nrepl();
-const server = await project.serve("--http", "--mode", "dev");
-let url;
-for await (const line of readline.createInterface({ input: server.stdout })) {
-  if ((url = line.match(/http:\S+/)?.[0])) break;
-}
-
-url = new URL(url);
-
-/** As bare as the relay's client in lib.mjs: Node's own HTTP client would cost more than the server does. */
-async function httpClient(headers, _meta) {
-  const socket = net.connect({ host: url.hostname, port: url.port, noDelay: true }).setEncoding("latin1");
-  await once(socket, "connect");
-  let received, finish;
-  socket.on("data", (data) => {
-    received += data;
-    const start = received.indexOf("\r\n\r\n") + 4;
-    const length = received.slice(0, start).match(/content-length: (\d+)/)?.[1];
-    if (length ? received.length >= start + Number(length) : received.endsWith("\r\n0\r\n\r\n")) finish(received);
-  });
-  let lastId = 0;
-  function post(method, params, id) {
-    const body = JSON.stringify({ jsonrpc: "2.0", id, method, params: { ...params, _meta } });
-    const usual = [`Host: ${url.host}`, `Authorization: Bearer ${token}`, "Accept: application/json, text/event-stream"];
-    const head = [...usual, ...headers, "Content-Type: application/json", `Content-Length: ${Buffer.byteLength(body)}`];
-    received = "";
-    socket.write(`POST /mcp HTTP/1.1\r\n${head.join("\r\n")}\r\n\r\n${body}`);
-    return new Promise((resolve) => (finish = resolve));
-  }
-  if (!_meta) {
-    const greeting = { protocolVersion: "2025-11-25", capabilities: {}, clientInfo: { name: "bench", version: "1" } };
-    headers.push((await post("initialize", greeting, 0)).match(/mcp-session-id: \S+/)[0]);
-    await post("notifications/initialized");
-  }
-  return {
-    async call(name, input) {
-      const response = await post("tools/call", { name, arguments: input }, ++lastId);
-      const { result } = JSON.parse(response.match(/\{.*\}/)[0]);
-      if (result?.isError !== false) throw new Error(response);
-    },
-  };
-}
-
+const url = await project.serveHttp("--mode", "dev");
 const relay = await project.relay();
-const legacy = await httpClient(["MCP-Protocol-Version: 2025-11-25"]);
-const modern = await httpClient(["MCP-Protocol-Version: 2026-07-28", "Mcp-Method: tools/call", "Mcp-Name: eval"], {
+const legacy = await httpClient(url, ["MCP-Protocol-Version: 2025-11-25"]);
+const modern = await httpClient(url, ["MCP-Protocol-Version: 2026-07-28", "Mcp-Method: tools/call", "Mcp-Name: eval"], {
   "io.modelcontextprotocol/protocolVersion": "2026-07-28",
   "io.modelcontextprotocol/clientCapabilities": {},
   "io.modelcontextprotocol/clientInfo": { name: "bench", version: "1" },

@@ -1,7 +1,9 @@
 // What the benchmarks share: a scratch project, the release programs, a bare MCP client, timing and the table.
 import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
 import fs from "node:fs";
 import { createRequire } from "node:module";
+import net from "node:net";
 import os from "node:os";
 import path from "node:path";
 import readline from "node:readline";
@@ -13,6 +15,8 @@ export const PILLION = path.join(programs, "pillion");
 export const RELAY = path.join(programs, "relay");
 /** Loads a package of tests/node. */
 export const require = createRequire(path.join(repository, "tests/node/"));
+
+const TOKEN = "a-token-for-the-benchmark";
 
 const cleanUps = [];
 process.on("exit", () => cleanUps.reverse().forEach((cleanUp) => cleanUp()));
@@ -58,6 +62,40 @@ export class Client {
   }
 }
 
+/** As bare as Client: Node's own HTTP client would cost more than the server does. */
+export async function httpClient(url, headers, _meta) {
+  const socket = net.connect({ host: url.hostname, port: url.port, noDelay: true }).setEncoding("latin1");
+  await once(socket, "connect");
+  let received, finish;
+  socket.on("data", (data) => {
+    received += data;
+    const start = received.indexOf("\r\n\r\n") + 4;
+    const length = received.slice(0, start).match(/content-length: (\d+)/)?.[1];
+    if (length ? received.length >= start + Number(length) : received.endsWith("\r\n0\r\n\r\n")) finish(received);
+  });
+  let lastId = 0;
+  function post(method, params, id) {
+    const body = JSON.stringify({ jsonrpc: "2.0", id, method, params: { ...params, _meta } });
+    const usual = [`Host: ${url.host}`, `Authorization: Bearer ${TOKEN}`, "Accept: application/json, text/event-stream"];
+    const head = [...usual, ...headers, "Content-Type: application/json", `Content-Length: ${Buffer.byteLength(body)}`];
+    received = "";
+    socket.write(`POST /mcp HTTP/1.1\r\n${head.join("\r\n")}\r\n\r\n${body}`);
+    return new Promise((resolve) => (finish = resolve));
+  }
+  if (!_meta) {
+    const greeting = { protocolVersion: "2025-11-25", capabilities: {}, clientInfo: { name: "bench", version: "1" } };
+    headers.push((await post("initialize", greeting, 0)).match(/mcp-session-id: \S+/)[0]);
+    await post("notifications/initialized");
+  }
+  return {
+    async call(name, input) {
+      const response = await post("tools/call", { name, arguments: input }, ++lastId);
+      const { result } = JSON.parse(response.match(/\{.*\}/)[0]);
+      if (result?.isError !== false) throw new Error(response);
+    },
+  };
+}
+
 /** A scratch workspace with its own home folder. It and its processes end with the benchmark: call process.exit(). */
 export class Project {
   constructor() {
@@ -101,6 +139,16 @@ export class Project {
     return server;
   }
 
+  /** Serves over HTTP too, and gives the URL. */
+  async serveHttp(...flags) {
+    this.env.PILLION_HTTP_TOKEN = TOKEN;
+    const server = await this.serve("--http", ...flags);
+    for await (const line of readline.createInterface({ input: server.stdout })) {
+      const url = line.match(/http:\S+/)?.[0];
+      if (url) return new URL(url);
+    }
+  }
+
   mcp(...flags) {
     return new Client(this.spawn(PILLION, ["mcp", ...flags])).handshake();
   }
@@ -132,7 +180,7 @@ export function memory(child, field = "VmRSS") {
   return fs.readFileSync(`/proc/${child.pid}/status`, "utf8").match(`${field}:\\s*(\\d+)`)[1] / 1024;
 }
 
-const figure = (number) => String(Number(number.toPrecision(3)));
+export const figure = (number) => String(Number(number.toPrecision(3)));
 
 /** Prints a row: our figure, and where there is a baseline its figure and the ratio. */
 export function report(what, ours, { baseline, against, target, unit = "ms" } = {}) {
