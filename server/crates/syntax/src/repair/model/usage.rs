@@ -7,6 +7,9 @@ use crate::lexer::{Collection, Kind, Prefix, Token};
 use crate::repair::chunks::{Chunk, Chunks};
 use crate::repair::layout::placed;
 
+/// Calls are surveyed this far around the broken chunks. Beyond that, only the definitions of what those name.
+const NEAR_BYTES: usize = 24_000;
+
 /// Something seen of a call to some function.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Fact {
@@ -92,7 +95,13 @@ impl Usage {
             broken.filter(|it| it.token.kind == Kind::Symbol).map(|it| Name::of(it.token.text(text))).collect();
         let mut survey =
             Survey { text, wanted, usage: Usage::default(), stack: Vec::new(), facts: Vec::new(), skipped: 0 };
+        let near = chunks.span_with(std::iter::empty());
+        let near = near.start.saturating_sub(NEAR_BYTES)..near.end + NEAR_BYTES;
         for chunk in &chunks.all {
+            let mut name = text[chunk.range.clone()].split_ascii_whitespace().skip(1).take(2);
+            if !near.contains(&chunk.range.start) && !name.any(|word| survey.wanted.contains(&Name::of(word))) {
+                continue;
+            }
             survey.stack.clear();
             survey.facts.clear();
             for it in placed(text, chunk.range.clone()) {
