@@ -44,6 +44,8 @@ fn nbb() {
     project.write("src/app.cljs", "(ns app) (defn f [] 2)");
     agent.err("run_tests", json!({})).has("(not (= 1 2))");
     assert_eq!(agent.value("(resolve 'app/old)"), "nil");
+    project.write("src/marked.cljs", "\u{feff}(ns marked)");
+    agent.err("load_namespace", json!({"ns": "marked"})).has("byte-order mark");
 
     let stuck = json!({"code": "(js/Promise. (fn [_ _]))", "timeout_ms": 1000});
     agent.err("eval", stuck).has("nbb cannot interrupt code").lacks("has stopped");

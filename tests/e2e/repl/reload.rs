@@ -107,3 +107,118 @@ fn no_reload_is_honoured_and_an_interrupted_load_can_be_retried() {
         assert_eq!(agent.value(&format!("{name}/done")), "true");
     }
 }
+
+impl Shop {
+    fn save(&self, name: &str, text: &str) {
+        self.project.write(format!("src/{name}.clj"), text);
+    }
+
+    /// Saves a namespace and runs its tests, which loads only what changed.
+    fn test(&mut self, name: &str, text: &str) -> String {
+        self.save(name, text);
+        self.agent.call("run_tests", json!({"namespaces": [name]})).text
+    }
+}
+
+#[test]
+fn forms_that_did_not_change_keep_their_effects() {
+    let mut shop = Shop::open();
+    let first = r#"(ns kept "A docstring resets the metadata." (:require [clojure.test :refer :all] [clojure.string :as lib])
+          (:import java.util.Date))
+        (when true (require '[clojure.walk :as walk]))
+        (declare level old)
+        (def ^:dynamic level 1)
+        (def state (atom 0))
+        (def lib-var (-> #'lib/join meta :ns str))
+        (def date Date)
+        (defn old [] (walk/postwalk identity 1))
+        (defmulti area :kind)
+        (defmethod area :plain [_] 1)
+        (doseq [kind [:a :b]] (defmethod area kind [_] 2))
+        (defmacro defshape [kind] `(defmethod area ~kind [_#] 3))
+        (defshape :c)
+        (defn install! [] (defmethod area :late [_] 4))
+        (use-fixtures :each (fn [test] (binding [level 2] (test))))
+        (deftest fixed (is (= 2 level)))"#;
+    let kinds = "(sort (keys (methods kept/area)))";
+    shop.test("kept", first).has("0 failures, 0 errors");
+    shop.agent.value("(kept/install!) (reset! kept/state 7)");
+    shop.test("kept", &format!("{first} (defn more [])")).has("0 failures, 0 errors").lacks("Removed");
+    assert_eq!(shop.agent.value(kinds), "(:a :b :c :late :plain)");
+
+    // A new server goes on where the last one stopped.
+    shop.agent = shop.project.mcp(&["--mode", "dev"]);
+    shop.save("other", "(ns other) (defn join [])");
+    let second = first.replace("clojure.string", "other").replace("util.Date", "sql.Date").replace("[:a :b]", "[:a]");
+    shop.test("kept", &second).has("0 failures, 0 errors").has("method kept/area :b");
+    assert_eq!(shop.agent.value("[kept/lib-var kept/date @kept/state]"), r#"["other" java.sql.Date 7]"#);
+
+    let third = second.replace("(defn old [] (walk/postwalk identity 1))", "");
+    shop.test("kept", &third).has("left the file: kept/old");
+    assert_eq!(shop.agent.value("(bound? #'kept/old)"), "false");
+    shop.test("kept", &third.replace("(:import java.sql.Date)", "")).has("Unable to resolve symbol: Date");
+
+    let plain = third.replace(r#""A docstring resets the metadata.""#, "");
+    shop.test("kept", &plain).has("0 failures, 0 errors");
+    shop.test("kept", &plain.replace("(use-fixtures :each", "(comment")).has("1 failure");
+
+    // The person's own load stopped halfway.
+    let half = "(ns half) (def a (/ 1 0)) (defrecord R []) (defonce r (->R))";
+    shop.save("half", half);
+    shop.agent.err("eval", code(r#"(load-file "./src/half.clj")"#));
+    let mend = json!({"path": "src/half.clj", "op": "replace", "target": "(/ 1 0)", "code": "1"});
+    shop.agent.ok("edit_forms", json!({"edits": [mend], "verify": true})).has("It loads");
+    assert_eq!(shop.agent.value("half/r"), "#half.R{}");
+}
+
+#[test]
+fn requires_mean_what_they_would_in_a_fresh_jvm() {
+    let mut shop = Shop::open();
+    shop.save("broken", "(ns broken (:require [not.installed]))");
+    shop.save("extra", "(ns extra) (defn n [] 1)");
+    let optional = "(ns optional (:require #?(:bb [broken] :clj [clojure.set])))
+        (try (require 'broken) (catch Exception _)) (when false (require 'shop.cart)) (when true (require 'extra))";
+    shop.project.write("src/optional.cljc", optional);
+    assert_eq!(shop.agent.ok("load_namespace", ns("optional")), "Loaded optional.");
+    shop.save("extra", "(ns extra) (defn n [] 2)");
+    shop.agent.ok("load_namespace", ns("optional"));
+    assert_eq!(shop.agent.value("[(extra/n) (find-ns 'shop.cart)]"), "[2 nil]");
+
+    let upper = "(ns upper (:require [lower] [clojure.test :refer :all])) (deftest two (is (= 2 (lower/f))))";
+    shop.save("lower", "(ns lower) (defn f [] 1)");
+    shop.test("upper", upper).has("1 failure");
+    shop.agent.ok("eval", json!({"code": "(defn f [] 2)", "ns": "lower"}));
+    shop.test("upper", upper).has("0 failures").has("redefined at the REPL (load_namespace undoes that): lower/f.");
+
+    shop.save("lower", "(ns lower) (defn- f [] 2)");
+    shop.agent.err("load_namespace", ns("lower")).has("#'lower/f is not public").has("src/upper.clj:1");
+    shop.save("lower", "(ns lower (:require upper)) (defn f [] 2)");
+    shop.agent.err("load_namespace", ns("lower")).has("Cyclic load dependency: upper -> lower -> upper");
+    shop.save("lower", "(ns lower) (defn f [] 2)");
+    shop.test("upper", upper).has("0 failures").lacks("redefined");
+    std::fs::remove_file(shop.project.path("src/lower.clj")).unwrap();
+    shop.test("upper", upper).has("upper requires lower, whose file src/lower.clj is gone");
+
+    shop.agent.value("(require '[shop.prices :as-alias prices])");
+    shop.agent.err("eval", json!({"code": "(inc 1)", "ns": "shop.prices"})).has("Call load_namespace");
+    shop.agent.err("eval", json!({"code": "1", "ns": "shop.price"})).has("Did you mean shop.prices?");
+    shop.agent.err("load_namespace", ns("shop.price")).has("Did you mean shop.prices?");
+}
+
+#[test]
+fn a_file_without_an_ns_form_leaves_the_rest_of_its_namespace_alone() {
+    let mut shop = Shop::open();
+    let main = r#"(ns main) (defn f [] 1) (defmulti m :k) (defmethod m :main [_] 1) (load "main_part")"#;
+    shop.save("main", main);
+    shop.save("main_part", "(in-ns 'main) (defn g [] (f)) (defmethod m :part [_] 2)");
+    for _ in ["not loaded", "loaded"] {
+        shop.agent.ok("load_namespace", json!({"path": "src/main_part.clj"})).has("src/main_part.clj");
+    }
+    shop.test("main", &format!("{main} (defn h [])")).has("Loaded the changes in main");
+    assert_eq!(shop.agent.value("(sort (keys (methods main/m)))"), "(:main :part)");
+
+    shop.agent.value("(defmulti typed :k) (defmethod typed :a [_] 1)");
+    shop.save("script", "(def answer (typed {:k :a}))");
+    assert_eq!(shop.agent.ok("load_namespace", json!({"path": "src/script.clj"})), "Loaded src/script.clj.");
+    assert_eq!(shop.agent.value("[answer (typed {:k :a})]"), "[1 1]");
+}

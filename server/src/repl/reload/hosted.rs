@@ -50,6 +50,10 @@ pub async fn load(
             continue;
         }
         let source = Source::read(&repl.workspace, &step.path).await?;
+        if step.role == Role::Optional && old.modified.is_none() {
+            stamps.files.insert(step.path.clone(), source.stamp);
+            continue;
+        }
         if source.forbids_reload() && old.modified.is_some() {
             outcome.frozen.push(step.ns.clone());
             continue;
@@ -62,6 +66,10 @@ pub async fn load(
         turn.caller.progress(format!("Loading {}", step.ns));
         if let Err(error) = run(turn, &repl.driver().load_code(&step.ns, &step.path.to_string_lossy()), limits).await {
             outcome.fail(format!("loading {}: {}", repl.workspace.display(&step.path), failure(error)));
+            if source.text.starts_with('\u{feff}') {
+                outcome
+                    .remark("The file starts with a byte-order mark, which nbb cannot read. Save it without.".into());
+            }
             break;
         }
         stamps.files.insert(step.path.clone(), source.stamp);

@@ -14,6 +14,7 @@ pub use outcome::Loaded;
 pub use stamps::Stamps;
 
 use super::{Dialect, Evaluation, Limits, NoNamespace, Script, Turn};
+use crate::index::near::{did_you_mean, near_names};
 use crate::services::Services;
 use anyhow::{Result, bail};
 use outcome::Outcome;
@@ -22,6 +23,7 @@ use plan::Goal;
 use serde_json::json;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use survey::Survey;
 
 /// What loads and tests get unless the caller says otherwise. Clients give up at 60 s.
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(50);
@@ -58,7 +60,7 @@ pub async fn namespace(
             outcome.remark(format!("{ns} is loaded already. It is not in the workspace, so it was not reloaded."))
         }
         Ok(false) => outcome.remark(format!("Loaded {ns} from the classpath.")),
-        Err(error) => outcome.fail(format!("{error:#}")),
+        Err(error) => outcome.fail(format!("{error:#}{}", near_namespaces(services, ns).await)),
     }
     Ok(outcome.finish())
 }
@@ -108,13 +110,32 @@ pub async fn eval_loading(services: &Services, turn: &mut Turn, evaluation: &Eva
     let rebuilt = turn.prepare().await?.unwrap_or_default();
     let (note, answer) = match turn.eval(evaluation).await.map_err(anyhow::Error::downcast) {
         Err(Ok(NoNamespace(ns))) => (provide(services, turn, &ns, evaluation).await?, turn.eval(evaluation).await),
-        Err(Err(error)) => (String::new(), Err(error)),
+        Err(Err(error)) => (why_empty(services, turn, evaluation, &error).await.unwrap_or_default(), Err(error)),
         Ok(answer) => (String::new(), Ok(answer)),
     };
     match answer {
         Ok(answer) => Ok(format!("{rebuilt}{note}{answer}")),
         Err(error) => bail!("{rebuilt}{note}{error:#}"),
     }
+}
+
+/// `in-ns` and `:as-alias` make a namespace without loading its file. Not even the core resolves there.
+async fn why_empty(
+    services: &Services,
+    turn: &Turn,
+    evaluation: &Evaluation<'_>,
+    error: &anyhow::Error,
+) -> Option<String> {
+    let ns = evaluation.ns.map_or_else(|| turn.ns(), str::to_owned);
+    let may_be = turn.repl.dialect == Dialect::Jvm && error.to_string().contains("Unable to resolve symbol");
+    let on_disk = may_be && !plan::files_for(&*services.index.snapshot().await, &turn.repl, &ns).is_empty();
+    (on_disk && !Survey::ask(&turn.repl, [ns.as_str()]).await.ok()?.of(&ns).loaded)
+        .then(|| format!("note: {ns} is empty, as its file was never loaded. Call load_namespace.\n"))
+}
+
+/// " Did you mean a, b?" of the workspace's namespaces, or nothing.
+pub async fn near_namespaces(services: &Services, ns: &str) -> String {
+    did_you_mean(&near_names(ns, services.index.snapshot().await.namespaces()))
 }
 
 /// Gives the note that says how `ns` came to exist.
@@ -137,7 +158,7 @@ async fn provide(services: &Services, turn: &mut Turn, ns: &str, evaluation: &Ev
         turn.eval(&Evaluation::of(&format!("(ns {})", edn::Value::symbol(ns)?), evaluation.timeout)?).await?;
         format!("note: your namespace {ns} was gone and is not on disk, so it was made again, empty.\n")
     } else {
-        return Err(NoNamespace(ns.to_owned()).into());
+        bail!("{}{}", NoNamespace(ns.to_owned()), near_namespaces(services, ns).await);
     };
     if is_own {
         *turn.lane.ns.lock() = Some(ns.to_owned());

@@ -10,6 +10,8 @@ pub struct Loaded {
     /// Empty when there was nothing to do.
     pub text: String,
     pub ok: bool,
+    /// The namespaces asked for that are known to be current, even if others failed.
+    pub sound: Vec<String>,
 }
 
 /// What load.clj says of one file, besides its failures.
@@ -29,6 +31,8 @@ pub struct Outcome {
     pub updated: Vec<String>,
     pub frozen: Vec<String>,
     pub held: Vec<String>,
+    pub redefined: Vec<String>,
+    pub sound: Vec<String>,
     effects: Effects,
     remarks: Vec<String>,
     failures: Vec<String>,
@@ -57,6 +61,7 @@ impl Outcome {
             ("Removed, as they left the file:", &self.effects.removed),
             ("State was reset:", &self.effects.reset),
             ("Kept, though defined only at the REPL:", &self.effects.kept),
+            ("Not as on disk, since redefined at the REPL (load_namespace undoes that):", &self.redefined),
             ("Not reloaded, as their metadata forbids it:", &self.frozen),
             ("Not loaded, as what they require failed:", &self.held),
         ];
@@ -68,6 +73,6 @@ impl Outcome {
         let output = Some(output.trim_end().to_owned()).filter(|output| !output.is_empty());
         let lists = lists.into_iter().filter(|(_, names)| !names.is_empty()).map(line);
         let lines = self.failures.into_iter().take(LISTED / 2).chain(self.remarks).chain(lists).chain(output);
-        Loaded { text: Vec::from_iter(lines).join("\n"), ok }
+        Loaded { text: Vec::from_iter(lines).join("\n"), ok, sound: self.sound }
     }
 }

@@ -1,7 +1,7 @@
 //! Going through the files in order: how much of each to load, and what its changes mean for the next.
 
 use super::outcome::{Effects, Loaded, Outcome};
-use super::plan::{Goal, Role, Step, steps};
+use super::plan::{Goal, Role, Step, cycles, declares, steps};
 use super::source::Source;
 use super::stamps::{Stamp, Stamps, Taint, form_hash, modified};
 use super::survey::{Standing, Survey};
@@ -9,13 +9,21 @@ use super::{Depth, hosted};
 use crate::repl::{Dialect, Failure, Limits, Script, Turn};
 use crate::services::{Services, blocking};
 use crate::text::count;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use pillion_syntax::position::Positions;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 
-static LOAD: Script = Script::new(include_str!("load.clj"));
+static LOAD: Script = Script::new(concat!(
+    "(letfn ",
+    include_str!("forms.clj"),
+    "(letfn ",
+    include_str!("live.clj"),
+    include_str!("load.clj"),
+    "))"
+));
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -40,6 +48,9 @@ struct Run<'a> {
     limits: &'a Limits<'a>,
     survey: Survey,
     stamps: &'a mut Stamps,
+    cycles: HashMap<&'a str, String>,
+    /// The namespaces that are needed, and whose files are gone.
+    deleted: HashMap<String, PathBuf>,
     taint: Taint,
     /// The namespaces that now differ from what their dependents were loaded against.
     tainted: HashSet<String>,
@@ -67,10 +78,27 @@ pub async fn reach(services: &Services, turn: &mut Turn, goal: Goal, limits: &Li
             stamps.files.extend(blocking(|| Source::of(before, None)).await.map(|source| (path.clone(), source.stamp)));
         }
     }
-    let survey = Survey::ask(&repl, steps.iter().map(|step| step.ns.as_str())).await?;
+    let planned = HashSet::<&str>::from_iter(steps.iter().map(|step| step.ns.as_str()));
+    let needed = HashSet::from_iter(steps.iter().flat_map(|step| &step.needs).map(String::as_str));
+    let mut deleted = stamps.deleted(&(&needed - &planned));
+    let survey = Survey::ask(&repl, planned.iter().copied().chain(deleted.keys().map(String::as_str))).await?;
+    deleted.retain(|ns, _| survey.of(ns).resource.is_none());
+    let cycles = cycles(&steps);
     let (taint, tainted, failed, fresh, outcome) = Default::default();
-    let mut run =
-        Run { turn, goal: &goal, limits, survey, stamps: &mut stamps, taint, tainted, failed, fresh, outcome };
+    let mut run = Run {
+        turn,
+        goal: &goal,
+        limits,
+        survey,
+        stamps: &mut stamps,
+        cycles,
+        deleted,
+        taint,
+        tainted,
+        failed,
+        fresh,
+        outcome,
+    };
     let mut halted = false;
     for step in &steps {
         if halted {
@@ -81,6 +109,8 @@ pub async fn reach(services: &Services, turn: &mut Turn, goal: Goal, limits: &Li
             run.outcome.fail(format!("{:#}", turn.tell_fate(error)));
         }
     }
+    let is_sound = |step: &&Step| !halted && step.role == Role::Asked && !run.failed.contains(&step.ns);
+    run.outcome.sound = steps.iter().filter(is_sound).map(|step| step.ns.clone()).collect();
     Ok(run.outcome.finish())
 }
 
@@ -95,14 +125,15 @@ impl Run<'_> {
         let is_ours = is_ours || standing.file.as_ref().is_some_and(|file| !file.exists());
         let forced = match step.role {
             Role::Asked => self.goal.whole.is_some(),
-            Role::Required => self.goal.whole == Some(Depth::All) && !step.is_part,
+            Role::Required | Role::Optional => self.goal.whole == Some(Depth::All) && !step.is_part,
             Role::Dependent => false,
         };
         let (stamp, now) = (self.stamps.files.get(&step.path), modified(&step.path));
         let is_current =
             stamp.map_or(now.is_some_and(|time| self.survey.predates_jvm(time)), |stamp| stamp.modified == now);
         match step.role {
-            Role::Required | Role::Dependent if !is_ours => None,
+            Role::Required | Role::Optional | Role::Dependent if !is_ours => None,
+            Role::Optional if !standing.loaded => None,
             Role::Dependent if !standing.loaded || !self.is_affected(step) => None,
             _ if step.is_part && self.fresh.contains(&step.ns) => None,
             _ if forced || !standing.loaded => Some(Scope::Whole),
@@ -121,16 +152,47 @@ impl Run<'_> {
         }
     }
 
+    /// Fails as the `ns` form would in a JVM that had not yet loaded what it requires.
+    fn check_needs(&self, step: &Step) -> Result<()> {
+        if !matches!(step.role, Role::Asked | Role::Required) {
+            return Ok(());
+        }
+        if let Some(way) = self.cycles.get(step.ns.as_str()) {
+            bail!("Cyclic load dependency: {way}");
+        }
+        if let Some((ns, path)) = step.needs.iter().find_map(|ns| self.deleted.get_key_value(ns)) {
+            bail!("{} requires {ns}, whose file {} is gone", step.ns, self.turn.repl.workspace.display(path));
+        }
+        Ok(())
+    }
+
+    /// Without this, tests could pass by a fix that was only tried at the REPL.
+    fn note_redefined(&mut self, step: &Step, standing: &Standing) {
+        // After an edit the tests' own load follows, and says it.
+        let matters = step.role != Role::Dependent && self.goal.before.is_empty();
+        let Some(stamp) = self.stamps.files.get(&step.path).filter(|_| matters) else { return };
+        let redefined = standing.typed.iter().filter(|name| stamp.vars.contains(*name));
+        self.outcome.redefined.extend(redefined.map(|name| format!("{}/{name}", step.ns)));
+    }
+
     async fn take(&mut self, step: &Step) -> Result<()> {
         let standing = self.survey.of(&step.ns);
-        let Some(scope) = self.scope(step, &standing) else { return Ok(()) };
+        self.check_needs(step).inspect_err(|_| self.postpone(step))?;
+        let is_held = step.requires.iter().any(|ns| self.failed.contains(ns));
+        if is_held {
+            self.failed.insert(step.ns.clone());
+        }
+        let scope = self.scope(step, &standing);
+        if matches!(scope, None | Some(Scope::Affected)) {
+            self.note_redefined(step, &standing);
+        }
+        let Some(scope) = scope else { return Ok(()) };
         if standing.loaded && standing.frozen {
             self.outcome.frozen.push(step.ns.clone());
             return Ok(());
         }
-        if step.requires.iter().any(|ns| self.failed.contains(ns)) {
+        if is_held {
             self.postpone(step);
-            self.failed.insert(step.ns.clone());
             self.outcome.held.push(step.ns.clone());
             return Ok(());
         }
@@ -138,6 +200,9 @@ impl Run<'_> {
         let source = Source::read(workspace, &step.path).await.inspect_err(|_| self.postpone(step))?;
         let old = self.stamps.files.remove(&step.path);
         let old = old.unwrap_or_else(|| if scope == Scope::Affected { source.stamp.clone() } else { Stamp::default() });
+        // Fixtures can only be taken away all at once.
+        let lost_fixture = scope == Scope::Changed && !old.fixtures.is_subset(&source.stamp.forms);
+        let scope = if lost_fixture { Scope::Whole } else { scope };
         self.taint.absorb(old.owed.clone());
         self.turn.caller.progress(format!("Loading {}", step.ns));
         let result = self.load(step, scope, &standing, &source, &old).await;
@@ -154,6 +219,7 @@ impl Run<'_> {
         result.failures.iter().for_each(|failure| self.outcome.fail(failure.describe(workspace)));
         match scope {
             _ if !is_loaded => drop(self.failed.insert(step.ns.clone())),
+            Scope::Whole if !declares(&source.outline) => self.outcome.loaded.push(workspace.display(&step.path)),
             Scope::Whole => {
                 self.fresh.insert(step.ns.clone());
                 self.outcome.loaded.push(step.ns.clone());
@@ -186,16 +252,23 @@ impl Run<'_> {
                 && found.feature.is_none()
         });
         let recompiled = recompiled.filter(|found| source.text[..found.span.start].ends_with('\n'));
+        let sharing = match source.outline.namespace().filter(|_| declares(&source.outline)) {
+            Some(namespace) if namespace.loads.is_empty() => "alone",
+            Some(_) => "main",
+            None => "guest",
+        };
         let args = json!({
             "ns": step.ns,
             "file": file,
             "source": on_classpath.unwrap_or(&file),
             "forms": Vec::from_iter(forms),
             "scope": scope,
+            "sharing": sharing,
             "departed": Vec::from_iter(old.vars.difference(&source.stamp.vars)),
             "recompiled": Vec::from_iter(recompiled.map(|found| &found.name)),
             "multis": old.multis,
             "taint": self.taint,
+            "stamp": serde_json::to_string(&source.stamp).ok(),
         });
         self.turn.repl.run_script(&LOAD, &args, self.limits, &mut self.outcome.transcript).await
     }

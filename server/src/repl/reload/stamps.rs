@@ -3,16 +3,19 @@
 use super::plan::main_namespace;
 use super::survey::Survey;
 use crate::index::{Index, SourceFile};
-use crate::repl::{Dialect, Repl};
+use crate::repl::{Dialect, Repl, Script};
 use crate::services::{Services, blocking};
 use pillion_syntax::outline::{DefinitionKind, Outline};
 use pillion_syntax::reader;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
+
+static RECALL: Script = Script::new(include_str!("recall.clj"));
 
 /// The names of what has changed; load.clj says what each kind affects.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -32,12 +35,15 @@ impl Taint {
     }
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Stamp {
+    pub ns: String,
     /// The file's time when it was loaded. None when it must be loaded again whatever its time.
     pub modified: Option<SystemTime>,
     /// The hashes of the forms whose effect is in place.
     pub forms: HashSet<u64>,
+    /// The hashes of those that install test fixtures.
+    pub fixtures: HashSet<u64>,
     pub vars: BTreeSet<String>,
     /// The multimethods that the file adds methods to.
     pub multis: BTreeSet<String>,
@@ -57,21 +63,24 @@ pub fn modified(path: &Path) -> Option<SystemTime> {
 
 impl Stamp {
     pub fn of(text: &str, outline: &Outline, modified: Option<SystemTime>) -> Self {
-        let forms = reader::read(text).unwrap_or_default().into_iter().map(|span| form_hash(&text[span])).collect();
+        let texts = reader::read(text).unwrap_or_default().into_iter().map(|span| &text[span]);
+        let forms = texts.clone().map(form_hash).collect();
+        let fixtures = texts.filter(|form| form.contains("use-fixtures")).map(form_hash).collect();
         let definitions = outline.definitions.iter().filter(|definition| !definition.in_comment);
-        let vars =
-            definitions.clone().filter(|definition| definition.kind.is_var()).map(|var| var.name.clone()).collect();
+        let vars = definitions.clone().filter(|found| found.kind.is_var() && found.kind != DefinitionKind::Declaration);
+        let vars = vars.map(|var| var.name.clone()).collect();
         let methods = definitions.filter(|definition| definition.kind == DefinitionKind::Method);
         let multis = methods.filter_map(|method| method.name.rsplit('/').next()).map(str::to_owned).collect();
-        Self { modified, forms, vars, multis, owed: Taint::default() }
+        Self { ns: main_namespace(outline).to_owned(), modified, forms, fixtures, vars, multis, owed: Taint::default() }
     }
 
     /// After a load that failed partway from `self` to `attempted`, only what both have is sure.
     pub fn after_failure(mut self, attempted: Self, owed: Taint) -> Self {
         self.forms.retain(|form| attempted.forms.contains(form));
+        self.fixtures.extend(attempted.fixtures);
         self.vars.extend(attempted.vars);
         self.multis.extend(attempted.multis);
-        Self { modified: None, owed, ..self }
+        Self { ns: attempted.ns, modified: None, owed, ..self }
     }
 }
 
@@ -82,8 +91,14 @@ pub struct Stamps {
 }
 
 impl Stamps {
+    /// The namespaces among `names` whose files have been deleted or moved, each with its old path.
+    pub fn deleted(&self, names: &HashSet<&str>) -> HashMap<String, PathBuf> {
+        let deleted = self.files.iter().filter(|(path, stamp)| names.contains(stamp.ns.as_str()) && !path.exists());
+        deleted.map(|(path, stamp)| (stamp.ns.clone(), path.clone())).collect()
+    }
+
     /// Notes the files as they are at first contact, so that a later change can be told from the rest. A loaded file
-    /// that is newer than the JVM is left out: which version the REPL has is unknown.
+    /// that is newer than the JVM is left out, as its version is unknown, unless an earlier server loaded it.
     pub async fn take_baseline(&mut self, index: &Index, repl: &Repl) {
         if std::mem::replace(&mut self.has_baseline, true) || repl.dialect != Dialect::Jvm {
             return;
@@ -98,6 +113,8 @@ impl Stamps {
             Some((file.origin.path.clone(), Stamp::of(&text, &file.outline, Some(time))))
         };
         self.files.extend(blocking(move || Vec::from_iter(files.iter().filter_map(stamp))).await);
+        let left: HashMap<PathBuf, Option<String>> = repl.query(&RECALL, json!({})).await.unwrap_or_default();
+        self.files.extend(left.into_iter().filter_map(|(path, text)| Some((path, serde_json::from_str(&text?).ok()?))));
     }
 }
 

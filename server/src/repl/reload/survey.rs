@@ -14,6 +14,8 @@ static SURVEY: Script = Script::new(include_str!("survey.clj"));
 pub struct Standing {
     pub loaded: bool,
     pub frozen: bool,
+    /// Its vars that were last defined by code from no file.
+    pub typed: Vec<String>,
     /// What `require` would load: its name on the classpath, and its file unless it is in a jar.
     pub resource: Option<String>,
     pub file: Option<PathBuf>,

@@ -59,6 +59,8 @@ pub struct Require {
     pub mentions: Vec<(String, Range<usize>)>,
     /// Whether loading the file loads the library: not for `:as-alias`, `alias`, or inside `(comment ...)`.
     pub loads: bool,
+    /// It stands in the `ns` form. A call of `require` comes after other forms, and perhaps under `try` or `when`.
+    pub in_ns_form: bool,
     /// The arm of the reader conditional that holds it.
     pub feature: Option<String>,
 }
@@ -167,6 +169,7 @@ impl Namespace {
                 namespace.take_clause(key.bare_text().trim_start_matches(':'), arguments, place);
             }
         }
+        namespace.requires.iter_mut().for_each(|require| require.in_ns_form = true);
         Some(namespace)
     }
 
