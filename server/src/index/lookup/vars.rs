@@ -131,7 +131,8 @@ fn list(
 
     let body = match (rows.is_empty(), query.filter.is_empty(), query.private) {
         (false, ..) => fit(&rows),
-        (true, false, _) => format!("No name has `{}` in it.", query.filter),
+        (true, false, true) => format!("No name has `{}` in it.", query.filter),
+        (true, false, false) => format!("No public name has `{}` in it. `private` searches the rest.", query.filter),
         (true, true, false) => "No public vars.".into(),
         (true, true, true) => "No definitions.".into(),
     };
