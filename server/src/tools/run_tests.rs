@@ -3,7 +3,7 @@
 use super::{Call, Tool};
 use crate::access::Needs;
 use crate::repl::reload::DEFAULT_TIMEOUT;
-use crate::repl::testing::{self, Selection};
+use crate::repl::testing::{self, naming};
 use crate::repl::{Limits, allowed_time};
 use anyhow::{Result, bail};
 use schemars::JsonSchema;
@@ -27,12 +27,15 @@ impl Tool for RunTests {
 
     async fn run(self, call: &Call) -> Result<String> {
         let (services, timeout) = (&call.services, allowed_time(self.timeout_ms, DEFAULT_TIMEOUT)?);
-        let mut selection = Selection::namespaces(self.namespaces.iter().flatten().map(|ns| ns.trim()));
-        self.vars.iter().flatten().try_for_each(|var| selection.add_var(var.trim()))?;
+        let namespaces = self.namespaces.unwrap_or_default();
+        let selection = naming::select(services, &namespaces, &self.vars.unwrap_or_default()).await?;
         let repl = services.repl(self.repl.as_deref(), selection.first_namespace(), &call.caller).await?;
         let mut turn = services.repls.turn(repl, &call.caller, None, timeout).await?;
         let cancel = turn.caller.cancel.clone();
         let tested = testing::run(services, &mut turn, selection, &Limits::new(timeout, &cancel)).await?;
-        if tested.passed { Ok(tested.text) } else { bail!(tested.text) }
+        if !tested.passed {
+            bail!("{}{}", tested.text, naming::alternatives(services, &namespaces).await);
+        }
+        Ok(tested.text)
     }
 }

@@ -27,7 +27,8 @@ fn changed_code_is_loaded_and_failures_have_their_place() {
         .has("1 test, 1 assertion: 1 failure")
         .has("left the file: shop.cart-test/totals");
 
-    shop.agent.err("run_tests", json!({"namespaces": ["shop.cart"]})).has("No tests found");
+    shop.agent.err("run_tests", json!({"namespaces": ["shop.cart"]})).has("No tests found").has("shop.cart-test");
+    shop.agent.err("run_tests", json!({"namespaces": ["shop.cart-tests"]})).has("Did you mean shop.cart-test?");
     shop.agent.err("run_tests", json!({"vars": ["shop.cart-test/totals"]})).has("no such test");
     shop.agent.err("run_tests", json!({"namespaces": ["no.such-test"]})).has("Could not locate");
 
@@ -48,6 +49,19 @@ fn changed_code_is_loaded_and_failures_have_their_place() {
         .has("ERROR more-test/throws (checks/more_test.clj:5)")
         .has("(src/shop/prices.clj:13)")
         .has("stdout:\ntrying");
+    shop.project.write(
+        "checks/long_test.clj",
+        r#"(ns long-test (:require [clojure.test :refer :all]))
+           (deftest texts (let [start (apply str (repeat 300 "x"))] (is (= [(str start "a")] [(str start "b")]))))"#,
+    );
+    let differs = r#"at [0]: from character 300: expected "xxxxxxxxxxa", actual "xxxxxxxxxxb""#;
+    shop.agent.err("run_tests", json!({"vars": ["texts"]})).has(differs);
+    shop.agent.err("run_tests", json!({"namespaces": ["checks/long_test.clj"]})).has(differs);
+    shop.project.write("checks/needy_test.clj", "(ns needy-test (:require [not.installed])) (deftest t)");
+    shop.project.write("checks/fine_test.clj", "(ns fine-test (:use clojure.test)) (deftest t (is true))");
+    let partly = shop.agent.err("run_tests", json!({"namespaces": ["needy-test", "fine-test"]}));
+    partly.has("does not load: needy-test").has("1 test, 1 assertion: 0 failures").has("not/installed");
+    shop.agent.err("run_tests", json!({"vars": ["t"]})).has("fine-test/t, needy-test/t");
     let hung = shop.agent.err("run_tests", json!({"namespaces": ["more-test"], "timeout_ms": 4000}));
     hung.has("more-test/hangs: timed out").has("The code has stopped.");
 

@@ -20,10 +20,10 @@
            (concat (some->> (seq (remove #(contains? actual %) expected)) set brief (str "missing ") (at path))
                    (some->> (seq (remove #(contains? expected %) actual)) set brief (str "extra ") (at path)))
 
-           (and (string? expected) (string? actual) (empty? path) (< 40 (count expected)))
+           (and (string? expected) (string? actual) (< 40 (count expected)))
            (let [same (count (take-while true? (map = expected actual)))
                  around #(brief (clip (subs % (max 0 (- same 10))) 50))]
-             [(str "at character " same ": expected " (around expected) ", actual " (around actual))])
+             (at path (str "from character " same ": expected " (around expected) ", actual " (around actual))))
 
            (seq path) (at path (str "expected " (brief expected) ", actual " (brief actual))))))
  (halt? [e] (some #(or (instance? InterruptedException %) (instance? ThreadDeath %))

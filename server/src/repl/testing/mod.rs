@@ -1,6 +1,7 @@
 //! Running a project's tests in a REPL, after loading what has changed.
 
 mod kaocha;
+pub mod naming;
 mod results;
 
 pub use kaocha::uses_kaocha;
@@ -52,20 +53,28 @@ pub struct Tested {
 
 pub async fn run(services: &Services, turn: &mut Turn, selection: Selection, limits: &Limits<'_>) -> Result<Tested> {
     let is_all = selection.0.is_empty();
-    let selection = if is_all { all_of_project(services, turn).await? } else { selection };
+    let mut selection = if is_all { all_of_project(services, turn).await? } else { selection };
     let namespaces = Vec::from_iter(selection.0.keys().cloned());
     namespaces.iter().try_for_each(|ns| edn::Value::symbol(ns).map(drop))?;
     let loaded = reload::current(services, turn, &namespaces, limits).await?;
-    if !loaded.ok {
+    // One namespace that lacks a dependency must not keep the others from being tested.
+    let unloaded = selection.0.extract_if(.., |ns, _| !loaded.ok && !loaded.sound.contains(ns));
+    let unloaded = Vec::from_iter(unloaded.map(|(ns, _)| ns));
+    if selection.0.is_empty() {
         return Ok(Tested {
             text: format!("No tests ran, because the code does not load.\n{}", loaded.text),
             passed: false,
         });
     }
     let mut tested = match turn.repl.dialect {
-        Dialect::Jvm => on_jvm(turn, selection, is_all, limits).await,
+        Dialect::Jvm => on_jvm(turn, selection, is_all && loaded.ok, limits).await,
         _ => by_own_runner(turn, &selection, limits).await?,
     };
+    tested.passed &= loaded.ok;
+    if !unloaded.is_empty() {
+        let unloaded = crate::text::shorten(&unloaded.join(", "), 1000);
+        tested.text = format!("Not run, because the code does not load: {unloaded}. The rest:\n{}", tested.text);
+    }
     if !loaded.text.is_empty() {
         tested.text = format!("{}\n{}", tested.text, loaded.text);
     }

@@ -84,8 +84,7 @@ impl Results {
                 count(self.error, "error")
             ));
         } else if lines.is_empty() {
-            lines
-                .push("No tests found in the namespaces given. Tests of my.app are usually in my.app-test.".to_owned());
+            lines.push("No tests found in the namespaces given.".to_owned());
         }
         lines.extend(self.runner.clone());
         let mut size = 0;
