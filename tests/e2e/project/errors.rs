@@ -96,6 +96,7 @@ fn real_traces_are_explained_however_they_were_printed() {
     assert_eq!(explain(json!({"level": "error", "stack": trace(0, "jvm")}).to_string()), clean);
     explain(trace(0, "repl")).has("Root cause: ArithmeticException: Divide by zero\n");
     explain(format!("Exception in thread \"main\" {}", trace(2, "jvm"))).has("(src/ledger/broken.clj:4)");
+    assert_eq!(explain(format!("; {}", trace(0, "jvm").replace('\n', "\n; "))), clean);
     let data = trace(0, "data");
     explain(data[..data.find("mapv").unwrap()].to_owned()).has(thrower);
 

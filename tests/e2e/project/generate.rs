@@ -56,6 +56,24 @@ fn a_module_is_written_whole_or_not_at_all() {
 }
 
 #[test]
+fn a_field_is_added_to_a_schema_written_by_hand() {
+    let project = Project::sample("ledger");
+    let (path, start) =
+        ("src/ledger/billing/schema.clj", "(ns ledger.billing.schema (:require [clojure.spec.alpha :as spec]))");
+    let fields = json!([{"name": "memo", "type": "string", "optional": true}]);
+    let input = json!({"kind": "field", "name": "billing", "table": "bills", "fields": fields});
+    let mut agent = client(&project, "edit");
+    project.write(path, format!("{start}\r\n(spec/def ::bill (spec/keys :req [::id]))\r\n"));
+    agent.err("generate", input.clone()).has("its keys are qualified");
+    project.write(path, project.read(path).replace(":req ", ":req-un "));
+    agent.ok("generate", input).has("-add-memo-to-bills.up.sql");
+    project
+        .read(path)
+        .has("\r\n(spec/def :ledger.billing/memo (spec/nilable string?))\r\n")
+        .has("(spec/keys :req-un [::id] :opt-un [:ledger.billing/memo])");
+}
+
+#[test]
 fn a_spec_is_data() {
     let project = Project::sample("ledger");
     let mut agent = client(&project, "edit");

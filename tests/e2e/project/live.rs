@@ -141,6 +141,13 @@ fn nothing_is_written(agent: &mut Client, attempts: &[(&str, &str)], folder: &st
 fn a_slow_query_is_stopped(agent: &mut Client, sql: &str) {
     agent.err("query_db", json!({"sql": sql, "timeout_ms": 500})).has("Timed out after 500 ms").has("was cancelled");
     execute(agent, &["INSERT INTO kept VALUES (4)"]);
+
+    let running = agent.start("query_db", json!({"sql": sql, "timeout_ms": 600_000}));
+    let busy = json!({"who": "other", "code": "(.getActiveConnections (.getHikariPoolMXBean @ledger.db/datasource))"});
+    wait_until("the query has the connection", || agent.ok("eval", busy.clone()).contains("=> 1"));
+    agent.ok("interrupt", json!({}));
+    agent.answer(running).text.has("interrupted");
+    execute(agent, &["INSERT INTO kept VALUES (5)"]);
 }
 
 fn on_sqlite(project: &Project, agent: &mut Client) {

@@ -122,6 +122,11 @@ impl<'t> Schema<'t> {
     }
 
     fn spec_additions(&self, keys: Form<'t>, prefix: &str, columns: &[Column]) -> Result<Vec<Edit>> {
+        let has = |options: [&str; 2]| keys.children().any(|form| options.iter().any(|option| form.is_keyword(option)));
+        ensure!(
+            has([":req-un", ":opt-un"]) || !has([":req", ":opt"]),
+            "its keys are qualified (:req, :opt). Add the field with edit_forms, and generate a migration"
+        );
         let alias = keys.head().and_then(|head| head.namespace).unwrap_or("s");
         let definition =
             self.definitions().find(|form| form.span().contains(&keys.span().start)).context("it changed")?;

@@ -67,12 +67,16 @@ pub fn explain(snapshot: &Snapshot, trace: &str) -> Result<String> {
     Ok(lines.join("\n"))
 }
 
-/// Without what terminals and logs add.
+/// Without what terminals, editors and logs add.
 fn cleaned(trace: &str) -> String {
     static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern("\x1b\\[[0-9;]*m"));
     let trace = trace.trim_start_matches('\u{feff}');
     let json = serde_json::from_str(trace).ok();
-    let text = json.as_ref().and_then(trace_within).unwrap_or(trace).replace("\r\n", "\n");
+    let mut text = json.as_ref().and_then(trace_within).unwrap_or(trace).replace("\r\n", "\n");
+    // Editors show output as comments.
+    if text.trim_start().starts_with(';') {
+        text = Vec::from_iter(text.lines().map(|line| line.trim_start_matches(';'))).join("\n");
+    }
     if text.contains('\x1b') { COLOUR.replace_all(&text, "").into_owned() } else { text }
 }
 

@@ -69,7 +69,7 @@ pub(super) fn chain(text: &str) -> Vec<Thrown> {
 fn summary(line: &str) -> Option<Thrown> {
     static SUMMARY: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
-            r#"^(?:[; ]*|Exception in thread ".*" |Caused by: )"#,
+            r#"^(?:Exception in thread ".*" |Caused by: )?"#,
             r"((?:(?:Execution|Syntax|Unexpected) error|Error (?:printing|reading))(?: \((\w+)\))?.* at .*\(.*)"
         ))
     });
