@@ -73,6 +73,12 @@ impl Iterator for Layout<'_> {
         self.advance(token.start);
         let starts_line = self.last_end.is_none_or(|end| self.line as usize > end);
         self.last_end = Some(token.end);
-        Some(Placed { token, line: self.line, column: self.column, starts_line })
+        let placed = Placed { token, line: self.line, column: self.column, starts_line };
+        let is_plain = matches!(token.kind, Kind::Open(_) | Kind::Close(_))
+            || matches!(token.kind, Kind::Symbol | Kind::Keyword) && self.bytes[token.range()].is_ascii();
+        if is_plain {
+            (self.at, self.column) = (token.end, self.column + (token.end - token.start) as u32);
+        }
+        Some(placed)
     }
 }
