@@ -23,6 +23,9 @@ project.run(PILLION, ["mode", "readonly"]);
 time("(+ 1 2) in readonly mode", "(+ 1 2)", [RELAY], "at most 3x");
 time("a pipeline in readonly mode", "(->> (range 9) (filter odd?) (map #(* % %)) (take 5))", [RELAY], "at most 3x", 10);
 project.run(PILLION, ["mode", "dev"]);
+project.write("policy.edn", '{:allowed-forms ["+"] :log-path "evals.log"}');
+const restricted = [PILLION, "mcp", "--mode", "restricted", "--config", "policy.edn"];
+time("(+ 1 2) in restricted mode, audited, `pillion mcp`", "(+ 1 2)", restricted, "at most 3x");
 
 const agent = await project.relay();
 const floods = ["(range)", "(dotimes [i 100000] (println i))", "(print (String. (char-array 50000000 \\x)))"];

@@ -106,13 +106,14 @@ impl<A: Identity> ServerHandler for Handler<A> {
 
     async fn list_tools(&self, _: Page, context: Context) -> Result<ListToolsResult, ErrorData> {
         self.agent(&context);
-        let tools = serde_json::from_value(json!(self.gate.list().await));
+        let tools = serde_json::from_value(json!(Box::pin(self.gate.list()).await));
         tools.map(ListToolsResult::with_all_items).map_err(|error| ErrorData::internal_error(error.to_string(), None))
     }
 
     async fn call_tool(&self, request: CallToolRequestParams, context: Context) -> Result<CallToolResponse, ErrorData> {
         let input = Value::Object(request.arguments.unwrap_or_default());
-        let answer = self.gate.call(self.caller(&context), &request.name, input).await;
+        // Boxed, like the other long waits: rmcp copies each request's future, whose size is that of the largest.
+        let answer = Box::pin(self.gate.call(self.caller(&context), &request.name, input)).await;
         let content = vec![ContentBlock::text(answer.text)];
         let mut result =
             if answer.is_error { CallToolResult::error(content) } else { CallToolResult::success(content) };
@@ -133,6 +134,6 @@ impl<A: Identity> ServerHandler for Handler<A> {
         request: ReadResourceRequestParams,
         context: Context,
     ) -> Result<ReadResourceResponse, ErrorData> {
-        resources::read(&self.gate, self.caller(&context), &request.uri).await.map(Into::into)
+        Box::pin(resources::read(&self.gate, self.caller(&context), &request.uri)).await.map(Into::into)
     }
 }

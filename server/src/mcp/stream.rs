@@ -6,7 +6,7 @@
 use super::handler::Handler;
 use crate::access::Gate;
 use pillion_relay::framing::{Screen, Screened, code, error_line};
-use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
+use rmcp::model::{CallToolRequest, ClientJsonRpcMessage, JsonRpcRequest, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::{RoleServer, ServiceExt};
 use std::collections::VecDeque;
@@ -76,6 +76,14 @@ where
     }
 }
 
+/// rmcp tries each kind of message in turn, which is a fifth of the server's work on a small call.
+fn parse(method: Option<&str>, line: &[u8]) -> serde_json::Result<ClientJsonRpcMessage> {
+    match (method == Some("tools/call")).then(|| serde_json::from_slice::<JsonRpcRequest<CallToolRequest>>(line)) {
+        Some(Ok(call)) => Ok(ClientJsonRpcMessage::request(call.request.into(), call.id)),
+        _ => serde_json::from_slice(line),
+    }
+}
+
 struct Screening<R> {
     reader: BufReader<R>,
     screen: Screen,
@@ -104,7 +112,7 @@ impl<R: AsyncRead + Send + Unpin> Transport<RoleServer> for Screening<R> {
                 Some(Screened::Refused(error)) => room.send(error),
                 // We ask clients nothing, and a stray response before the handshake would end the connection.
                 Some(Screened::Good(message)) if message.method.is_none() => {}
-                Some(Screened::Good(message)) => match (serde_json::from_slice(&message.line), message.id) {
+                Some(Screened::Good(message)) => match (parse(message.method.as_deref(), &message.line), message.id) {
                     (Ok(request @ ClientJsonRpcMessage::Request(_)), _) => return Some(request),
                     (Ok(notification), None) => return Some(notification),
                     (Err(_), None) => {}

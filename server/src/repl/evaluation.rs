@@ -76,7 +76,7 @@ impl Turn {
         if same_repl == Some(true) && self.session.as_ref().is_some_and(|(session, _)| session.is_open()) {
             return Ok(None);
         }
-        let session = self.repl.open_session(Some(self.caller.agent.id), &self.label).await?;
+        let session = Box::pin(self.repl.open_session(Some(self.caller.agent.id), &self.label)).await?;
         *self.session = Some((session, Arc::downgrade(&self.repl)));
         Ok(same_repl.map(|same_repl| match same_repl {
             true => "note: your session was rebuilt, in the same namespace.\n".to_owned(),
@@ -157,7 +157,7 @@ impl Turn {
                 Ok(Report { failure: Some(failure), .. }) => failure.describe(&self.repl.workspace),
                 Ok(Report { missing: Some(_), .. }) => format!("the namespace {ns} is gone"),
                 Ok(_) => continue,
-                Err(error) => format!("{:#}", self.recover(error).await),
+                Err(error) => format!("{:#}", Box::pin(self.recover(error)).await),
             };
             transcript.push(Kind::Error, &problem);
             let skipped = format!("note: {} after it did not run.\n", count(later, "form"));

@@ -210,7 +210,7 @@ pub async fn run(
         } else if reply.has("unknown-session") {
             return lost(repl, "it has closed the session");
         } else if reply.has("nrepl.middleware.print/error") {
-            let _ = repl.reinstall().await;
+            let _ = Box::pin(repl.reinstall()).await;
             return lost(repl, "code there had removed the namespace pillion.runtime, which is now back");
         } else if reply.has("need-input") {
             break Why::WantsInput;
@@ -222,9 +222,10 @@ pub async fn run(
         let words = format!("{} cannot interrupt code. {}", repl.dialect.name(), repl.driver().when_abandoned());
         return Ended::Halted(Halt { why, fate: Fate::Unknown(words) });
     }
-    let fate = match timeout(ACKNOWLEDGE, interrupt(session, &mut exchange, &mut returned, transcript)).await {
+    let fate = match timeout(ACKNOWLEDGE, Box::pin(interrupt(session, &mut exchange, &mut returned, transcript))).await
+    {
         Ok(Ok(Interrupt::TooLate)) => return Ended::Returned(returned),
-        Ok(Ok(Interrupt::Taken)) => fate(repl, &exchange.id).await,
+        Ok(Ok(Interrupt::Taken)) => Box::pin(fate(repl, &exchange.id)).await,
         Ok(Err(error)) => return lost(repl, error),
         Err(_) => Fate::Unknown("The REPL did not answer the interrupt, so the code may still be running.".to_owned()),
     };

@@ -205,12 +205,12 @@ impl Repl {
         let idle = std::iter::from_fn(|| self.idle.lock().pop()).find(|session| session.is_open());
         let session = match idle {
             Some(session) => session,
-            None => self.open_session(None, &self.name).await?,
+            None => Box::pin(self.open_session(None, &self.name)).await?,
         };
         let mut report = Report::default();
         for with_source in [false, true] {
             let request = self.driver().script(script.call(args, with_source));
-            report = match Box::pin(exchange::run(self, &session, request, limits, transcript)).await {
+            report = match exchange::run(self, &session, request, limits, transcript).await {
                 Ended::Returned(returned) => self.driver().report(&returned),
                 Ended::NoNamespace => bail!("the REPL has lost its namespaces"),
                 Ended::Halted(halt) => return Err(halt.into()),

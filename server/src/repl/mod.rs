@@ -113,7 +113,7 @@ impl Repls {
     /// The REPL that a call means, waiting for a launched one to start.
     pub async fn pick(&self, wanted: Wanted<'_>, caller: &Caller) -> Result<Arc<Repl>> {
         if let (Where::Launched(launch), true) = (&self.search.place, self.search.live().is_empty()) {
-            self.await_launch(launch, caller).await?;
+            Box::pin(self.await_launch(launch, caller)).await?;
         }
         let repls = self.at_least(wanted).await;
         if repls.is_empty() {

@@ -18,7 +18,7 @@ impl Repl {
     /// Values are kept only from here on, so that a guarded REPL is never made to hold any.
     pub async fn start_keeping_taps(&self) {
         if self.taps_seen.try_lock().is_ok_and(|seen| seen.is_none()) {
-            self.collect_taps().await;
+            Box::pin(self.collect_taps()).await;
         }
     }
 

@@ -38,7 +38,7 @@ impl Tool for Eval {
     async fn run(self, call: &Call) -> Result<String> {
         let asked =
             Asked { mode: call.mode, agent: &call.caller.agent, tool: Self::NAME, ns: self.ns(), code: &self.code };
-        call.guard.audited(asked, self.evaluate(call)).await
+        call.guard.audited(asked, Box::pin(self.evaluate(call))).await
     }
 }
 

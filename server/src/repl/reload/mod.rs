@@ -109,7 +109,9 @@ pub async fn eval_loading(services: &Services, turn: &mut Turn, evaluation: &Eva
     stamps::take_baseline_soon(services, &turn.repl);
     let rebuilt = turn.prepare().await?.unwrap_or_default();
     let (note, answer) = match turn.eval(evaluation).await.map_err(anyhow::Error::downcast) {
-        Err(Ok(NoNamespace(ns))) => (provide(services, turn, &ns, evaluation).await?, turn.eval(evaluation).await),
+        Err(Ok(NoNamespace(ns))) => {
+            (Box::pin(provide(services, turn, &ns, evaluation)).await?, turn.eval(evaluation).await)
+        }
         Err(Err(error)) => (why_empty(services, turn, evaluation, &error).await.unwrap_or_default(), Err(error)),
         Ok(answer) => (String::new(), Ok(answer)),
     };
