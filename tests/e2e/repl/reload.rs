@@ -162,6 +162,16 @@ fn forms_that_did_not_change_keep_their_effects() {
     shop.test("kept", &plain).has("0 failures, 0 errors");
     shop.test("kept", &plain.replace("(use-fixtures :each", "(comment")).has("1 failure");
 
+    let twice =
+        "(ns twice) (defn f [] 1) (def f (comp inc f)) (defrecord R []) (defmulti m class) (defmethod m R [_] 1)";
+    shop.test("twice", twice);
+    shop.agent.value("(def old (twice/->R))");
+    shop.agent.ok("load_namespace", ns("twice"));
+    shop.test("twice", &format!("{twice} (defn more [])")).lacks("Removed");
+    assert_eq!(shop.agent.value("[(twice/f) (twice/m old)]"), "[2 1]");
+    shop.test("twice", &twice.replace("inc", "dec"));
+    assert_eq!(shop.agent.value("(twice/f)"), "0");
+
     // The person's own load stopped halfway.
     let half = "(ns half) (def a (/ 1 0)) (defrecord R []) (defonce r (->R))";
     shop.save("half", half);

@@ -17,6 +17,9 @@
        (protocol? old-root)
        (and (fn? old-root) (some #(str/includes? (.getName ^Class %) "IFn$") (.getInterfaces (class old-root))))))
  (protocol? [value] (and (map? value) (not (sorted? value)) (contains? value :on-interface)))
+ (superseded? [value]
+   (and (class? value)
+        (try (not= value (RT/classForNameNonLoading (.getName ^Class value))) (catch ClassNotFoundException _ false))))
  (state-kind [value]
    (condp instance? value
      clojure.lang.Atom "atom" clojure.lang.Ref "ref" clojure.lang.Agent "agent" clojure.lang.Volatile "volatile"

@@ -90,9 +90,10 @@
                         (or (mentions? named (:hard @taint)) (some-> @moved? (some named))))
                 soft? (mentions? (disj (symbols form var-form?) own) (:soft @taint))
                 changed? (or (not known?) drifted? hard? soft?)
-                ;; As in (alter-var-root #'f memoize), after f was defined again.
-                amends? (and (nil? own) (not (code? form))
-                             (mentions? (keep #(when (var-form? %) (second %)) (parts form var-form?)) @redefined))]
+                ;; As in (alter-var-root #'f memoize) or (def f (memoize f)), after f was defined again.
+                amends? (and (not (code? form))
+                             (mentions? (if own [own] (keep #(when (var-form? %) (second %)) (parts form var-form?)))
+                                        @redefined))]
             (when (and existed? own (or soft? (and changed? (= "defmethod" (head form)))) (deferred? form))
               (vswap! taint update :soft conj (first (meanings own))))
             (when (or whole? hard? (not known?) drifted? amends?
@@ -138,7 +139,7 @@
           (doseq [[v value method] old-methods
                   :when (and (instance? clojure.lang.MultiFn (root v)) (identical? method (get (methods (root v)) value)))
                   ;; Instances of a type's old class are still about, and still need its methods.
-                  :when (not (and (class? value) ((:hard @taint) (.getName ^Class value))))]
+                  :when (not (superseded? value))]
             (remove-method (root v) value)
             (vswap! taint update :soft conj (var-name v))
             (vswap! result update :removed concat [(str "method " (var-name v) " " (:text (render value 5 60)))]))))

@@ -200,9 +200,8 @@ impl Run<'_> {
         let source = Source::read(workspace, &step.path).await.inspect_err(|_| self.postpone(step))?;
         let old = self.stamps.files.remove(&step.path);
         let old = old.unwrap_or_else(|| if scope == Scope::Affected { source.stamp.clone() } else { Stamp::default() });
-        // Fixtures can only be taken away all at once.
-        let lost_fixture = scope == Scope::Changed && !old.fixtures.is_subset(&source.stamp.forms);
-        let scope = if lost_fixture { Scope::Whole } else { scope };
+        let lost_layer = scope == Scope::Changed && !old.layered.is_subset(&source.stamp.forms);
+        let scope = if lost_layer { Scope::Whole } else { scope };
         self.taint.absorb(old.owed.clone());
         self.turn.caller.progress(format!("Loading {}", step.ns));
         let result = self.load(step, scope, &standing, &source, &old).await;

@@ -42,8 +42,8 @@ pub struct Stamp {
     pub modified: Option<SystemTime>,
     /// The hashes of the forms whose effect is in place.
     pub forms: HashSet<u64>,
-    /// The hashes of those that install test fixtures.
-    pub fixtures: HashSet<u64>,
+    /// Those that only a whole load can take back: they install fixtures, or define a var for the second time.
+    pub layered: HashSet<u64>,
     pub vars: BTreeSet<String>,
     /// The multimethods that the file adds methods to.
     pub multis: BTreeSet<String>,
@@ -63,21 +63,27 @@ pub fn modified(path: &Path) -> Option<SystemTime> {
 
 impl Stamp {
     pub fn of(text: &str, outline: &Outline, modified: Option<SystemTime>) -> Self {
-        let texts = reader::read(text).unwrap_or_default().into_iter().map(|span| &text[span]);
-        let forms = texts.clone().map(form_hash).collect();
-        let fixtures = texts.filter(|form| form.contains("use-fixtures")).map(form_hash).collect();
         let definitions = outline.definitions.iter().filter(|definition| !definition.in_comment);
         let vars = definitions.clone().filter(|found| found.kind.is_var() && found.kind != DefinitionKind::Declaration);
+        let mut seen = HashSet::new();
+        let repeated = Vec::from_iter(vars.clone().filter(|var| !seen.insert((&var.name, &var.feature))));
         let vars = vars.map(|var| var.name.clone()).collect();
+        let (mut forms, mut layered) = (HashSet::new(), HashSet::new());
+        for span in reader::read(text).unwrap_or_default() {
+            let (form, repeats) = (&text[span.clone()], repeated.iter().any(|var| span.contains(&var.span.start)));
+            let hash = form_hash(form);
+            forms.insert(hash);
+            layered.extend((repeats || form.contains("use-fixtures")).then_some(hash));
+        }
         let methods = definitions.filter(|definition| definition.kind == DefinitionKind::Method);
         let multis = methods.filter_map(|method| method.name.rsplit('/').next()).map(str::to_owned).collect();
-        Self { ns: main_namespace(outline).to_owned(), modified, forms, fixtures, vars, multis, owed: Taint::default() }
+        Self { ns: main_namespace(outline).to_owned(), modified, forms, layered, vars, multis, owed: Taint::default() }
     }
 
     /// After a load that failed partway from `self` to `attempted`, only what both have is sure.
     pub fn after_failure(mut self, attempted: Self, owed: Taint) -> Self {
         self.forms.retain(|form| attempted.forms.contains(form));
-        self.fixtures.extend(attempted.fixtures);
+        self.layered.extend(attempted.layered);
         self.vars.extend(attempted.vars);
         self.multis.extend(attempted.multis);
         Self { ns: attempted.ns, modified: None, owed, ..self }
