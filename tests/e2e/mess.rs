@@ -63,6 +63,26 @@ fn the_main_tools_work_by_a_link_to_an_odd_long_path_with_no_locale() {
 }
 
 #[test]
+fn a_jvm_that_cannot_spell_its_own_folder_still_loads_and_tests() {
+    let project = Project::named("caf\u{e9}");
+    project.write("src/sum.clj", "(ns sum) (def n 3)");
+    project
+        .write("test/sum_test.clj", "(ns sum-test (:require [sum] [clojure.test :as t])) (t/deftest n (t/is sum/n))");
+    let java = format!("LC_ALL=C java {}", Nrepl::jvm_arguments(&[]).join(" "));
+    let mut agent = project.mcp(&["--mode", "dev", "--launch", &java]);
+    assert_eq!(agent.value("(+ 1 2)"), "3");
+    agent.ok("run_tests", json!({})).has("1 assertion: 0 failures");
+}
+
+#[test]
+fn a_byte_order_mark_that_the_repl_cannot_read_is_named() {
+    let project = Project::new();
+    project.write("src/sum.cljs", "\u{feff}(ns sum)");
+    let _nbb = project.nrepl_in(".", Runtime::Nbb);
+    project.mcp(&["--mode", "dev"]).err("load_namespace", json!({"ns": "sum"})).has("starts with a byte-order mark");
+}
+
+#[test]
 fn a_launch_finds_the_programs_of_our_path_and_of_the_profile() {
     let project = Project::new();
     for (folder, program) in [("direnv's bin", "one"), ("login", "one"), ("login", "two")] {
@@ -85,9 +105,11 @@ fn a_repository_of_dotfiles_above_the_workspace_hides_nothing() {
     let project = Project::sample("shop");
     project.write("../.git/HEAD", "ref: refs/heads/main\n").write("../.gitignore", "*\n");
     project.write(".gitignore", "old.clj").write("src/old.clj", "(");
+    project.write("api/deps.edn", "{}").write("api/.nrepl-port", "soon");
     let mut agent = project.mcp(&[]);
+    agent.ok("get_session_info", json!({})).has("api/.nrepl-port");
     agent.ok("symbol_info", json!({"symbol": "shop.cart/total"})).has("src/shop/cart.clj:8");
-    agent.ok("lint", json!({})).has("No findings in 4 files");
+    agent.ok("lint", json!({})).has("No findings in 5 files");
 }
 
 #[test]

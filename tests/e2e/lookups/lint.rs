@@ -44,6 +44,7 @@ fn real_libraries_raise_no_alarm() {
 }
 
 /// Reports its arguments and the configuration that it was pointed to, in clj-kondo's JSON.
+#[cfg(unix)]
 const KONDO: &str = r#"#!/bin/sh
 for last; do :; done
 [ "$1" = --config-dir ] && read -r config <"$2/config.edn"
