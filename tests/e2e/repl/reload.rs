@@ -172,6 +172,14 @@ fn forms_that_did_not_change_keep_their_effects() {
     shop.test("twice", &twice.replace("inc", "dec"));
     assert_eq!(shop.agent.value("(twice/f)"), "0");
 
+    let paired =
+        "(ns paired) (def names (atom #{:a})) (def table (atom {:a 1})) (assert (= @names (set (keys @table))))";
+    shop.test("paired", paired);
+    shop.agent.value("(swap! paired/names conj :b) (swap! paired/table assoc :b 2)");
+    shop.test("paired", &paired.replace(":a 1", ":a 2"))
+        .has("reset: atom paired/names, atom paired/table.")
+        .lacks("Assert");
+
     // The person's own load stopped halfway.
     let half = "(ns half) (def a (/ 1 0)) (defrecord R []) (defonce r (->R))";
     shop.save("half", half);

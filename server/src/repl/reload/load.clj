@@ -122,6 +122,8 @@
                  (let [failure (describe-failure e)]
                    (when (some #(#{"java.lang.InterruptedException" "java.lang.ThreadDeath"} (:class %)) (:causes failure))
                      (throw e))
+                   (when (and known (contains? #{nil :execution} (:phase failure)) (seq (:reset @result)))
+                     (vswap! result assoc :mismatched true))
                    (vswap! result update :failures conj
                            (update failure :place #(if (:file %) % {:file file :line line :column column}))))))))
       (when (empty? (:failures @result))

@@ -38,6 +38,9 @@ struct StepResult {
     evaluated: usize,
     failures: Vec<Failure>,
     taint: Taint,
+    /// A form that did not change threw after some state was reset, perhaps because the rest was not.
+    #[serde(default)]
+    mismatched: bool,
     #[serde(flatten)]
     effects: Effects,
 }
@@ -201,12 +204,17 @@ impl Run<'_> {
         let old = self.stamps.files.remove(&step.path);
         let old = old.unwrap_or_else(|| if scope == Scope::Affected { source.stamp.clone() } else { Stamp::default() });
         let lost_layer = scope == Scope::Changed && !old.layered.is_subset(&source.stamp.forms);
-        let scope = if lost_layer { Scope::Whole } else { scope };
+        let mut scope = if lost_layer { Scope::Whole } else { scope };
         self.taint.absorb(old.owed.clone());
         self.turn.caller.progress(format!("Loading {}", step.ns));
-        let result = self.load(step, scope, &standing, &source, &old).await;
-        let is_loaded = result.as_ref().is_ok_and(|result| result.failures.is_empty());
         let before = (self.taint.soft.len(), self.taint.hard.len());
+        let mut result = self.load(step, scope, &standing, &source, &old).await;
+        if let Some(partial) = result.as_ref().ok().filter(|result| result.mismatched && scope == Scope::Changed) {
+            self.taint.absorb(partial.taint.clone());
+            scope = Scope::Whole;
+            result = self.load(step, scope, &standing, &source, &old).await;
+        }
+        let is_loaded = result.as_ref().is_ok_and(|result| result.failures.is_empty());
         result.iter().for_each(|result| self.taint.absorb(result.taint.clone()));
         if before != (self.taint.soft.len(), self.taint.hard.len()) || !old.owed.is_empty() {
             self.tainted.insert(step.ns.clone());
