@@ -49,6 +49,8 @@ pub struct Tested {
     pub text: String,
     /// Some tests ran, and none failed.
     pub passed: bool,
+    /// No test failed, but some code did not load.
+    pub is_partial: bool,
 }
 
 pub async fn run(services: &Services, turn: &mut Turn, selection: Selection, limits: &Limits<'_>) -> Result<Tested> {
@@ -64,12 +66,14 @@ pub async fn run(services: &Services, turn: &mut Turn, selection: Selection, lim
         return Ok(Tested {
             text: format!("No tests ran, because the code does not load.\n{}", loaded.text),
             passed: false,
+            is_partial: true,
         });
     }
     let mut tested = match turn.repl.dialect {
         Dialect::Jvm => on_jvm(turn, selection, is_all && loaded.ok, limits).await,
         _ => by_own_runner(turn, &selection, limits).await?,
     };
+    tested.is_partial = tested.passed && !loaded.ok;
     tested.passed &= loaded.ok;
     if !unloaded.is_empty() {
         let unloaded = crate::text::shorten(&unloaded.join(", "), 1000);
@@ -157,5 +161,5 @@ async fn by_own_runner(turn: &mut Turn, selection: &Selection, limits: &Limits<'
         Some(_) => None,
     };
     let passed = verdict.is_none() && text.lines().any(|line| line == "0 failures, 0 errors.");
-    Ok(Tested { text: verdict.map_or(text.clone(), |verdict| format!("{verdict}\n{text}")), passed })
+    Ok(Tested { text: verdict.map_or(text.clone(), |verdict| format!("{verdict}\n{text}")), passed, is_partial: false })
 }

@@ -99,6 +99,6 @@ impl Results {
             lines.push(format!("[cut: {hidden} more. Run fewer tests at a time, by `vars`.]"));
         }
         let output = output.render_within(if passed { 600 } else { 2_000 });
-        Tested { text: format!("{}\n{output}", lines.join("\n")).trim_end().to_owned(), passed }
+        Tested { text: format!("{}\n{output}", lines.join("\n")).trim_end().to_owned(), passed, is_partial: false }
     }
 }
