@@ -118,10 +118,6 @@ pub struct Caller {
 }
 
 impl Caller {
-    pub fn new(agent: Arc<Agent>) -> Self {
-        Self { agent, cancel: CancellationToken::new(), on_progress: None }
-    }
-
     pub fn progress(&self, message: impl Into<String>) {
         if let Some(report) = &self.on_progress {
             report(message.into());

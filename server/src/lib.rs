@@ -16,6 +16,7 @@ pub mod brackets;
 pub mod clients;
 pub mod clojuredocs;
 pub mod edit;
+pub mod files;
 pub mod index;
 pub mod lint;
 pub mod project;

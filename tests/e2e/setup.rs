@@ -139,6 +139,10 @@ fn links_and_permissions_are_kept_but_a_project_cannot_link_outside() {
     run(&project, "setup claude-code --global").ok();
     fs::read_to_string(&real).unwrap().has(RELAY);
     assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+
+    // People put keys in a global file.
+    run(&project, "setup cursor --global").ok();
+    assert_eq!(project.home.join(".cursor/mcp.json").metadata().unwrap().permissions().mode() & 0o777, 0o600);
 }
 
 #[cfg(unix)]

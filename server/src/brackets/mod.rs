@@ -3,7 +3,7 @@
 mod diff;
 mod files;
 
-pub use files::{is_source, read, read_text, save};
+pub use files::{read, save};
 
 use crate::text::count;
 use anyhow::{Result, anyhow};

@@ -1,8 +1,8 @@
 //! `pillion balance`: bracket repair as a filter, and on files and folders.
 
-use crate::brackets;
+use crate::{brackets, files};
 use anyhow::{Context, Result};
-use pillion_syntax::repair::{Outcome, repair};
+use pillion_syntax::repair::{MAX_BYTES, Outcome, repair};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -51,7 +51,7 @@ impl Args {
     }
 
     fn filter(&self) -> Result<Status> {
-        let text = brackets::read_text(io::stdin().lock()).context("cannot read stdin")?;
+        let text = files::read_text(io::stdin().lock(), MAX_BYTES).context("cannot read stdin")?;
         let outcome = repair(&text);
         let (output, words) = match &outcome {
             Outcome::Repaired(repair) if !self.check => (&repair.text, Some(brackets::list_changes(repair))),
@@ -73,7 +73,7 @@ impl Args {
         let outcome = repair(&text);
         let words = match &outcome {
             Outcome::Repaired(repair) if self.write => {
-                brackets::save(path, &text, &repair.text).with_context(|| format!("cannot write {name}"))?;
+                brackets::save(path, &name.to_string(), &text, &repair.text)?;
                 Some(format!("Repaired:\n{}", brackets::describe_repair(&text, repair)))
             }
             _ => findings(&text, &outcome),
@@ -104,7 +104,7 @@ fn files_at(path: &Path) -> Vec<Result<PathBuf>> {
     }
     let walk = ignore::WalkBuilder::new(path).require_git(false).sort_by_file_path(Path::cmp).build();
     let is_source = |entry: &ignore::DirEntry| {
-        entry.file_type().is_some_and(|it| it.is_file()) && brackets::is_source(entry.path())
+        entry.file_type().is_some_and(|it| it.is_file()) && files::has_clojure_syntax(entry.path())
     };
     walk.filter(|entry| entry.as_ref().map_or(true, is_source)).map(|entry| Ok(entry?.into_path())).collect()
 }

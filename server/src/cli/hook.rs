@@ -1,6 +1,7 @@
 //! `pillion hook`: Claude Code's after-edit hook. It tells the model what is wrong with the file just written.
 
 use crate::brackets;
+use crate::files::has_clojure_syntax;
 use crate::lint::{self, Level};
 use crate::text::{ANSWER_LIMIT, count, shorten};
 use anyhow::{Context, Result, ensure};
@@ -56,7 +57,7 @@ impl Args {
         let name = event.hook_event_name.as_deref().unwrap_or(EVENT);
         ensure!(name == EVENT, "this hook checks a file after it is written, so install it for {EVENT}, not {name}");
         let path = std::path::absolute(event.cwd.join(".").join(&event.tool_input.file_path))?;
-        if event.tool_name == "Read" || !brackets::is_source(&path) {
+        if event.tool_name == "Read" || !has_clojure_syntax(&path) {
             return Ok(ExitCode::SUCCESS);
         }
         let name = path.strip_prefix(&event.cwd).unwrap_or(&path).display();
@@ -85,7 +86,7 @@ impl Args {
                 }
             }
             Outcome::Repaired(repair) if self.write => {
-                brackets::save(path, &text, &repair.text).context("cannot save its repair")?;
+                brackets::save(path, "the file", &text, &repair.text).context("cannot save its repair")?;
                 let changes = brackets::describe_repair(&text, &repair);
                 report
                     .parts

@@ -5,6 +5,7 @@ mod call;
 mod doctor;
 mod editor;
 mod hook;
+mod log;
 mod mcp;
 pub mod options;
 mod repl;
@@ -41,7 +42,7 @@ enum Command {
     /// Show or change what agents may do
     Mode(steer::Mode),
     /// Show what agents have done
-    Log(steer::Log),
+    Log(log::Args),
     /// Add Pillion to an MCP client's config
     Setup(setup::Args),
     /// Check each link from client config to REPL

@@ -91,5 +91,5 @@ impl Options {
 
 /// The name that the person gave this process's agent.
 pub fn agent_name() -> Option<String> {
-    std::env::var("PILLION_AGENT").ok().filter(|name| !name.trim().is_empty())
+    std::env::var(pillion_relay::AGENT_VARIABLE).ok().filter(|name| !name.trim().is_empty())
 }

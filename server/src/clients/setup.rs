@@ -5,11 +5,11 @@ use super::entry::{self, Fields, read_file};
 use super::programs::name_on_path;
 use super::{Client, NAME, Programs, Scope, json, shell_line};
 use crate::access::Mode;
+use crate::files::save::{self, Old};
 use crate::workspace::Workspace;
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use serde_json::json;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 /// What the client is to run.
@@ -57,7 +57,13 @@ impl Setup {
             if before == after {
                 lines.push(format!("{what} is already set up in {shown}."));
             } else {
-                self.write(path, after).with_context(|| format!("cannot write {shown}"))?;
+                let path = self.real_place(path).with_context(|| format!("cannot write {shown}"))?;
+                let old = match self.scope() {
+                    _ if path.exists() => Old::Text(before),
+                    Scope::Project => Old::Missing,
+                    Scope::Global => Old::MissingPrivate,
+                };
+                save::one(save::Change { path: &path, label: &shown, old, new: after })?;
                 lines.push(format!("{what} is now set up in {shown}."));
             }
         }
@@ -175,29 +181,13 @@ impl Setup {
         notes
     }
 
-    /// Replaces the file in one step, keeping its permissions and any link to it.
-    fn write(&self, path: &Path, text: &str) -> Result<()> {
-        let path = match self.scope() {
-            Scope::Project => self.workspace.resolve(path)?,
-            Scope::Global if path.is_symlink() => dunce::canonicalize(path)?,
-            Scope::Global => path.to_owned(),
-        };
-        let folder = path.parent().context("it is in no folder")?;
-        std::fs::create_dir_all(folder)?;
-        let builder = &mut tempfile::Builder::new();
-        #[cfg(unix)]
-        if self.scope() == Scope::Project {
-            builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    /// Where a save must go to keep any link to the file.
+    fn real_place(&self, path: &Path) -> Result<PathBuf> {
+        match self.scope() {
+            Scope::Project => self.workspace.resolve(path),
+            Scope::Global if path.is_symlink() => Ok(dunce::canonicalize(path)?),
+            Scope::Global => Ok(std::path::absolute(path)?),
         }
-        let mut file = builder.tempfile_in(folder)?;
-        if let Ok(old) = path.metadata() {
-            ensure!(!old.permissions().readonly(), "it is read-only");
-            file.as_file().set_permissions(old.permissions())?;
-        }
-        file.write_all(text.as_bytes())?;
-        file.as_file().sync_all()?;
-        file.persist(path)?;
-        Ok(())
     }
 }
 

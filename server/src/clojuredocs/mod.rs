@@ -103,6 +103,6 @@ impl ClojureDocs {
 
 /// Each address has a file of its own. Without a home folder there is no cache.
 fn cache_file(url: &str) -> Option<PathBuf> {
-    let hash: String = Sha256::digest(url)[..4].iter().map(|byte| format!("{byte:02x}")).collect();
+    let hash = hex::encode(&Sha256::digest(url)[..4]);
     Some(crate::workspace::folders::cache().ok()?.join(format!("clojuredocs-{hash}.json")))
 }

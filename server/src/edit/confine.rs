@@ -1,7 +1,7 @@
 //! Which files a batch may write.
 
 use super::{Batch, Op, Reach};
-use crate::brackets::is_source;
+use crate::files::has_clojure_syntax;
 use crate::workspace::Workspace;
 use anyhow::{Result, bail, ensure};
 use std::path::{Path, PathBuf};
@@ -20,7 +20,7 @@ pub fn resolve(workspace: &Workspace, batch: &Batch, path: &Path, op: Op) -> Res
             bail!("{shown} is protected: only the person changes {part}");
         }
         let is_new_sql = batch.reach == Reach::ClojureAndNewSql && op == Op::Create && is_sql(name);
-        ensure!(is_source(name) || is_new_sql, "{} is not a Clojure or EDN file", workspace.display(name));
+        ensure!(has_clojure_syntax(name) || is_new_sql, "{} is not a Clojure or EDN file", workspace.display(name));
     }
     let linked = PROTECTED.iter().filter_map(|name| dunce::canonicalize(workspace.root().join(name)).ok());
     ensure!(

@@ -6,9 +6,9 @@ mod confine;
 mod delta;
 mod diff;
 mod findings;
+mod lock;
 mod plan;
 mod rename;
-mod save;
 mod unsaved;
 mod verify;
 mod wording;
@@ -119,12 +119,12 @@ impl Batch {
 
     /// Gives the plan, and its diff and findings as text.
     fn write(&self, services: &Services, caller: &Caller) -> Result<(Plan, String)> {
-        let turn = (!self.dry_run).then(|| (services.edits.turn.lock(), save::lock(&services.workspace)));
+        let turn = (!self.dry_run).then(|| (services.edits.turn.lock(), lock::take(&services.workspace)));
         let mut plan = Plan::of(self, services).map_err(|error| anyhow::anyhow!("Nothing was changed.\n{error:#}"))?;
         plan.orphans = findings::orphans(&plan.files, &services.index);
         if !self.dry_run {
             ensure!(!caller.cancel.is_cancelled(), "Nothing was changed: the call was cancelled.");
-            let saved = save::all(&plan.files);
+            let saved = plan.save();
             services.index.written(plan.files.iter().map(|file| file.path.clone()));
             saved?;
         }

@@ -1,8 +1,9 @@
-//! Works out the new text of every file in a batch, and writes nothing.
+//! Works out the new text of every file in a batch, before any is written.
 
 use super::delta::Delta;
 use super::rename::Renames;
 use super::{Batch, Edit, Op, confine, findings, wording};
+use crate::files::save::{self, Change, Old};
 use crate::lint::Finding;
 use crate::services::Services;
 use crate::workspace::FILE_LIMIT;
@@ -76,6 +77,19 @@ impl Plan {
         }
         ensure!(errors.is_empty(), errors[..errors.len().min(MAX_ERRORS)].join("\n"));
         Ok(plan)
+    }
+
+    pub fn save(&self) -> Result<()> {
+        let changes = Vec::from_iter(self.files.iter().map(|FileChange { path, label, old, new, .. }| Change {
+            path,
+            label,
+            old: old.as_deref().map_or(Old::Missing, Old::Text),
+            new,
+        }));
+        save::all(&changes).map_err(|failure| {
+            let verdict = if failure.is_undone { "Nothing was changed.\n" } else { "" };
+            anyhow!("{verdict}{}", failure.message)
+        })
     }
 
     fn add(&mut self, services: &Services, path: PathBuf, mut work: Work) -> Result<()> {

@@ -3,7 +3,7 @@
 use super::Batch;
 use super::plan::{FileChange, Plan};
 use crate::agents::Caller;
-use crate::index::is_source;
+use crate::files::is_source;
 use crate::repl::reload::{self, DEFAULT_TIMEOUT};
 use crate::repl::testing::{self, Selection};
 use crate::repl::{Limits, Repl, Wanted};

@@ -1,24 +1,18 @@
 //! One source file, of the workspace or a library: its outline, and the way back to its text.
 
+use crate::files::read_within;
 use anyhow::{Context, Result, ensure};
 use pillion_syntax::form::Tree;
 use pillion_syntax::outline::{Definition, DefinitionKind, Outline};
 use std::fs::{File, Metadata};
 use std::hash::{DefaultHasher, Hasher};
-use std::io::{BufReader, Read};
+use std::io::BufReader;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 /// The largest file that is indexed, in bytes.
 const SIZE_LIMIT: u64 = 4 << 20;
-
-/// The endings of source files, without the dot.
-pub(super) const EXTENSIONS: [&str; 4] = ["clj", "cljc", "cljs", "bb"];
-
-pub fn is_source(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| EXTENSIONS.iter().any(|known| ending == *known))
-}
 
 /// Which of a namespace's files, and which arm of a reader conditional, an answer prefers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -53,18 +47,11 @@ impl Origin {
 
     pub(super) fn read(&self) -> Result<Vec<u8>> {
         ensure!(self.path.metadata()?.is_file(), "it is not a file");
-        let (file, mut bytes) = (File::open(&self.path)?, Vec::new());
+        let file = File::open(&self.path)?;
         match &self.jar_entry {
-            Some(entry) => {
-                zip::ZipArchive::new(BufReader::new(file))?.by_name(entry)?.take(SIZE_LIMIT + 1).read_to_end(&mut bytes)
-            }
-            None => {
-                bytes.reserve(file.metadata()?.len().min(SIZE_LIMIT) as usize + 1);
-                file.take(SIZE_LIMIT + 1).read_to_end(&mut bytes)
-            }
-        }?;
-        ensure!(bytes.len() as u64 <= SIZE_LIMIT, "it is over the limit of {} MB", SIZE_LIMIT >> 20);
-        Ok(bytes)
+            Some(entry) => read_within(zip::ZipArchive::new(BufReader::new(file))?.by_name(entry)?, SIZE_LIMIT, 0),
+            None => read_within(&file, SIZE_LIMIT, file.metadata()?.len()),
+        }
     }
 }
 

@@ -1,8 +1,9 @@
 //! Reads a library's namespace from the classpath when it is first asked for.
 
 use super::classpath::Classpath;
-use super::file::{EXTENSIONS, Origin, SourceFile, Stamp, is_source};
+use super::file::{Origin, SourceFile, Stamp};
 use super::scan::in_parallel;
+use crate::files::{EXTENSIONS, is_source};
 use crate::workspace::Workspace;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::BufReader;

@@ -12,7 +12,7 @@ mod snapshot;
 mod sources;
 mod watch;
 
-pub use file::{Origin, Platform, SourceFile, is_source};
+pub use file::{Origin, Platform, SourceFile};
 pub use references::{Reference, Usage};
 pub use scan::{in_parallel, source_files};
 pub use snapshot::Snapshot;

@@ -1,8 +1,9 @@
 //! Keeps the snapshot equal to the disk: by events where they can be trusted, else by a walk at each look-up.
 
-use super::file::{Origin, SourceFile, Stamp, is_source};
+use super::file::{Origin, SourceFile, Stamp};
 use super::snapshot::Snapshot;
 use super::watch::Watch;
+use crate::files::is_source;
 use crate::workspace::Workspace;
 use anyhow::Result;
 use std::collections::{HashMap, HashSet};

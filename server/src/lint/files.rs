@@ -2,7 +2,8 @@
 
 use super::kondo::{Hooks, Kondo};
 use super::{Finding, Level, check};
-use crate::index::{in_parallel, is_source, source_files};
+use crate::files::is_source_or_edn;
+use crate::index::{in_parallel, source_files};
 use crate::services::blocking;
 use crate::text::{ANSWER_LIMIT, count};
 use crate::workspace::Workspace;
@@ -45,19 +46,15 @@ pub async fn report(workspace: &Workspace, paths: Vec<String>, hooks: Hooks) -> 
     Ok(words(workspace, findings, &format!("{} checked by {linter}", count(files, "file"))))
 }
 
-fn is_lintable(path: &Path) -> bool {
-    is_source(path) || path.extension().is_some_and(|ending| ending == "edn")
-}
-
 fn files_under(workspace: &Workspace, paths: &[String]) -> Result<Vec<PathBuf>> {
     let mut files = BTreeSet::new();
     for given in paths.iter().map(String::as_str).chain(paths.is_empty().then_some(".")) {
         let path = workspace.resolve(given)?;
         ensure!(path.exists(), "there is no file or folder {given}");
         if path.is_dir() {
-            files.extend(source_files(&path, is_lintable));
+            files.extend(source_files(&path, is_source_or_edn));
         } else {
-            ensure!(is_lintable(&path), "{given} is not a .clj, .cljs, .cljc, .bb or .edn file");
+            ensure!(is_source_or_edn(&path), "{given} is not a .clj, .cljs, .cljc, .bb or .edn file");
             files.insert(path);
         }
     }

@@ -22,7 +22,7 @@ impl Workspace {
         let name = self.root().file_name().unwrap_or_default().to_string_lossy();
         let name: String = name.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '-').take(20).collect();
         let digest = Sha256::digest(self.root().as_os_str().as_encoded_bytes());
-        let hash: String = digest[..6].iter().map(|byte| format!("{byte:02x}")).collect();
+        let hash = hex::encode(&digest[..6]);
         format!("{name}-{hash}").trim_start_matches('-').to_owned()
     }
 
@@ -36,7 +36,7 @@ impl Workspace {
 }
 
 /// Creates `folder` and its parents, owner-only.
-pub fn create_private(folder: &Path) -> std::io::Result<()> {
+fn create_private(folder: &Path) -> std::io::Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);

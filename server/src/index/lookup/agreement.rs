@@ -20,7 +20,7 @@ impl Agreement {
         let is_from_file = |file: &str| {
             let file = file.replace('\\', "/");
             let (name, label) = (file.rsplit('/').next().unwrap_or_default(), &written.file.label);
-            let is_typed = name.starts_with("form-init") || !crate::index::is_source(name.as_ref());
+            let is_typed = name.starts_with("form-init") || !crate::files::is_source(name.as_ref());
             // A re-exported var has its original's file, and a library may define a var twice.
             let may_be_elsewhere = definition.original.is_some() || written.file.origin.jar_entry.is_some();
             label.rsplit(['/', ':']).next() == Some(name) || (may_be_elsewhere && !is_typed)

@@ -2,9 +2,10 @@
 
 use super::agreement::Agreement;
 use super::{Lookup, flaws, miss, plain_name};
+use crate::files::is_source;
+use crate::index::SourceFile;
 use crate::index::live::{Live, LiveVar, Question};
 use crate::index::sources::{Sources, VarName, definition_among, platform_of};
-use crate::index::{SourceFile, is_source};
 use crate::text::{ANSWER_LIMIT, shorten};
 use anyhow::{Context, Result, bail, ensure};
 use pillion_syntax::outline::{Definition, DefinitionKind};

@@ -1,31 +1,53 @@
-//! Saves the files of a batch, all or none.
+//! Saves files, all or none, and never over what someone else has saved.
 //!
 //! Every new text is first written in full beside its file, so a full disk shows before anything has changed. Then
 //! each trades places with its file. That keeps the old file whole, to be checked for a late save and to be put back.
 
-use super::plan::FileChange;
-use crate::workspace::{Workspace, folders};
 use anyhow::{Context, Result, anyhow, ensure};
-use std::fs::{self, File, Metadata, TryLockError};
+use std::fs::{self, Metadata};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 use tempfile::TempPath;
 
-/// How long to wait for another process's batch.
-const PATIENCE: Duration = Duration::from_secs(10);
-
-/// Keeps other Pillion processes in the workspace waiting. Without it a clash is refused, and still loses nothing.
-pub fn lock(workspace: &Workspace) -> Option<File> {
-    let file = folders::private_file().write(true).open(workspace.state_folder().ok()?.join("edits.lock")).ok()?;
-    let started = Instant::now();
-    while matches!(file.try_lock(), Err(TryLockError::WouldBlock)) && started.elapsed() < PATIENCE {
-        std::thread::sleep(Duration::from_millis(1));
-    }
-    Some(file)
+pub struct Change<'a> {
+    /// Absolute, and no symlink.
+    pub path: &'a Path,
+    /// What messages call the file.
+    pub label: &'a str,
+    pub old: Old<'a>,
+    pub new: &'a str,
 }
 
-pub fn all(files: &[FileChange]) -> Result<()> {
+/// What must be at a path for it to be saved.
+#[derive(Clone, Copy)]
+pub enum Old<'a> {
+    /// A file with this text. Its owner and permissions are kept.
+    Text(&'a str),
+    /// Nothing. The file gets the usual permissions.
+    Missing,
+    /// Nothing. The file is made owner-only.
+    MissingPrivate,
+}
+
+impl<'a> Old<'a> {
+    fn text(self) -> Option<&'a str> {
+        if let Old::Text(text) = self { Some(text) } else { None }
+    }
+}
+
+/// Why nothing was saved.
+#[derive(Debug)]
+pub struct Failure {
+    pub message: String,
+    /// If not, the message names what could not be put back.
+    pub is_undone: bool,
+}
+
+pub fn one(file: Change) -> Result<()> {
+    all(&[file]).map_err(|failure| anyhow!(failure.message))
+}
+
+pub fn all(files: &[Change]) -> Result<(), Failure> {
     let mut saving = Saving::default();
     let saved = saving.stage(files).and_then(|()| saving.commit());
     saved.map_err(|error| saving.roll_back(error))
@@ -34,39 +56,40 @@ pub fn all(files: &[FileChange]) -> Result<()> {
 #[derive(Default)]
 struct Saving<'f> {
     /// Each file with its spare, which holds the new text at first and the old once they have traded places.
-    staged: Vec<(&'f FileChange, TempPath)>,
+    staged: Vec<(&'f Change<'f>, TempPath)>,
     /// How many of them are in place.
     committed: usize,
     new_folders: Vec<PathBuf>,
 }
 
 impl<'f> Saving<'f> {
-    fn stage(&mut self, files: &'f [FileChange]) -> Result<()> {
+    fn stage(&mut self, files: &'f [Change]) -> Result<()> {
         for file in files {
             let spare = self.write_spare(file).with_context(|| format!("cannot write {}", file.label))?;
             self.staged.push((file, spare));
         }
         // The check that counts comes after the swap. This one spares a watcher the sight of a batch that is undone.
-        files.iter().try_for_each(|file| ensure_unchanged(file, &file.path))
+        files.iter().try_for_each(|file| ensure_unchanged(file, file.path))
     }
 
-    fn write_spare(&mut self, file: &FileChange) -> Result<TempPath> {
-        if file.old.is_some() {
+    fn write_spare(&mut self, file: &Change) -> Result<TempPath> {
+        if let Old::Text(_) = file.old {
             let metadata = file.path.metadata()?;
-            ensure!(is_writable(&file.path, &metadata), "it is read-only");
-            return Ok(write_beside(&file.path, file.new.as_bytes(), Some(&metadata))?);
+            ensure!(is_writable(file.path, &metadata), "it is read-only");
+            return Ok(write_beside(file.path, file.new.as_bytes(), Like::File(&metadata))?);
         }
         let missing = Vec::from_iter(file.path.ancestors().skip(1).take_while(|folder| !folder.exists()));
         for folder in missing.into_iter().rev() {
             fs::create_dir(folder)?;
             self.new_folders.push(folder.to_owned());
         }
-        Ok(write_beside(&file.path, file.new.as_bytes(), None)?)
+        let like = if let Old::Missing = file.old { Like::AnyNewFile } else { Like::Secret };
+        Ok(write_beside(file.path, file.new.as_bytes(), like)?)
     }
 
     fn commit(&mut self) -> Result<()> {
         for (file, spare) in &mut self.staged {
-            let placed = if file.old.is_some() { exchange(spare, &file.path) } else { place(spare, &file.path) };
+            let placed = if file.old.text().is_some() { exchange(spare, file.path) } else { place(spare, file.path) };
             placed.with_context(|| format!("cannot write {}", file.label))?;
             self.committed += 1;
             ensure_unchanged(file, spare)?;
@@ -74,16 +97,16 @@ impl<'f> Saving<'f> {
         Ok(())
     }
 
-    fn roll_back(mut self, error: anyhow::Error) -> anyhow::Error {
+    fn roll_back(mut self, error: anyhow::Error) -> Failure {
         let mut left = String::new();
         for (file, mut spare) in self.staged.drain(..).take(self.committed) {
             // A file that someone has saved since is theirs now.
-            let is_undone = holds(&file.path, &file.new)
-                && if file.old.is_some() { exchange(&mut spare, &file.path) } else { fs::remove_file(&file.path) }
+            let is_undone = holds(file.path, file.new)
+                && if file.old.text().is_some() { exchange(&mut spare, file.path) } else { fs::remove_file(file.path) }
                     .is_ok();
             if !is_undone {
                 left += &format!("\n{} could not be put back.", file.label);
-                if let Some(kept) = file.old.as_ref().and_then(|_| spare.keep().ok()) {
+                if let Some(kept) = file.old.text().and_then(|_| spare.keep().ok()) {
                     left += &format!(" Its earlier text is in {}", kept.display());
                 }
             }
@@ -91,13 +114,13 @@ impl<'f> Saving<'f> {
         for folder in self.new_folders.iter().rev() {
             let _ = fs::remove_dir(folder);
         }
-        if left.is_empty() { anyhow!("Nothing was changed.\n{error:#}") } else { anyhow!("{error:#}{left}") }
+        Failure { message: format!("{error:#}{left}"), is_undone: left.is_empty() }
     }
 }
 
 /// `place` is where the file's old text lies now.
-fn ensure_unchanged(file: &FileChange, place: &Path) -> Result<()> {
-    let is_unchanged = file.old.as_ref().is_none_or(|old| holds(place, old));
+fn ensure_unchanged(file: &Change, place: &Path) -> Result<()> {
+    let is_unchanged = file.old.text().is_none_or(|old| holds(place, old));
     ensure!(is_unchanged, "{} was changed by someone else meanwhile. Try again.", file.label);
     Ok(())
 }
@@ -116,16 +139,24 @@ fn is_writable(path: &Path, metadata: &Metadata) -> bool {
     !metadata.permissions().readonly()
 }
 
-/// A synced file in the folder of `path`, with the owner and permissions of `like`, or else those of any new file.
-fn write_beside(path: &Path, bytes: &[u8], like: Option<&Metadata>) -> io::Result<TempPath> {
+/// Whose owner and permissions a file gets.
+#[derive(Clone, Copy)]
+enum Like<'a> {
+    File(&'a Metadata),
+    AnyNewFile,
+    Secret,
+}
+
+/// A synced file in the folder of `path`.
+fn write_beside(path: &Path, bytes: &[u8], like: Like) -> io::Result<TempPath> {
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
-    if like.is_none() {
+    if let Like::AnyNewFile = like {
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
     }
     let (mut file, spare) = builder.prefix(".pillion-").tempfile_in(path.parent().unwrap_or(path))?.into_parts();
     file.write_all(bytes)?;
-    if let Some(like) = like {
+    if let Like::File(like) = like {
         #[cfg(unix)]
         {
             use std::os::unix::fs::{MetadataExt, fchown};
@@ -155,7 +186,7 @@ fn exchange(spare: &mut TempPath, path: &Path) -> io::Result<()> {
             return Ok(());
         }
     }
-    let copy = write_beside(path, &fs::read(path)?, Some(&path.metadata()?))?;
+    let copy = write_beside(path, &fs::read(path)?, Like::File(&path.metadata()?))?;
     std::mem::replace(spare, copy).persist(path).map_err(|failed| {
         *spare = failed.path;
         failed.error
@@ -166,10 +197,9 @@ fn exchange(spare: &mut TempPath, path: &Path) -> io::Result<()> {
 mod tests {
     use super::*;
 
-    fn change(path: PathBuf, old: Option<&str>) -> FileChange {
-        old.inspect(|old| fs::write(&path, old).unwrap());
-        let (label, delta, findings) = (path.file_name().unwrap().display().to_string(), <_>::default(), Vec::new());
-        FileChange { path, label, old: old.map(String::from), new: "new".to_owned(), delta, findings, is_broken: false }
+    fn change<'a>(path: &'a Path, old: Old<'a>) -> Change<'a> {
+        old.text().inspect(|old| fs::write(path, old).unwrap());
+        Change { path, label: path.file_name().unwrap().to_str().unwrap(), old, new: "new" }
     }
 
     #[test]
@@ -177,16 +207,16 @@ mod tests {
         for (theirs, cause) in [("a.clj", "a.clj was changed by someone else"), ("z.clj", "cannot write z.clj")] {
             let folder = tempfile::tempdir().unwrap();
             let path = |name: &str| folder.path().join(name);
-            let files =
-                [change(path("a.clj"), Some("old")), change(path("b/c/d.clj"), None), change(path("z.clj"), None)];
+            let [a, d, z] = ["a.clj", "b/c/d.clj", "z.clj"].map(path);
+            let files = [change(&a, Old::Text("old")), change(&d, Old::Missing), change(&z, Old::Missing)];
             let mut saving = Saving::default();
             saving.stage(&files).unwrap();
             fs::write(path(theirs), "theirs").unwrap();
 
             let error = saving.commit().unwrap_err();
-            let error = saving.roll_back(error).to_string();
+            let failure = saving.roll_back(error);
 
-            assert!(error.starts_with("Nothing was changed.") && error.contains(cause), "{error}");
+            assert!(failure.is_undone && failure.message.contains(cause), "{failure:?}");
             assert!(holds(&path(theirs), "theirs") && (theirs == "a.clj" || holds(&path("a.clj"), "old")));
             assert_eq!(fs::read_dir(folder.path()).unwrap().count(), if theirs == "a.clj" { 1 } else { 2 });
         }
