@@ -17,7 +17,7 @@ const inTurn = (items) => () => items[items.push(items.shift()) - 1];
 
 for (const [what, texts, answer, target] of [
   ["valid", [core], "The brackets balance", "10x"],
-  ["one fault", [0.1, 0.3, 0.5, 0.7, 0.9].map(broken), "Suggested repair", "4x"],
+  ["one fault", [0.1, 0.3, 0.5, 0.7, 0.9].map(broken), "insert `", "4x"],
 ]) {
   const paths = texts.map((_, index) => `src/core${index}.clj`);
   texts.forEach((text, index) => project.write(paths[index], text));
@@ -26,7 +26,9 @@ for (const [what, texts, answer, target] of [
     {
       parinfer: () => indentMode(nextText()),
       tool: async () => {
-        const text = await client.call("balance_brackets", { path: nextPath() });
+        // Declining a close call is an answer too, and takes the same search.
+        const { result } = await client.request("tools/call", { name: "balance_brackets", arguments: { path: nextPath() } });
+        const { text } = result.content[0];
         if (!text.includes(answer)) throw new Error(text);
       },
       command: () => project.run(PILLION, ["balance", nextPath()]),

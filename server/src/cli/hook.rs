@@ -14,6 +14,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 const EVENT: &str = "PostToolUse";
+/// An event holds the text of the file, before and after.
+const EVENT_LIMIT: usize = 64 << 20;
 const FINDINGS_SHOWN: usize = 20;
 
 #[derive(clap::Args)]
@@ -52,7 +54,7 @@ struct Report {
 
 impl Args {
     pub async fn run(self) -> Result<ExitCode> {
-        let input = io::read_to_string(io::stdin()).context("cannot read stdin")?;
+        let input = crate::files::read_text(io::stdin(), EVENT_LIMIT).context("cannot read stdin")?;
         let event: Event = serde_json::from_str(&input).context("stdin is not the JSON of a Claude Code hook")?;
         let name = event.hook_event_name.as_deref().unwrap_or(EVENT);
         ensure!(name == EVENT, "this hook checks a file after it is written, so install it for {EVENT}, not {name}");

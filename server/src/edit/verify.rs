@@ -113,7 +113,11 @@ async fn load_and_test(
     }
     let tested = testing::run(services, &mut turn, Selection::namespaces(tests), &limits).await?;
     details.push(tested.text);
-    Ok(if tested.passed { Outcome::Passed } else { Outcome::TestsFailed })
+    Ok(match (tested.passed, tested.is_partial) {
+        (true, _) => Outcome::Passed,
+        (_, true) => Outcome::Unfinished,
+        _ => Outcome::TestsFailed,
+    })
 }
 
 /// The namespaces of the REPL's own project that have tests, and are edited or require an edited one, directly or not.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 pub const PORT_FILES: [&str; 4] = [".nrepl-port", ".shadow-cljs/nrepl.port", ".bb-nrepl.port", "target/repl-port"];
-const PROJECT_FILES: [&str; 6] = ["deps.edn", "project.clj", "shadow-cljs.edn", "bb.edn", "nbb.edn", "build.boot"];
+const PROJECT_MARKS: [&str; 6] = ["deps.edn", "project.clj", "shadow-cljs.edn", "bb.edn", "nbb.edn", "build.boot"];
 /// How many folders down a sub-project may lie.
 pub const DEPTH: usize = 4;
 
@@ -50,7 +50,7 @@ pub fn project_folders(root: &Path) -> Vec<PathBuf> {
         entry.file_type().is_some_and(|kind| kind.is_dir())
             && !matches!(entry.file_name().to_str(), Some("node_modules" | "target"))
     });
-    let is_project = |folder: &PathBuf| PROJECT_FILES.iter().chain(&PORT_FILES).any(|name| folder.join(name).exists());
+    let is_project = |folder: &PathBuf| PROJECT_MARKS.iter().chain(&PORT_FILES).any(|name| folder.join(name).exists());
     let below = walk.build().flatten().filter(|entry| entry.depth() > 0).map(ignore::DirEntry::into_path);
     let mut folders = Vec::from_iter(std::iter::once(root.to_owned()).chain(below.filter(is_project)));
     folders.sort_by_key(|folder| (folder.components().count(), folder.clone()));
