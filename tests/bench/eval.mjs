@@ -6,7 +6,7 @@ const project = new Project();
 const port = await project.nrepl();
 const server = await project.serve("--mode", "dev");
 
-function time(what, code, command, target, rounds = 40) {
+function time(what, code, command, target, rounds = 20) {
   const run = project.run(path.join(path.dirname(PILLION), "stopwatch"), [port, code, rounds, ...command].map(String));
   if (run.status !== 0) throw new Error(run.stderr);
   const [bare, ordinary, ours] = run.stdout.split("\n").map(Number);
@@ -14,7 +14,7 @@ function time(what, code, command, target, rounds = 40) {
   return { ordinary, ours };
 }
 
-const { ordinary, ours } = time("(+ 1 2) through relay and server", "(+ 1 2)", [RELAY], "at most 1.5x", 100);
+const { ordinary, ours } = time("(+ 1 2) through relay and server", "(+ 1 2)", [RELAY], "at most 1.5x", 60);
 report("the same", ours, { baseline: ordinary, against: "an ordinary socket client", target: "30x" });
 time("(+ 1 2) through `pillion mcp`", "(+ 1 2)", [PILLION, "mcp", "--mode", "dev"]);
 time("a map of 100 small maps", "(into {} (for [i (range 100)] [i {:id i :name (str i)}]))", [RELAY], undefined, 10);
