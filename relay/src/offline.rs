@@ -52,7 +52,7 @@ pub fn answer(id: &Id, request: &Message, trouble: &str) -> Vec<u8> {
         "tools/list" => json!({"tools": SERVER["tools"]}),
         "tools/call" => json!({"content": [{"type": "text", "text": trouble}], "isError": true}),
         "resources/list" => json!({"resources": []}),
-        "resources/templates/list" => json!({"resourceTemplates": []}),
+        "resources/templates/list" => json!({"resourceTemplates": SERVER["resourceTemplates"]}),
         "resources/read" => return error_line(Some(id), code::INTERNAL_ERROR, trouble),
         _ => return error_line(Some(id), code::METHOD_NOT_FOUND, method),
     };

@@ -3,6 +3,7 @@
 // Ways in.
 pub mod cli;
 pub mod control;
+pub mod generated;
 pub mod mcp;
 pub mod serve;
 

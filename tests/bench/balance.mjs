@@ -1,4 +1,6 @@
 // Bracket repair on clojure/core.clj, valid and with one fault, beside npm's parinfer; then growth and absurd input.
+import { once } from "node:events";
+import path from "node:path";
 import { PILLION, Project, race, report, require } from "./lib.mjs";
 
 const { indentMode } = require("parinfer");
@@ -22,8 +24,10 @@ for (const [what, texts, answer, target] of [
   const paths = texts.map((_, index) => `src/core${index}.clj`);
   texts.forEach((text, index) => project.write(paths[index], text));
   const [nextText, nextPath] = [inTurn(texts), inTurn(paths)];
+  const library = project.spawn(path.join(path.dirname(PILLION), "examples/repair"), paths);
   const times = await race(
     {
+      library: () => library.stdin.write("\n") && once(library.stdout, "data"),
       parinfer: () => indentMode(nextText()),
       tool: async () => {
         // Declining a close call is an answer too, and takes the same search.
@@ -36,6 +40,7 @@ for (const [what, texts, answer, target] of [
     { batch: 10 },
   );
   const against = { baseline: times.parinfer, against: "warm parinfer" };
+  report(`the repair alone, core.clj, ${what}`, times.library, { ...against, target });
   report(`balance_brackets, core.clj, ${what}`, times.tool, { ...against, target });
   report(`pillion balance with its start-up, ${what}`, times.command, against);
 }

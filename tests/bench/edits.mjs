@@ -3,7 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import path from "node:path";
-import { PILLION, Project, race, report, repository } from "./lib.mjs";
+import { PILLION, Project, race, report } from "./lib.mjs";
 
 const project = new Project();
 const file = "src/clojure/core.clj";
@@ -11,7 +11,6 @@ const core = execFileSync("unzip", ["-p", "/usr/share/java/clojure.jar", "clojur
 project.write(file, core);
 project.write("src/small.clj", "(ns small)\n\n(defn f [x]\n  (inc x))\n");
 
-execFileSync("cargo", ["build", "--quiet", "--locked", "--release", "--example", "parse"], { cwd: repository });
 const parser = project.spawn(path.join(path.dirname(PILLION), "examples/parse"), [file]);
 const client = await project.mcp("--mode", "edit");
 

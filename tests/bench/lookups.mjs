@@ -28,7 +28,6 @@ function workspace(bytes) {
 }
 const [small, large] = [workspace(1e6), workspace(10e6)];
 
-execFileSync("cargo", ["build", "--quiet", "--locked", "--release", "--example", "parse"], { cwd: repository });
 const parser = large.spawn(path.join(path.dirname(PILLION), "examples/parse"), large.files);
 const symbol = "copy0.nrepl.misc/response-for";
 const peaks = [];

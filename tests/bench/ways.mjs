@@ -41,6 +41,9 @@ await ways.mcp.call("eval", {
     (ledger.db/execute! "CREATE TABLE t AS WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r LIMIT 1000) SELECT n FROM r")`,
 });
 
+// Until the JIT has warmed up, the JVM would be all that the first rows measure.
+for (let turn = 0; turn < 3000; turn++) await ways.mcp.call("eval", { code: "(+ 1 2)" });
+
 const replace = (file, target) => ({ path: file, op: "replace", target, code: `(defn ${target} [y]\n  y)` });
 const trace = (frames) => `java.lang.ArithmeticException: Divide by zero\n${"\tat few$f.invokeStatic(few.clj:4)\n".repeat(frames)}`;
 const module = (count) => ({ kind: "module", name: "made", dry_run: true, fields: times(count, (n) => ({ name: `f${n}`, type: "int" })) });

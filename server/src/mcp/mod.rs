@@ -7,4 +7,5 @@ mod identity;
 mod resources;
 mod stream;
 
+pub use resources::templates as resource_templates;
 pub use stream::{serve, serve_stdio};

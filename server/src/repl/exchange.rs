@@ -214,7 +214,7 @@ pub async fn run(
             return lost(repl, "code there had removed the namespace pillion.runtime, which is now back");
         } else if reply.has("need-input") {
             break Why::WantsInput;
-        } else if reply.has("done") {
+        } else if reply.has("done") || (reply.text("value").is_some() && repl.driver().ends_at_value()) {
             return Ended::Returned(returned);
         }
     };

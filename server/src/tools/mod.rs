@@ -2,7 +2,6 @@
 
 mod call;
 mod declaration;
-pub mod generated;
 mod schema;
 
 mod balance_brackets;

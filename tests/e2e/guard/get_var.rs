@@ -6,7 +6,7 @@ pub fn shows_value_metadata_and_source(client: &mut Client) {
     let mut get = |symbol: &str| client.ok("get_var", json!({"symbol": symbol}));
     get("a/state").has("value, in its atom: {:users [{:id 1").has("src/app.clj:").has("(def state\n  (atom");
     get("#'app/secret").has("value: 42\nmeta: {:private true}\napp/secret").has("(def ^:private secret 42)");
-    get("app/trip!").has("value: #object[app$trip_BANG_").has("Counts its calls.").has("(swap! trips inc)");
+    get("app/trip!").has("value: #function[app/trip!]").has("Counts its calls.").has("(swap! trips inc)");
     get("app/endless").has("value: (0 1 2").has("the value was cut");
     get("app/later").has(":pending");
     get("app/never").has(":pending");

@@ -87,6 +87,7 @@ fn namespaces_and_sessions() {
 fn the_log_has_evaluations_late_output_and_taps() {
     let Shop { agent, .. } = &mut Shop::open();
     agent.value(r#"(def go (promise)) (future @go (println "from a future")) (tap> {:seen 1})"#);
+    wait_until("the tap is logged", || agent.ok("output_log", json!({})).contains("tap>\n"));
     let first = agent.ok("output_log", json!({}));
     first.has("tester eval in user\n(def go").has("tap>\n{:seen 1}").has("System/out of `clj`");
     let cursor = json!({"since": first.rsplit_once("since=").unwrap().1});

@@ -17,6 +17,7 @@ use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig
 use serde_json::{Map, Value, json};
 use std::net::IpAddr;
 use std::process::Stdio;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 use tokio::time::timeout;
 
@@ -30,6 +31,8 @@ pub struct Connection {
     service: RunningService<RoleClient, ClientConfig>,
     program: Option<Tree>,
     tools: Mutex<Vec<Listing>>,
+    /// The calls that have not had their answer, whether running or given up on.
+    unanswered: AtomicUsize,
 }
 
 impl Connection {
@@ -46,7 +49,7 @@ impl Connection {
                 let config = config.max_concurrent_requests(REQUESTS_AT_ONCE).reinit_on_expired_session(true);
                 let transport = StreamableHttpClientTransport::with_client(http_client(url)?, config);
                 let service = client.serve_with_lifecycle(transport, either_era).await.map_err(fault::of_handshake)?;
-                Self { service, program: None, tools: Mutex::default() }
+                Self { service, program: None, tools: Mutex::default(), unanswered: 0.into() }
             }
             Address::Program(program) => match Self::start(program, client.clone(), either_era).await {
                 // Some older programs exit when the first request is not `initialize`.
@@ -68,7 +71,9 @@ impl Connection {
         let mut tree = spawn(program).with_context(|| format!("cannot start {}", program.command))?;
         let pipes = tree.child.stdout().take().zip(tree.child.stdin().take()).context("it has no pipes")?;
         let error = match client.serve_with_lifecycle(pipes, lifecycle).await {
-            Ok(service) => return Ok(Self { service, program: Some(tree), tools: Mutex::default() }),
+            Ok(service) => {
+                return Ok(Self { service, program: Some(tree), tools: Mutex::default(), unanswered: 0.into() });
+            }
             Err(error) => error,
         };
         let exit = timeout(GRACE, tree.child.wait()).await;
@@ -104,11 +109,17 @@ impl Connection {
     }
 
     pub async fn call(&self, tool: String, input: Map<String, Value>) -> Result<Answer> {
+        self.unanswered.fetch_add(1, Ordering::Relaxed);
         let result = self.service.call_tool(CallToolRequestParams::new(tool).with_arguments(input)).await;
+        self.unanswered.fetch_sub(1, Ordering::Relaxed);
         result.map(content::answer).map_err(fault::of_request)
     }
 
     pub async fn close(mut self) {
+        if self.unanswered.load(Ordering::Relaxed) > 0 {
+            // rmcp sends a dropped call's cancellation from its own task, and closing would overtake it.
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
         let _ = self.service.close_with_timeout(GRACE).await;
         if let Some(mut program) = self.program {
             let _ = timeout(GRACE, program.child.wait()).await;

@@ -166,6 +166,7 @@
     (let [report (if failed? {:failure (describe-failure value)} {:value (render value pillion-items pillion-limit)})]
       ;; Realising the value may have printed.
       (flush)
+      (.flush ^Writer *err*)
       (write-text (json report) out nil))))
 
 (defn stopped?

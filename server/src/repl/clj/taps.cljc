@@ -5,8 +5,9 @@
   #?(:bb nil
      :clj (when seen
             (loop [tries 50]
-              (Thread/sleep 2)
-              (when (and (pos? tries) (seq @#'clojure.core/tapq)) (recur (dec tries))))))
+              (when (and (pos? tries) (seq @#'clojure.core/tapq))
+                (Thread/sleep 2)
+                (recur (dec tries))))))
   (let [{total :count latest :latest} @taps]
     {:count total
      :values (for [value (take-last (- total (or seen total)) latest)]

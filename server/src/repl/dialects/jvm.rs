@@ -39,6 +39,11 @@ impl Driver for Jvm {
         Plan::Reported(request)
     }
 
+    /// A request is one form, the hooks flush its output first, and the session's thread takes requests in order.
+    fn ends_at_value(&self) -> bool {
+        true
+    }
+
     fn unwrap(&self, printed: &str) -> Option<String> {
         Some(printed.to_owned())
     }

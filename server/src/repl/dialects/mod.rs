@@ -92,6 +92,11 @@ pub trait Driver: Sync {
         serde_json::from_str(printed).ok()
     }
 
+    /// Whether a request has nothing left to say after its value, so that its `done` need not be waited for.
+    fn ends_at_value(&self) -> bool {
+        false
+    }
+
     /// Whether the session has stopped being what it was opened as.
     fn is_lost(&self, _returned: &Returned) -> bool {
         false

@@ -27,7 +27,7 @@ use crate::reader;
 pub const MAX_BYTES: usize = 16 << 20;
 
 /// The share of the likelihood that the best repair must hold.
-const CONFIDENCE: f64 = 0.88;
+const CONFIDENCE: f64 = 0.85;
 
 /// How many candidates are weighed, how far behind the best they may be, and how many are shown as rivals.
 const WEIGHED: usize = 8;

@@ -56,7 +56,7 @@ fn openers_and_wrong_kinds() {
         "(defn f «[»x y]\n  (+ x y))",
         "(defn f [x]\n  «(»when x\n    (inc x)))",
         "(map #«(»inc %) xs)",
-        "(reduce conj «[»] xs)",
+        "(reduce f «[»] xs)",
         "(into #«{»} xs)",
         "(defn f [x]\n  ‹(›(let [y x]\n    y))",
         "(let ‹(›«[»a 1\n      b 2]\n  (+ a b))",

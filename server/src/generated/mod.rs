@@ -1,7 +1,7 @@
 //! The files that are derived from the tools' declarations. A test fails when one is stale.
 
-use super::{Declaration, INSTRUCTIONS, Toolset};
 use crate::access::Needs;
+use crate::tools::{Declaration, INSTRUCTIONS, Toolset};
 use clap::ValueEnum;
 use heck::ToTitleCase;
 use serde_json::{Value, json};
@@ -18,7 +18,7 @@ pub fn files() -> [(&'static str, String); 3] {
 fn offline() -> Value {
     let tools: Vec<_> = Toolset::Clojure.tools().iter().map(Declaration::listing).collect();
     let server = json!({"name": "pillion", "version": env!("CARGO_PKG_VERSION")});
-    json!({"serverInfo": server, "instructions": INSTRUCTIONS, "tools": tools})
+    json!({"serverInfo": server, "instructions": INSTRUCTIONS, "tools": tools, "resourceTemplates": crate::mcp::resource_templates()})
 }
 
 fn vscode() -> Value {
