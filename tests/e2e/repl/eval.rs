@@ -99,6 +99,16 @@ fn the_log_has_evaluations_late_output_and_taps() {
 }
 
 #[test]
+fn output_that_races_the_value_is_in_the_answer_or_the_log() {
+    let Shop { agent, .. } = &mut Shop::open();
+    for turn in 0..200 {
+        let line = format!("\nraced {turn}.");
+        let answer = agent.ok("eval", code(&format!(r#"(do (future (println (str "raced " {turn} "."))) nil)"#)));
+        wait_until("it shows", || answer.contains(&line) || agent.ok("output_log", json!({})).contains(&line));
+    }
+}
+
+#[test]
 fn an_interrupt_a_cancellation_and_a_mode_change_each_stop_the_code() {
     let project = Project::new();
     let (_nrepl, _server) = (project.nrepl(), project.serve(&["--mode", "dev"]));

@@ -174,5 +174,9 @@ impl Exchange {
 impl Drop for Exchange {
     fn drop(&mut self) {
         self.routes.waiting().remove(&self.id);
+        // What came and was not read is not lost.
+        while let Ok(reply) = self.replies.try_recv() {
+            (self.routes.stray)(reply);
+        }
     }
 }
