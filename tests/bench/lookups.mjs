@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
-import { PILLION, Project, median, memory, race, report, repository, until } from "./lib.mjs";
+import { PILLION, Project, median, memory, race, report, until } from "./lib.mjs";
 
 const libraries = new Project();
 for (const jar of ["nrepl", "medley", "instaparse", "test.check", "tools.reader", "honeysql", "clojure"]) {
