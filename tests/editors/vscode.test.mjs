@@ -220,7 +220,11 @@ step("in a multi-root workspace, asks before it obeys a project's settings", asy
   const [relay] = relayCommand.split(" ");
   fs.rmSync(relay);
   write(relay, "the relay of an older version");
-  await code.open({ workspace });
+  await eventually(async () => {
+    // Now and then VS Code in a browser comes up without having read the workspace file.
+    await code.open({ workspace });
+    assert.equal(await code.api((vscode) => vscode.workspace.workspaceFolders?.length), 2);
+  });
   assert.match(await code.answer("Allow"), /"pillion.autoStart": true/);
   await code.page.locator(".monaco-dialog-box").waitFor();
   await code.screenshot("consent");

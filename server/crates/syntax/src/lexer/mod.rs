@@ -156,7 +156,8 @@ impl Tokens<'_> {
 impl Iterator for Tokens<'_> {
     type Item = Token;
 
-    #[inline]
+    // Inlined, a caller's match on the kind merges with this one on the byte.
+    #[inline(always)]
     fn next(&mut self) -> Option<Token> {
         let start = self.blanks_end(self.at);
         let next = start + 1;

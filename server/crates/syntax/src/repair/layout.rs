@@ -29,7 +29,16 @@ impl Placed {
 pub(super) fn placed(text: &str, range: Range<usize>) -> Layout<'_> {
     let start = range.start.max(bom_len(text));
     let tokens = lexer::tokens_from(&text[..range.end], start);
-    Layout { bytes: text.as_bytes(), tokens, at: start, line: start as u32, column: 0, last_end: None }
+    let bytes = &text.as_bytes()[..range.end.max(start)];
+    Layout {
+        bytes,
+        tokens,
+        at: start,
+        plain_end: plain_end(bytes, start),
+        line: start as u32,
+        column: 0,
+        last_end: None,
+    }
 }
 
 pub(super) struct Layout<'a> {
@@ -37,23 +46,41 @@ pub(super) struct Layout<'a> {
     tokens: Tokens<'a>,
     /// The offset that `line` and `column` describe.
     at: usize,
+    plain_end: usize,
     line: u32,
     column: u32,
     last_end: Option<usize>,
 }
 
+/// The first byte from `at` on that is not printable ASCII. Up to there, a byte is a column.
+fn plain_end(bytes: &[u8], at: usize) -> usize {
+    const EACH: u64 = u64::from_le_bytes([1; 8]);
+    let (words, rest) = bytes[at..].as_chunks::<8>();
+    for (index, word) in words.iter().enumerate() {
+        let word = u64::from_le_bytes(*word);
+        let odd = (word.wrapping_sub(EACH * 0x20) | word) & (EACH * 0x80);
+        if odd != 0 {
+            return at + 8 * index + odd.trailing_zeros() as usize / 8;
+        }
+    }
+    at + 8 * words.len() + rest.iter().take_while(|byte| (0x20..0x80).contains(*byte)).count()
+}
+
 impl Layout<'_> {
-    #[inline]
+    #[inline(always)]
     fn advance(&mut self, to: usize) {
-        for (offset, &byte) in (self.at..).zip(&self.bytes[self.at..to]) {
-            match byte {
-                b' '..0x80 => self.column += 1,
+        while self.plain_end < to {
+            let offset = self.plain_end;
+            self.column += (offset - self.at) as u32;
+            match self.bytes[offset] {
                 b'\n' | b'\r' => (self.line, self.column) = (offset as u32 + 1, 0),
                 b'\t' => self.column = (self.column + 1).next_multiple_of(TAB_WIDTH),
                 0x80..0xc0 => {}
                 _ => self.column += 1,
             }
+            (self.at, self.plain_end) = (offset + 1, plain_end(self.bytes, offset + 1));
         }
+        self.column += (to - self.at) as u32;
         self.at = to;
     }
 }
@@ -61,24 +88,24 @@ impl Layout<'_> {
 impl Iterator for Layout<'_> {
     type Item = Placed;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Placed> {
-        let token = self.tokens.find(|token| token.kind != Kind::Comment)?;
+        let token = loop {
+            let token = self.tokens.next()?;
+            if token.kind != Kind::Comment {
+                break token;
+            }
+        };
         // Docstrings and comments are half of many files, and only their last line bears on the next token.
-        if token.start - self.at > 32
+        if token.start > self.plain_end + 64
             && let Some(found) = memchr::memrchr2(b'\n', b'\r', &self.bytes[self.at..token.start])
         {
             self.at += found;
+            self.plain_end = self.at;
         }
         self.advance(token.start);
         let starts_line = self.last_end.is_none_or(|end| self.line as usize > end);
         self.last_end = Some(token.end);
-        let placed = Placed { token, line: self.line, column: self.column, starts_line };
-        let is_plain = matches!(token.kind, Kind::Open(_) | Kind::Close(_))
-            || matches!(token.kind, Kind::Symbol | Kind::Keyword) && self.bytes[token.range()].is_ascii();
-        if is_plain {
-            (self.at, self.column) = (token.end, self.column + (token.end - token.start) as u32);
-        }
-        Some(placed)
+        Some(Placed { token, line: self.line, column: self.column, starts_line })
     }
 }

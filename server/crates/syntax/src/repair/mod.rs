@@ -19,6 +19,8 @@ use chunks::{Balance, Chunks};
 pub use outcome::{Change, Edit, Note, NoteKind, Outcome, Repair};
 use search::Candidate;
 
+use std::cell::LazyCell;
+
 use crate::lexer::{self, Kind, Token};
 use crate::position::{Position, Positions, bom_len};
 use crate::reader;
@@ -39,10 +41,11 @@ pub fn repair(text: &str) -> Outcome {
     if text.len() > MAX_BYTES {
         return Outcome::PastLimit;
     }
-    if let Some(notes) = notes::of_balanced(text) {
+    let chunks = LazyCell::new(|| Chunks::of(text));
+    // Two broken chunks may make up for each other.
+    if let Some(notes) = notes::of_balanced(text, || chunks.broken().count() == 1) {
         return Outcome::Valid { notes };
     }
-    let chunks = Chunks::of(text);
     if let Some(offset) = strings::missing_quote(text, &chunks) {
         return Outcome::UnclosedString(Position::of(text, offset));
     }

@@ -48,10 +48,12 @@ impl Open {
 }
 
 /// The notes on a text, at most one for each top-level form, or `None` if it does not balance.
-pub(super) fn of_balanced(text: &str) -> Option<Vec<Note>> {
+///
+/// A lost closer shows only at the text's end, so at a form left open at the margin it asks whether to read on.
+pub(super) fn of_balanced(text: &str, is_surely_broken: impl Fn() -> bool) -> Option<Vec<Note>> {
     let (mut stack, mut closed): (Vec<Open>, Vec<Open>) = Default::default();
     let mut found = Vec::new();
-    let (mut line_indent, mut is_noted) = (0, false);
+    let (mut line_indent, mut is_noted, mut has_asked) = (0, false, false);
     // The column and kind of the prefix just before the token.
     let mut prefix: Option<(u32, Prefix)> = None;
     for it in placed(text, 0..text.len()) {
@@ -66,6 +68,9 @@ pub(super) fn of_balanced(text: &str) -> Option<Vec<Note>> {
         }
         if starts_line {
             line_indent = column;
+            if column == 0 && !stack.is_empty() && !std::mem::replace(&mut has_asked, true) && is_surely_broken() {
+                return None;
+            }
             if !is_noted && found.len() < MAX_NOTES {
                 let note = contradiction(&stack, &closed, column);
                 is_noted = note.is_some();
