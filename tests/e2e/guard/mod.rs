@@ -26,6 +26,7 @@ fn guarded_modes_hold_against_a_real_repl() {
     policy::allows_only_what_is_listed(&project);
     policy::logs_each_attempt(&project);
     policy::logs_a_call_whose_agent_leaves(&project);
+    policy::logs_a_call_whose_server_is_killed(&project);
     policy::runs_nothing_that_it_cannot_log(&project);
     assert_eq!(dev.value("(app/fingerprint)"), before);
 

@@ -95,6 +95,25 @@ pub fn logs_a_call_whose_agent_leaves(project: &Project) {
     assert_eq!(statuses(project), ["ok", "error"]);
 }
 
+pub fn logs_a_call_whose_server_is_killed(project: &Project) {
+    let mut client = start(project, "readonly", r#"{:log-path "evals.log"}"#);
+    let another = || project.mcp(&["--mode", "readonly", "--config", "policy.edn"]);
+    client.start("eval", json!({"code": "@app/never", "timeout_ms": 600_000}));
+    client.ok("eval", json!({"code": "1", "who": "other"}));
+    another();
+    assert_eq!(statuses(project), ["ok"]);
+    client.process.kill();
+    for _ in 0..2 {
+        another();
+        assert_eq!(statuses(project), ["ok", "error"]);
+    }
+    let line = &log(project)[1];
+    assert_eq!(line["code"], "@app/never");
+    line["reason"].as_str().unwrap().has("outcome is unknown");
+    let names = fs::read_dir(project.path(".")).unwrap().map(|entry| entry.unwrap().file_name());
+    assert_eq!(names.filter(|name| name.to_string_lossy().starts_with("evals.log")).count(), 1);
+}
+
 pub fn runs_nothing_that_it_cannot_log(project: &Project) {
     let mut client = start(project, "restricted", r#"{:allowed-forms ["app/trip!"] :log-path "evals.log"}"#);
     let path = project.path("evals.log");

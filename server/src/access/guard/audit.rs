@@ -1,4 +1,7 @@
 //! The audit log: one JSON line for each attempt to evaluate in a guarded mode.
+//!
+//! A line holds the outcome, so it can only be appended afterwards. Until then the attempt stands in a locked file of
+//! its own beside the log. Such a file that nobody locks was left by a call that never ended, and goes into the log.
 
 use super::Refused;
 use super::code::MAX_LENGTH;
@@ -8,11 +11,14 @@ use crate::agents::Agent;
 use crate::text::{ANSWER_LIMIT, shorten};
 use crate::workspace::folders;
 use anyhow::{Context, Result};
-use parking_lot::Mutex;
-use serde::Serialize;
-use std::collections::VecDeque;
-use std::io;
+use serde::{Deserialize, Serialize};
+use std::fs::{self, File};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use tempfile::NamedTempFile;
+
+const UNKNOWN: &str = "The outcome is unknown: Pillion ended, or could not write this log, while the call ran.";
 
 /// A call as its tool tells of it.
 pub struct Asked<'a> {
@@ -23,7 +29,7 @@ pub struct Asked<'a> {
     pub code: &'a str,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(tag = "status", rename_all = "lowercase")]
 enum Outcome {
     Ok { result: String },
@@ -31,12 +37,12 @@ enum Outcome {
     Error { reason: String },
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 struct Line {
     ts: jiff::Timestamp,
     mode: Mode,
     agent: String,
-    tool: &'static str,
+    tool: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     ns: Option<String>,
     code: String,
@@ -46,80 +52,120 @@ struct Line {
 
 pub struct Audit {
     path: PathBuf,
+    /// How the names of the attempts' files begin.
+    prefix: String,
     log_all: bool,
-    /// Lines that the log would not take. Nothing runs until they are written, so they cannot pile up.
-    unwritten: Mutex<VecDeque<Line>>,
+    /// Whether such a file still waits to go into the log. Nothing runs until it has.
+    is_behind: AtomicBool,
 }
 
 impl Audit {
-    /// Creates the file if need be.
+    /// Creates the file if need be, and logs what a killed server was running.
     pub fn open(path: &Path, log_all: bool) -> Result<Self> {
-        let real = probe(path).and_then(|()| dunce::canonicalize(path));
-        let path = real.with_context(|| format!("cannot write the audit log {}", path.display()))?;
-        Ok(Self { path, log_all, unwritten: Mutex::default() })
+        let opening = || {
+            probe(path)?;
+            let path = dunce::canonicalize(path)?;
+            let prefix = format!("{}.running-", path.file_name().unwrap_or_default().display());
+            let audit = Self { path, prefix, log_all, is_behind: AtomicBool::new(false) };
+            audit.attempt_file()?;
+            audit.log_abandoned()?;
+            anyhow::Ok(audit)
+        };
+        opening().with_context(|| format!("cannot write the audit log {}", path.display()))
     }
 
     pub fn path(&self) -> &Path {
         &self.path
     }
 
-    /// Fails unless a line could be written now. The line holds the outcome, so it is written only afterwards.
+    /// Fails unless the attempt is on disk, and the log could take its line now.
     pub fn begin(&self, asked: Asked) -> Result<Attempt<'_>> {
         probe(&self.path).with_context(|| self.path.display().to_string())?;
-        self.flush()?;
+        if self.is_behind.load(Ordering::Relaxed) {
+            self.log_abandoned()?;
+        }
         let line = Line {
             ts: jiff::Timestamp::now(),
             mode: asked.mode,
             agent: asked.agent.name().to_owned(),
-            tool: asked.tool,
+            tool: asked.tool.to_owned(),
             ns: asked.ns.map(|ns| shorten(ns, 200)),
             code: shorten(asked.code, MAX_LENGTH),
-            outcome: Outcome::Error { reason: "Pillion gave up the call before its outcome was known".to_owned() },
+            outcome: Outcome::Error { reason: UNKNOWN.to_owned() },
         };
-        Ok(Attempt { audit: self, line: Some(line) })
+        let mut file = self.attempt_file()?;
+        file.write_all(&serde_json::to_vec(&line)?)?;
+        Ok(Attempt { audit: self, line, file: Some(file) })
     }
 
-    fn record(&self, line: Line) -> Result<()> {
-        if self.log_all || !matches!(line.outcome, Outcome::Ok { .. }) {
-            self.unwritten.lock().push_back(line);
-        }
-        self.flush()
+    fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
     }
 
-    fn flush(&self) -> Result<()> {
+    fn attempt_file(&self) -> io::Result<NamedTempFile> {
+        let file = tempfile::Builder::new().prefix(&self.prefix).tempfile_in(self.folder())?;
+        file.as_file().lock()?;
+        Ok(file)
+    }
+
+    fn append(&self, line: &Line) -> Result<()> {
         // Opened anew each time, so that a log which was rotated away is followed by a fresh one.
-        let mut writer = Writer::new(self.path.clone(), None);
-        let mut unwritten = self.unwritten.lock();
-        while let Some(line) = unwritten.front() {
-            writer.append(line)?;
-            unwritten.pop_front();
+        Writer::new(self.path.clone(), None).append(line)
+    }
+
+    fn log_abandoned(&self) -> Result<()> {
+        for entry in fs::read_dir(self.folder())? {
+            let (entry, is_ours) = (entry?, |name: &str| name.starts_with(&self.prefix));
+            if !is_ours(&entry.file_name().to_string_lossy()) || !entry.file_type().is_ok_and(|kind| kind.is_file()) {
+                continue;
+            }
+            // Another server's call may be running, or may have ended since the listing.
+            let Ok(file) = File::open(entry.path()) else { continue };
+            if file.try_lock().is_ok()
+                && entry.path().exists()
+                && let Ok(line) = serde_json::from_reader(io::BufReader::new(&file))
+            {
+                self.append(&line)?;
+                fs::remove_file(entry.path())?;
+            }
         }
+        self.is_behind.store(false, Ordering::Relaxed);
         Ok(())
     }
 }
 
-/// A call under way. It is logged even when it is dropped, as by a panic or the server's end.
+/// A call under way.
 pub struct Attempt<'a> {
     audit: &'a Audit,
-    line: Option<Line>,
+    line: Line,
+    /// Deleted once the log has the outcome.
+    file: Option<NamedTempFile>,
 }
 
 impl Attempt<'_> {
     pub fn end(mut self, answer: &Result<String>) -> Result<()> {
         let reason = |error| shorten(&format!("{error:#}"), ANSWER_LIMIT);
-        let outcome = match answer {
+        self.line.outcome = match answer {
             Ok(result) => Outcome::Ok { result: shorten(result, ANSWER_LIMIT) },
             Err(error) if error.is::<Refused>() => Outcome::Blocked { reason: reason(error) },
             Err(error) => Outcome::Error { reason: reason(error) },
         };
-        self.line.take().map_or(Ok(()), |line| self.audit.record(Line { outcome, ..line }))
+        if self.audit.log_all || answer.is_err() {
+            self.audit.append(&self.line)?;
+        }
+        self.file = None;
+        Ok(())
     }
 }
 
+/// After a panic, the server's end or a failed write.
 impl Drop for Attempt<'_> {
     fn drop(&mut self) {
-        if let Some(line) = self.line.take() {
-            let _ = self.audit.record(line);
+        if let Some(mut file) = self.file.take() {
+            file.disable_cleanup(true);
+            drop(file);
+            self.audit.is_behind.store(true, Ordering::Relaxed);
+            let _ = self.audit.log_abandoned();
         }
     }
 }

@@ -6,7 +6,7 @@ use pillion_syntax::form::{Form, Kind, Tree};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-/// In bytes. The names in it must fit one JVM string constant.
+/// In bytes.
 pub const MAX_LENGTH: usize = 60 * 1024;
 /// The deepest nesting, once threading macros are expanded, and the most locals in scope.
 pub const MAX_DEPTH: usize = 200;

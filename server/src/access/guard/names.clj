@@ -1,6 +1,5 @@
 ;; Says what each symbol and alias means in a namespace. It only reads namespaces' tables:
 ;; `resolve` would initialise any class that a dotted symbol names, which runs code.
-;; The names come as one string each, which the REPL compiles at the same cost however many they are.
 (fn [{:keys [ns symbols aliases]}]
   (when-let [^clojure.lang.Namespace home (find-ns (symbol ns))]
     (let [words (fn [text] (map symbol (enumeration-seq (java.util.StringTokenizer. text))))
