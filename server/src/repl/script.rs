@@ -1,7 +1,7 @@
 //! Clojure that the server runs in a REPL, and its arguments as data.
 
+use pillion_syntax::edn::{self, Value as Edn};
 use serde_json::Value;
-use std::fmt::Write;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::OnceLock;
 
@@ -19,13 +19,9 @@ impl Script {
 
     /// The argument of the runtime's `answer`.
     pub(super) fn call(&self, args: &Value, with_source: bool) -> String {
-        let mut call = format!("{{:script \"{}\" :args ", self.key.get_or_init(|| fingerprint(self.source)));
-        write_edn(args, &mut call);
-        if with_source {
-            call += " :source ";
-            write_string(self.source, &mut call);
-        }
-        call + "}"
+        let key = self.key.get_or_init(|| fingerprint(self.source));
+        let source = if with_source { self.source.into() } else { Edn::Nil };
+        format!("{{:script \"{key}\" :args {} :source {source}}}", data(args))
     }
 }
 
@@ -37,41 +33,22 @@ pub(super) fn fingerprint(source: &str) -> String {
 
 /// `value` as a Clojure literal that holds no symbol or list, so that evaluating it runs nothing.
 pub fn edn(value: &Value) -> String {
-    let mut text = String::new();
-    write_edn(value, &mut text);
-    text
+    data(value).to_string()
 }
 
-fn write_edn(value: &Value, out: &mut String) {
+fn data(value: &Value) -> Edn {
     match value {
-        Value::Null => *out += "nil",
-        Value::Bool(_) | Value::Number(_) => drop(write!(out, "{value}")),
-        Value::String(text) => write_string(text, out),
-        Value::Array(items) => {
-            out.push('[');
-            for item in items {
-                write_edn(item, out);
-                out.push(' ');
-            }
-            out.push(']');
-        }
+        Value::Null => Edn::Nil,
+        Value::Bool(truth) => Edn::Bool(*truth),
+        Value::Number(number) => match number.as_i64() {
+            Some(whole) => Edn::Integer(whole),
+            None => edn::read(&number.to_string()).unwrap_or(Edn::Nil),
+        },
+        Value::String(text) => text.as_str().into(),
+        Value::Array(items) => Edn::Vector(items.iter().map(data).collect()),
         Value::Object(fields) => {
-            out.push('{');
-            for (key, item) in fields {
-                match pillion_syntax::edn::Value::keyword(key) {
-                    Ok(keyword) => drop(write!(out, "{keyword}")),
-                    Err(_) => write_string(key, out),
-                }
-                out.push(' ');
-                write_edn(item, out);
-                out.push(' ');
-            }
-            out.push('}');
+            let key = |name: &str| Edn::keyword(name).unwrap_or_else(|_| name.into());
+            Edn::Map(fields.iter().map(|(name, item)| (key(name), data(item))).collect())
         }
     }
-}
-
-fn write_string(text: &str, out: &mut String) {
-    // A raw CR would come out of the REPL's line-numbering reader as LF.
-    let _ = write!(out, "\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\r', "\\r"));
 }

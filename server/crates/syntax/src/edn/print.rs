@@ -38,6 +38,7 @@ fn collection<'v>(f: &mut Formatter, open: &str, items: impl Iterator<Item = &'v
     f.write_char(close)
 }
 
+/// Other control characters stay raw, as with `pr`: basilisp reads any hex digit after `\uXXXX` as part of the escape.
 fn string(f: &mut Formatter, text: &str) -> fmt::Result {
     f.write_char('"')?;
     for c in text.chars() {
@@ -47,7 +48,6 @@ fn string(f: &mut Formatter, text: &str) -> fmt::Result {
             '\n' => f.write_str("\\n"),
             '\r' => f.write_str("\\r"),
             '\t' => f.write_str("\\t"),
-            _ if c.is_control() => write!(f, "\\u{:04x}", c as u32),
             _ => f.write_char(c),
         }?;
     }
