@@ -114,17 +114,43 @@ impl Launch {
 }
 
 async fn collect(pipe: Option<impl AsyncRead + Unpin>, state: &watch::Sender<State>) -> Option<()> {
-    static ANNOUNCED: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i)nrepl[^\n]*?(?:started|listening|running|server)[^\n]*?(?:port:? |:)(\d{2,5})[^\d.]")
-            .expect("a valid pattern")
-    });
     let (mut pipe, mut buffer) = (pipe?, [0; 8192]);
     loop {
         let length = pipe.read(&mut buffer).await.ok().filter(|length| *length > 0)?;
         state.send_modify(|state| {
             state.output += &String::from_utf8_lossy(&buffer[..length]);
-            state.port = state.port.or_else(|| ANNOUNCED.captures(&state.output)?[1].parse().ok());
+            state.port = state.port.or_else(|| announced_port(&state.output));
             state.output = tail(&state.output, OUTPUT_KEPT).to_owned();
         });
+    }
+}
+
+fn announced_port(output: &str) -> Option<u16> {
+    static ANNOUNCED: LazyLock<Regex> = LazyLock::new(|| {
+        // Not after any colon: line numbers and times follow one too.
+        let port = r"(?:port:? |(?:localhost|\d\.\d+|\]):)(\d{2,5})[^\d.]";
+        Regex::new(&format!(r"(?i)nrepl[^\n]*?(?:started|listening|running|server)[^\n]*?{port}"))
+            .expect("a valid pattern")
+    });
+    ANNOUNCED.captures(output)?[1].parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::announced_port;
+
+    #[test]
+    fn only_an_announcement_gives_the_port() {
+        for (output, port) in [
+            ("nREPL server started on port 4321 on host box - nrepl://box:4321\n", Some(4321)),
+            ("Started nREPL server at 127.0.0.1:1667\n", Some(1667)),
+            ("nREPL server listening on localhost:7888\r\n", Some(7888)),
+            ("nREPL server started on port 43", None),
+            ("Reflection warning, nrepl/server.clj:123:5 - call to close can't be resolved.\n", None),
+            ("\tat nrepl.server$start_server.invoke(server.clj:180)\n", None),
+            ("INFO nrepl.server - starting at 12:30:45\n", None),
+        ] {
+            assert_eq!(announced_port(output), port, "{output}");
+        }
     }
 }
