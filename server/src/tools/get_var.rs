@@ -5,7 +5,7 @@ use crate::access::guard::Asked;
 use crate::access::{Mode, Needs};
 use crate::index::lookup::{Lookup, SymbolQuery, plain_name};
 use crate::repl::{Limits, Printed, Script, Transcript};
-use crate::text::shorten;
+use crate::text::{count, head, shorten};
 use anyhow::{Context, Result};
 use pillion_syntax::edn::Value;
 use pillion_syntax::form::Name;
@@ -19,9 +19,11 @@ static GET_VAR: Script = Script::new(include_str!("get_var.cljc"));
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 const ITEMS: usize = 100;
-/// In characters. The rest of the answer is left to the source.
+/// In characters.
 const VALUE_LIMIT: usize = 7_000;
 const META_LIMIT: usize = 1_000;
+/// The bytes of the docstring and the source together. The caller came for the value.
+const CARD_LIMIT: usize = 2_000;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct GetVar {
@@ -46,7 +48,6 @@ impl Tool for GetVar {
     const DESCRIPTION: &str = "A var's live value (an atom's contents), metadata and source. Private vars too.";
     const NEEDS: Needs = Needs::Evaluate;
     const EFFECT: Effect = Effect::Reads;
-    const NARROW: &str = "Read the file for the rest of the source.";
 
     async fn run(self, call: &Call) -> Result<String> {
         let ns = self.ns.as_deref().map(str::trim).filter(|ns| !ns.is_empty());
@@ -80,8 +81,18 @@ impl GetVar {
         let card = Lookup::new(&call.services, Some(&repl.name)).symbols(query).await;
         let card =
             card.unwrap_or_else(|error| format!("{}\nsource: {}", found.var, shorten(&format!("{error:#}"), 300)));
-        Ok(found.describe()? + &card)
+        Ok(found.describe()? + &abridged(card))
     }
+}
+
+fn abridged(card: String) -> String {
+    if card.len() <= CARD_LIMIT {
+        return card;
+    }
+    let kept = head(&card, CARD_LIMIT);
+    let kept = kept.rsplit_once('\n').map_or(kept, |(lines, _)| lines);
+    let rest = count(card.lines().count() - kept.lines().count(), "line");
+    format!("{kept}\n[cut: {rest} more. symbol_info with `source` has the whole.]")
 }
 
 impl Found {

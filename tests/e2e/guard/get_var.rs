@@ -11,6 +11,7 @@ pub fn shows_value_metadata_and_source(client: &mut Client) {
     get("app/later").has(":pending");
     get("app/never").has(":pending");
     get("when").has("clojure.core/when").has("(defmacro when");
+    assert!(get("for").has("(defmacro for").has("lines more. symbol_info").len() < 2500);
     get("*1").has("root value:").has("Unbound");
     client.ok("get_var", json!({"symbol": "count", "ns": "sly"})).has("sly/count");
     client.err("get_var", json!({"symbol": "app/nothing"})).has("`app/nothing` names no");
