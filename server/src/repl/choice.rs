@@ -1,7 +1,8 @@
 //! Which of several REPLs a call means. Where that is unclear, it lists them and does not guess.
 
 use super::link::Repl;
-use anyhow::{Result, bail};
+use crate::files::has_clojure_syntax;
+use anyhow::{Result, bail, ensure};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -29,10 +30,12 @@ pub fn choose(repls: &[Arc<Repl>], wanted: Wanted) -> Result<Arc<Repl>> {
     }
     let able = |repl: &&Arc<Repl>| wanted.files.is_empty() || wanted.files.iter().any(|file| loads(repl, file));
     let able = Vec::from_iter(named.iter().copied().filter(able));
-    if let (Some(file), []) = (wanted.files.first(), &able[..]) {
-        let (file, extension) = (repls[0].workspace.display(file), file.extension().unwrap_or_default().display());
+    if let (Some(path), []) = (wanted.files.first(), &able[..]) {
+        let (file, extension) = (repls[0].workspace.display(path), path.extension().unwrap_or_default());
+        ensure!(extension != "edn" && has_clojure_syntax(path), "{file} is not a Clojure source file");
         bail!(
-            "{file} needs a REPL that loads .{extension} files, which {} does not. Ask the person to start one.",
+            "{file} needs a REPL that loads .{} files, which {} does not. Ask the person to start one.",
+            extension.display(),
             names(&named)
         );
     }

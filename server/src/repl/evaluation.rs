@@ -6,10 +6,13 @@ use super::lanes::Turn;
 use super::output::Origin;
 use super::report::{Failure, Missing, Printed, Report};
 use super::transcript::{Kind, Transcript};
+use crate::brackets::check_readable;
+use crate::services::blocking;
 use crate::text::{count, shorten};
 use anyhow::{Context, Result, bail, ensure};
 use pillion_nrepl::{Request, Session};
 use pillion_syntax::position::Positions;
+use pillion_syntax::reader;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
@@ -35,7 +38,7 @@ pub fn allowed_time(timeout_ms: Option<u64>, default: Duration) -> Result<Durati
 
 /// Code that reads, split into its top-level forms.
 pub struct Evaluation<'a> {
-    code: &'a str,
+    pub(super) code: &'a str,
     forms: Vec<Range<usize>>,
     /// For this call only.
     pub ns: Option<&'a str>,
@@ -46,12 +49,19 @@ pub struct Evaluation<'a> {
 
 impl<'a> Evaluation<'a> {
     /// Refuses code that does not read, since a REPL would run the forms before the fault.
-    pub fn of(code: &'a str, timeout: Duration) -> Result<Self> {
+    pub async fn of(code: &'a str, timeout: Duration) -> Result<Self> {
         ensure!(
             code.len() <= CODE_LIMIT,
             "the code is over the limit of 1 MB; save it to a file and use load_namespace"
         );
-        let forms = crate::brackets::check_readable(code).context("the code does not read, so nothing was run")?;
+        let forms = match reader::read(code) {
+            Ok(forms) => forms,
+            // The search for a repair can take long.
+            Err(_) => {
+                let code = code.to_owned();
+                blocking(move || check_readable(&code)).await.context("the code does not read, so nothing was run")?
+            }
+        };
         ensure!(!forms.is_empty(), "there is no form to evaluate: the code is empty or only comments");
         Ok(Self { code, forms, ns: None, stdin: None, max_items: None, timeout })
     }

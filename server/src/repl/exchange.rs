@@ -104,7 +104,7 @@ impl fmt::Display for Halt {
                 write!(f, "timed out after {} ms (`timeout_ms` allows more). {fate}", allowed.as_millis())
             }
             Why::Cancelled => write!(f, "interrupted. {fate}"),
-            Why::WantsInput => write!(f, "the code waits for input, and none was given: pass `stdin`. {fate}"),
+            Why::WantsInput => write!(f, "the code waits for input, and none was given; `eval` takes `stdin`. {fate}"),
             Why::ConnectionLost => write!(f, "{fate}"),
         }
     }

@@ -25,9 +25,12 @@ impl Repl {
     pub async fn collect_taps(&self) {
         let mut seen = self.taps_seen.lock().await;
         // After a failure, start anew: a value that cannot be printed must not block all later ones.
-        let Ok(taps) = self.query::<Taps>(&TAPS, json!({"seen": seen.take()})).await else { return };
+        let before = seen.take();
+        let Ok(taps) = self.query::<Taps>(&TAPS, json!({"seen": before})).await else { return };
         *seen = Some(taps.count);
-        for value in taps.values {
+        let lost = taps.count.saturating_sub(before.unwrap_or(taps.count) + taps.values.len() as u64);
+        let mark = (lost > 0).then(|| format!("[cut: {lost} values. Only the latest are kept between two reads.]"));
+        for value in mark.into_iter().chain(taps.values) {
             self.output.add(Origin { agent: None, label: format!("{} tap>", self.name) }, &value);
         }
     }

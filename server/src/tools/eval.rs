@@ -47,15 +47,15 @@ impl Eval {
         self.ns.as_deref().map(str::trim).filter(|ns| !ns.is_empty())
     }
 
-    fn evaluation<'a>(&'a self, code: &'a str, timeout: Duration) -> Result<Evaluation<'a>> {
-        let mut evaluation = Evaluation::of(code, timeout)?;
+    async fn evaluation<'a>(&'a self, code: &'a str, timeout: Duration) -> Result<Evaluation<'a>> {
+        let mut evaluation = Evaluation::of(code, timeout).await?;
         (evaluation.ns, evaluation.stdin, evaluation.max_items) = (self.ns(), self.stdin.as_deref(), self.max_items);
         Ok(evaluation)
     }
 
     async fn evaluate(&self, call: &Call) -> Result<String> {
         let timeout = call.guard.timeout(call.mode, allowed_time(self.timeout_ms, DEFAULT_TIMEOUT)?);
-        let evaluation = self.evaluation(&self.code, timeout)?;
+        let evaluation = self.evaluation(&self.code, timeout).await?;
         let repl = call.services.repl(self.repl.as_deref(), self.ns(), &call.caller).await?;
         let mut turn = call.services.repls.turn(repl, &call.caller, self.who.as_deref(), timeout).await?;
         if call.mode == Mode::Dev {
@@ -70,6 +70,7 @@ impl Eval {
             turn.go_home();
             anyhow!("your session's namespace {ns} is gone, so nothing was run. The session is now in {}.", turn.ns())
         })?;
-        turn.eval(&self.evaluation(&cleared, timeout)?).await.map_err(|error| call.guard.explain_cap(timeout, error))
+        let evaluation = self.evaluation(&cleared, timeout).await?;
+        turn.eval(&evaluation).await.map_err(|error| call.guard.explain_cap(timeout, error))
     }
 }

@@ -38,6 +38,7 @@ impl Tool for LoadNamespace {
             None => services.files_of(ns).await,
         };
         ensure!(ns.is_some() || path.is_some(), "pass `ns` or `path`");
+        ensure!(!ns.is_some_and(|ns| ns.contains('/')), "`ns` takes a namespace's name; pass a file as `path`");
         let repl = services.repls.pick(Wanted { name: self.repl.as_deref(), files: &files }, &call.caller).await?;
         let mut turn = services.repls.turn(repl, &call.caller, None, timeout).await?;
         let cancel = turn.caller.cancel.clone();

@@ -24,6 +24,7 @@ fn keeps_the_contract(project: &Project, agent: &mut Client) {
     assert_eq!(agent.value("[(str *ns*) (find-ns 'no.such)]"), "[\"mine\" nil]");
     assert_eq!(project.mcp(&["--mode", "dev"]).value("(str *ns*)"), "\"user\"");
     assert_eq!(agent.value(&format!("(count \"{}\")", "é".repeat(100_000))), "100000");
+    assert_eq!(agent.value("(count \"\u{1}a\u{1b}bcde\u{85}0\")"), "9");
     agent.value("(tap> :tapped)");
     wait_until("the tap is logged", || agent.ok("output_log", json!({})).contains("tap>\n:tapped"));
 }
@@ -44,6 +45,13 @@ fn nbb() {
     project.write("src/app.cljs", "(ns app) (defn f [] 2)");
     agent.err("run_tests", json!({})).has("(not (= 1 2))");
     assert_eq!(agent.value("(resolve 'app/old)"), "nil");
+    project.write("src/app.cljs", "(ns app) (defn f [] 1)");
+    project.write("src/derived.cljs", "(ns derived (:require [app])) (def n (app/f))");
+    project.write("src/top.cljs", "(ns top (:require [derived]))");
+    agent.ok("load_namespace", json!({"ns": "top"}));
+    project.write("src/app.cljs", "(ns app) (defn f [] 3)");
+    agent.ok("load_namespace", json!({"ns": "top"}));
+    assert_eq!(agent.value("derived/n"), "3");
     project.write("src/marked.cljs", "\u{feff}(ns marked)");
     agent.err("load_namespace", json!({"ns": "marked"})).has("byte-order mark");
 
@@ -58,7 +66,9 @@ fn basilisp() {
     let (_nrepl, mut agent) = (project.nrepl_in(".", Runtime::Basilisp), project.mcp(&["--mode", "dev"]));
     keeps_the_contract(&project, &mut agent);
     agent.err("eval", code("(/ 1 0)")).has("ZeroDivisionError");
-    agent.ok("eval", json!({"code": "(read-line)", "stdin": "typed\n"})).has("\"typed\"");
+    agent.ok("eval", json!({"code": "(read-line) (read-line)", "stdin": "a\nb\nc\n"})).has("=> \"a\"\n=> \"b\"");
+    agent.ok("eval", json!({"code": "(read-line)", "stdin": "d\n"})).has("=> \"d\"");
+    agent.ok("eval", code("(binding [*out* *err*] (println \"careful\"))")).has("careful");
 
     project.write("src/app.lpy", "(ns app) (defn f [] 1)");
     agent.ok("load_namespace", json!({"path": "src/app.lpy"}));

@@ -41,6 +41,7 @@ ns: user"#;
     // Values are bounded by length and depth before bytes.
     agent.ok("eval", code("(range)")).has(" 99 ...)").has("*1 holds");
     assert_eq!(agent.value("(nth *1 5000)"), "5000");
+    agent.ok("eval", code("(range 1000000000000)")).has(" 99 ...)");
     assert_eq!(
         agent.ok("eval", json!({"code": "(range 9)", "max_items": "2"})).lines().next(),
         Some("=> (0 1 ... 7 more)")
@@ -96,6 +97,8 @@ fn the_log_has_evaluations_late_output_and_taps() {
     wait_until("the output arrives", || {
         agent.ok("output_log", cursor.clone()).contains("tester late stdout\nfrom a future")
     });
+    agent.value("(dotimes [i 150] (tap> i)) (while (not= 149 (peek (:latest @pillion.runtime/taps))))");
+    agent.ok("output_log", cursor).has("[cut: 50 values");
 }
 
 #[test]

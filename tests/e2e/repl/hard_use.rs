@@ -22,8 +22,9 @@ fn code_that_floods_blocks_or_breaks_the_printer() {
         (code(r#"(print (apply str "a" (repeat 1500 "😀")))"#), false, format!("a{emoji}\n")),
         (code(r#"(pr (apply str (repeat 1500 "😀")))"#), false, format!("\"{emoji}\"")),
         (code(r#"(apply str (repeat 1500 "😀"))"#), false, format!("\"{emoji}\"")),
-        (code("(read-line)"), true, "pass `stdin`. The code has stopped.".to_owned()),
+        (code("(read-line)"), true, "takes `stdin`. The code has stopped.".to_owned()),
         (reading("(read-line) (read-line)", "a\nb\nleft over\n"), false, "=> \"a\"\n=> \"b\"".to_owned()),
+        (reading("(repeatedly 2 read-line)", "a\nb\n"), false, "(\"a\" \"b\")".to_owned()),
         (reading("[(slurp *in*) (read-line)]", "all"), false, "[\"all\" nil]".to_owned()),
         (
             briefly("(Thread/sleep 60000)"),

@@ -36,6 +36,11 @@ fn dependents_follow_and_keep_their_state() {
 
     shop.agent.ok("load_namespace", ns("clojure.data")).has("from the classpath");
     shop.agent.err("load_namespace", ns("no.such")).has("Could not locate");
+    shop.agent.err("load_namespace", ns(PRICES)).has("pass a file as `path`");
+    shop.project.write("data.edn", "{}");
+    shop.agent.err("load_namespace", json!({"path": "data.edn"})).has("not a Clojure source file");
+    shop.save("misnamed", "(ns other-name)");
+    shop.agent.err("load_namespace", ns("misnamed")).has("No namespace: misnamed");
     shop.agent.err("load_namespace", json!({"path": "../outside.clj"})).has("outside the workspace");
 }
 
@@ -239,4 +244,29 @@ fn a_file_without_an_ns_form_leaves_the_rest_of_its_namespace_alone() {
     shop.save("script", "(def answer (typed {:k :a}))");
     assert_eq!(shop.agent.ok("load_namespace", json!({"path": "src/script.clj"})), "Loaded src/script.clj.");
     assert_eq!(shop.agent.value("[answer (typed {:k :a})]"), "[1 1]");
+}
+
+#[test]
+fn files_that_were_loaded_by_other_means() {
+    let mut shop = Shop::open();
+    let app = "(ns app) (def users (atom {})) (def rate 1) (defn f [] 1)";
+    shop.save("app", app);
+    shop.save("hooks", "(ns hooks) (def all (atom [])) (defn add! [x] (swap! all conj x)) (add! :a)");
+    shop.agent.value("(require 'app 'hooks) (swap! app/users assoc :ann 1)");
+
+    // A new server cannot tell which version that was.
+    shop.save("app", &app.replace('1', "2"));
+    shop.save("hooks", &shop.project.read("src/hooks.clj"));
+    shop.agent = shop.project.mcp(&["--mode", "dev"]);
+    let check = "(ns check (:require app hooks) (:use clojure.test)) (deftest rate (is (= 2 app/rate (app/f))))";
+    let answer = shop.test("check", check);
+    answer.has("0 failures").has("State was reset: atom hooks/all.").has("load_namespace resets it): atom app/users.");
+    assert_eq!(shop.agent.value("[@app/users @hooks/all (.getWatches app/users)]"), "[{:ann 1} [:a] {}]");
+
+    // A change is tried by `require`, and then undone.
+    shop.save("app", app);
+    shop.save("check", &format!("{check} (deftest tried (is false))"));
+    shop.agent.value("(require 'app 'check :reload)");
+    shop.save("app", &app.replace('1', "2"));
+    shop.test("check", check).has("1 test, 1 assertion: 0 failures").has("left the file: check/tried");
 }

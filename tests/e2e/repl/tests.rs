@@ -69,3 +69,33 @@ fn changed_code_is_loaded_and_failures_have_their_place() {
     std::fs::remove_dir_all(shop.project.path("checks")).unwrap();
     shop.agent.err("run_tests", json!({})).has("No tests found");
 }
+
+#[test]
+fn only_the_caller_ends_a_run_and_no_verdict_is_lost() {
+    let mut shop = Shop::open();
+    let mut run = |name: &str, tests: &str, timeout_ms: u64| {
+        shop.project.write(format!("test/{name}.clj"), format!("(ns {name} (:use clojure.test))\n{tests}"));
+        shop.agent.ok("load_namespace", json!({"ns": name}));
+        shop.agent.err("run_tests", json!({"namespaces": [name], "timeout_ms": timeout_ms}))
+    };
+    let own = r#"(deftest throws (throw (InterruptedException. "mine")))
+        (deftest flags (.interrupt (Thread/currentThread)))
+        (deftest sleeps (Thread/sleep 1) (is (thrown-with-msg? Exception #"a" (throw (Exception. "b")))))"#;
+    let answer = run("own", own, 50_000);
+    answer.has("3 tests, 2 assertions: 1 failure, 1 error.").has("actual: java.lang.Exception: b");
+
+    let library = "(defmethod report ::mismatch [_] (inc-report-counter :fail))
+        (deftest matches (do-report {:type ::mismatch :expected 1 :actual 2}))";
+    run("library", library, 50_000).has("1 failure").has("FAIL library/matches (test/library.clj:3)\n  expected: 1");
+
+    let stubborn = r#"(deftest fails (is (= 1 2)))
+        (deftest swallows (try (Thread/sleep 600000) (catch Exception _)))
+        (deftest after (spit "ran" ""))"#;
+    let answer = run("stubborn", stubborn, 3000);
+    answer.has("stubborn/swallows: timed out").has("The code has stopped.");
+    answer.has("Until then, 2 tests, 1 assertion: 1 failure").has("FAIL stubborn/fails");
+    run("fatal", "(deftest fails (is (= 1 2)))\n(deftest exits (System/exit 1))", 50_000)
+        .has("fatal/exits: lost the REPL")
+        .has("FAIL fatal/fails");
+    assert!(!shop.project.path("ran").exists());
+}

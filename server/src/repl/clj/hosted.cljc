@@ -26,20 +26,23 @@
                              (filter (fn [[other history]] (and (not= other session) (< (- turn 10000) (:turn history)))) all))))))
 
 (defn run
-  "Evaluates `code` in `ns` with the session's own *1, and gives the report as JSON."
+  "Evaluates `code` in `ns` with the session's own *1, and gives the report as JSON.
+  Only the first form of a call brings `stdin`. The others read what it left."
   [{:keys [session ns code items limit stdin]}]
   (if-let [target (find-ns (symbol ns))]
-    (let [{[v1 v2 v3] :values last-error :error} (get @histories session)
+    (let [{[v1 v2 v3] :values last-error :error unread :unread} (get @histories session)
           fail (fn [e]
                  (remember! session #(assoc % :error e))
                  (json {:failure (describe-failure e)}))]
-      (binding [*ns* target *1 v1 *2 v2 *3 v3 *e last-error]
+      (binding [*ns* target *1 v1 *2 v2 *3 v3 *e last-error
+                ;; Its server passes on only *out*.
+                #?@(:lpy [*err* *out*])]
         (try
           (let [form (read-form code)
-                value #?(:cljs (eval form) :default (with-in-str (or stdin "") (eval form)))
+                [value unread] #?(:cljs [(eval form)] :default (with-in-str (or stdin unread "") [(eval form) (slurp *in*)]))
                 now-in (str (ns-name *ns*))
                 report (fn [shown label] (json {:value (update (render shown items limit) :text label) :ns now-in}))]
-            (when session (remember! session #(assoc % :values [value v1 v2])))
+            (when session (remember! session #(assoc % :values [value v1 v2] :unread unread)))
             #?(:cljs (if (instance? js/Promise value)
                        (.then value #(report % (fn [text] (str "#<Promise " text ">"))) fail)
                        (report value identity))

@@ -10,6 +10,12 @@
   [text]
   ((resolve 'nrepl.transport/send) (:transport @message) {:id (:id @message) :progress text}))
 
+(defn interrupted?
+  "Whether the caller has interrupted the running request. An InterruptedException does not tell: code may throw its own.
+  Asked to interrupt a request that it never had, a session answers :idle only if it has given up the one that it ran."
+  []
+  (= :idle ((:interrupt (meta (:session @message))) "no such request")))
+
 ;;; Failures
 
 (defn source-file
@@ -161,9 +167,12 @@
 
 (defn write-report [value out _]
   (let [failed? (and value (identical? value (.get thrown)))
-        {:keys [pillion-items pillion-limit]} @message]
+        {:keys [pillion-items pillion-limit pillion-reads]} @message]
     (.remove thrown)
-    (let [report (if failed? {:failure (describe-failure value)} {:value (render value pillion-items pillion-limit)})]
+    (let [report (cond failed? {:failure (describe-failure value)}
+                       ;; A lazy value reads only now.
+                       pillion-reads (binding [*in* (.get input)] {:value (render value pillion-items pillion-limit)})
+                       :else {:value (render value pillion-items pillion-limit)})]
       ;; Realising the value may have printed.
       (flush)
       (.flush ^Writer *err*)

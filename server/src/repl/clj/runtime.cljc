@@ -74,6 +74,13 @@
               (set? value) ["#{" "}"]
               (or (seq? value) (list? value)) ["(" ")"]))))
 
+(defn- remainder
+  "The mark for the `remaining` items of a collection. A long range claims to be counted, and is counted by walking it."
+  [value shown remaining]
+  (if (and (counted? value) (not (and (seq? value) (seq (drop 100000 remaining)))))
+    (str "... " (- (count value) shown) " more")
+    "..."))
+
 (defn- print-within
   "{:text :cut :full}: `value` with at most `items` of each collection, `depth` levels and `chars` of each string.
   It gives up, as :full, on reaching `limit` characters."
@@ -88,7 +95,7 @@
                        (when (and remaining (<= @size limit))
                          (when (pos? shown) (emit (if (map? value) ", " " ")))
                          (cond (zero? depth) (elide "...")
-                               (>= shown items) (elide (if (counted? value) (str "... " (- (count value) shown) " more") "..."))
+                               (>= shown items) (elide (remainder value shown remaining))
                                :else (let [item (first remaining)]
                                        (if (map? value)
                                          (do (walk (key item) (dec depth)) (emit " ") (walk (val item) (dec depth)))

@@ -33,7 +33,8 @@ pub struct Form<'a> {
 
 impl Form<'_> {
     fn options(&self) -> String {
-        let Self { session, ns, code, items, limit, stdin, .. } = self;
+        let Self { session, ns, code, items, limit, .. } = self;
+        let stdin = self.is_first.then(|| self.stdin.unwrap_or_default());
         edn(&json!({"session": session, "ns": ns, "code": code, "items": items, "limit": limit, "stdin": stdin}))
     }
 

@@ -15,7 +15,7 @@ static FORGET: Script = Script::new(include_str!("forget.cljc"));
 /// Evaluates `code` without moving the session, as `load-file` can.
 async fn run(turn: &mut Turn, code: &str, limits: &Limits<'_>) -> Result<()> {
     let ns = turn.ns();
-    let answer = turn.eval(&Evaluation::of(code, limits.remaining())?).await;
+    let answer = turn.eval(&Evaluation::of(code, limits.remaining()).await?).await;
     *turn.lane.ns.lock() = Some(ns);
     answer.map(drop)
 }
@@ -46,7 +46,8 @@ pub async fn load(
     for step in steps.iter().filter(|step| step.role != Role::Dependent) {
         let old = stamps.files.get(&step.path).cloned().unwrap_or_default();
         let forced = whole == Some(Depth::All) || (whole.is_some() && step.role == Role::Asked);
-        if !forced && old.modified.is_some() && old.modified == modified(&step.path) {
+        let follows = step.requires.iter().any(|ns| outcome.loaded.contains(ns));
+        if !forced && !follows && old.modified.is_some() && old.modified == modified(&step.path) {
             continue;
         }
         let source = Source::read(&repl.workspace, &step.path).await?;

@@ -1,13 +1,14 @@
 ;; Evaluates one file's forms in place, so that other namespaces keep the same vars, and yet ends where a fresh JVM would.
 ;;
 ;; :scope is "whole" (every form), "changed" (new forms, code, and what those affect) or "affected" (by other files alone).
+;; "unsure" is for a file that was loaded in an unknown version: every form but a `def` that holds the app's state.
 ;; The taint names what has changed. A :soft name matters to forms that use its value while loading. A :hard one, such
 ;; as a macro, a class or a var that is gone, matters to every form that mentions it.
 ;; :sharing is "alone", "main" (it loads more files into its namespace) or "guest" (it has no `ns` form).
 (fn [{:keys [ns file source forms scope sharing departed recompiled multis taint stamp]}]
   (let [target (symbol ns)
         existed? (some? (find-ns target))
-        whole? (= "whole" scope)
+        whole? (contains? #{"whole" "unsure"} scope)
         from-file? #(let [defined-in (str (:file (meta (or (:protocol (meta %)) %))))]
                       (or (= source defined-in)
                           (= file defined-in)
@@ -18,7 +19,7 @@
         taint (volatile! {:soft (set (:soft taint)) :hard (set (:hard taint))})
         ;; Old vars that the file has not yet defined again. A fresh JVM would not have them at this point.
         pending (volatile! (case scope
-                             "whole" (set (filter #(or complete? (from-file? %)) (vals (interns target))))
+                             ("whole" "unsure") (set (filter #(or complete? (from-file? %)) (vals (interns target))))
                              "changed" (set (keep (interns target) (map symbol (concat departed recompiled))))
                              #{}))
         old-methods (when (and existed? complete? (not= "affected" scope))
@@ -26,9 +27,20 @@
         declared (volatile! #{})
         moved? (volatile! nil)
         redefined (volatile! #{})
-        result (volatile! {:evaluated 0 :failures [] :reset []})
+        result (volatile! {:evaluated 0 :failures [] :reset [] :spared []})
         restore (volatile! nil)
         finished? (volatile! false)
+        spared (volatile! [])
+        loader (Thread/currentThread)
+
+        spare!
+        (fn [v]
+          (vswap! pending disj v)
+          (vswap! spared conj (root v))
+          (vswap! result update :spared conj (str (state-kind (root v)) " " (var-name v)))
+          ;; A file that fills it while loading would now have filled it twice.
+          (add-watch (root v) ::spared
+                     (fn [& _] (when (identical? loader (Thread/currentThread)) (vswap! result assoc :mismatched true)))))
 
         evaluate!
         (fn [form changed?]
@@ -90,17 +102,20 @@
                         (or (mentions? named (:hard @taint)) (some-> @moved? (some named))))
                 soft? (mentions? (disj (symbols form var-form?) own) (:soft @taint))
                 changed? (or (not known?) drifted? hard? soft?)
+                spare? (and (= "unsure" scope) (= "def" (head form)) (not drifted?) (not hard?) (@pending own-var)
+                            (#{"atom" "ref"} (state-kind (root own-var))))
                 ;; As in (alter-var-root #'f memoize) or (def f (memoize f)), after f was defined again.
                 amends? (and (not (code? form))
                              (mentions? (if own [own] (keep #(when (var-form? %) (second %)) (parts form var-form?)))
                                         @redefined))]
             (when (and existed? own (or soft? (and changed? (= "defmethod" (head form)))) (deferred? form))
               (vswap! taint update :soft conj (first (meanings own))))
-            (when (or whole? hard? (not known?) drifted? amends?
+            (cond spare? (spare! own-var)
+                  (or whole? hard? (not known?) drifted? amends?
                       (and soft? (not (deferred? form)))
                       (and (= "changed" scope)
                            (or (code? form) (and @restore (requires? form)) (and (seq old-methods) (adds-method? form)))))
-              (evaluate! form changed?))))]
+                  (evaluate! form changed?))))]
 
     (try
       (binding [*ns* (or (find-ns target) (the-ns 'user))
@@ -116,12 +131,10 @@
                 :while (or (= "affected" scope) (empty? (:failures @result)))]
           (try (let [form (read-at written)]
                  (when (and form (not= "comment" (head form))) (consider! form known)))
-               (catch InterruptedException e (throw e))
                (catch ThreadDeath e (throw e))
                (catch Throwable e
+                 (when (interrupted?) (throw e))
                  (let [failure (describe-failure e)]
-                   (when (some #(#{"java.lang.InterruptedException" "java.lang.ThreadDeath"} (:class %)) (:causes failure))
-                     (throw e))
                    (when (and known (contains? #{nil :execution} (:phase failure)) (seq (:reset @result)))
                      (vswap! result assoc :mismatched true))
                    (vswap! result update :failures conj
@@ -147,6 +160,7 @@
             (vswap! result update :removed concat [(str "method " (var-name v) " " (:text (render value 5 60)))]))))
       (assoc @result :taint @taint)
       (finally
+        (run! #(remove-watch % ::spared) @spared)
         ;; For a server that starts later, which would else have to load the whole file again.
         (alter-meta! (the-ns 'pillion.runtime) assoc-in [::stamps file] (when @finished? stamp))
         (when-not complete? (some-> @restore .call))

@@ -28,6 +28,9 @@ use survey::Survey;
 /// What loads and tests get unless the caller says otherwise. Clients give up at 60 s.
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(50);
 
+/// Code with one of these may load files, by itself or through tools.namespace.
+const LOADING_WORDS: [&str; 5] = ["require", ":reload", "(load", "refresh", "reset)"];
+
 static REQUIRE: Script = Script::new(include_str!("require.clj"));
 
 /// How much of what a namespace requires is loaded along with it.
@@ -105,6 +108,9 @@ pub async fn edited(
 /// As [`Turn::eval`], for `dev` mode: a namespace that is missing is first loaded from disk, and the session's own
 /// is restored in a REPL that has lost it.
 pub async fn eval_loading(services: &Services, turn: &mut Turn, evaluation: &Evaluation<'_>) -> Result<String> {
+    if LOADING_WORDS.iter().any(|word| evaluation.code.contains(word)) {
+        Box::pin(stamps::expect_own_load(&turn.repl)).await;
+    }
     turn.repl.start_keeping_taps().await;
     stamps::take_baseline_soon(services, &turn.repl);
     let rebuilt = turn.prepare().await?.unwrap_or_default();
@@ -157,7 +163,8 @@ async fn provide(services: &Services, turn: &mut Turn, ns: &str, evaluation: &Ev
         }
         format!("note: {}\n", loaded.text)
     } else if is_own {
-        turn.eval(&Evaluation::of(&format!("(ns {})", edn::Value::symbol(ns)?), evaluation.timeout)?).await?;
+        let code = format!("(ns {})", edn::Value::symbol(ns)?);
+        turn.eval(&Evaluation::of(&code, evaluation.timeout).await?).await?;
         format!("note: your namespace {ns} was gone and is not on disk, so it was made again, empty.\n")
     } else {
         bail!("{}{}", NoNamespace(ns.to_owned()), near_namespaces(services, ns).await);

@@ -21,6 +21,7 @@ pub struct Effects {
     pub reset: Vec<String>,
     pub removed: Vec<String>,
     pub kept: Vec<String>,
+    pub spared: Vec<String>,
 }
 
 #[derive(Default)]
@@ -51,6 +52,7 @@ impl Outcome {
         self.effects.reset.extend(effects.reset);
         self.effects.removed.extend(effects.removed);
         self.effects.kept.extend(effects.kept);
+        self.effects.spared.extend(effects.spared);
     }
 
     pub fn finish(self) -> Loaded {
@@ -60,6 +62,7 @@ impl Outcome {
             ("Updated what depends on that in", &self.updated),
             ("Removed, as they left the file:", &self.effects.removed),
             ("State was reset:", &self.effects.reset),
+            ("State was kept, though its `def` may have changed (load_namespace resets it):", &self.effects.spared),
             ("Kept, though defined only at the REPL:", &self.effects.kept),
             ("Not as on disk, since redefined at the REPL (load_namespace undoes that):", &self.redefined),
             ("Not reloaded, as their metadata forbids it:", &self.frozen),

@@ -4,6 +4,8 @@
         loaded? (contains? (loaded-libs) lib)
         existed? (find-ns lib)]
     (try (require lib)
+         ;; Its file may declare another.
+         (the-ns lib)
          loaded?
          (catch Throwable e
            (when-not existed? (remove-ns lib))

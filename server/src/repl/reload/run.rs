@@ -29,6 +29,8 @@ static LOAD: Script = Script::new(concat!(
 #[serde(rename_all = "lowercase")]
 enum Scope {
     Whole,
+    /// Whole, but for the definitions of state, because it is not known which version was loaded.
+    Unsure,
     Changed,
     Affected,
 }
@@ -38,7 +40,8 @@ struct StepResult {
     evaluated: usize,
     failures: Vec<Failure>,
     taint: Taint,
-    /// A form that did not change threw after some state was reset, perhaps because the rest was not.
+    /// State that was kept does not go with the rest: loading wrote to it, or a form that did not change threw after
+    /// other state was reset.
     #[serde(default)]
     mismatched: bool,
     #[serde(flatten)]
@@ -142,7 +145,7 @@ impl Run<'_> {
             _ if forced || !standing.loaded => Some(Scope::Whole),
             _ if is_current => self.is_affected(step).then_some(Scope::Affected),
             _ if stamp.is_some_and(|stamp| !stamp.forms.is_empty()) || step.is_part => Some(Scope::Changed),
-            _ => Some(Scope::Whole),
+            _ => Some(Scope::Unsure),
         }
     }
 
@@ -209,7 +212,8 @@ impl Run<'_> {
         self.turn.caller.progress(format!("Loading {}", step.ns));
         let before = (self.taint.soft.len(), self.taint.hard.len());
         let mut result = self.load(step, scope, &standing, &source, &old).await;
-        if let Some(partial) = result.as_ref().ok().filter(|result| result.mismatched && scope == Scope::Changed) {
+        let is_partial = matches!(scope, Scope::Changed | Scope::Unsure);
+        if let Some(partial) = result.as_ref().ok().filter(|result| result.mismatched && is_partial) {
             self.taint.absorb(partial.taint.clone());
             scope = Scope::Whole;
             result = self.load(step, scope, &standing, &source, &old).await;
@@ -219,15 +223,17 @@ impl Run<'_> {
         if before != (self.taint.soft.len(), self.taint.hard.len()) || !old.owed.is_empty() {
             self.tainted.insert(step.ns.clone());
         }
-        let stamp = if is_loaded { source.stamp } else { old.after_failure(source.stamp, self.taint.clone()) };
+        let stamp = if is_loaded { source.stamp } else { old.mixed_with(source.stamp, self.taint.clone()) };
         self.stamps.files.insert(step.path.clone(), stamp);
         let result = result.with_context(|| format!("loading {}", step.ns))?;
         self.outcome.absorb(result.effects);
         result.failures.iter().for_each(|failure| self.outcome.fail(failure.describe(workspace)));
         match scope {
             _ if !is_loaded => drop(self.failed.insert(step.ns.clone())),
-            Scope::Whole if !declares(&source.outline) => self.outcome.loaded.push(workspace.display(&step.path)),
-            Scope::Whole => {
+            Scope::Whole | Scope::Unsure if !declares(&source.outline) => {
+                self.outcome.loaded.push(workspace.display(&step.path))
+            }
+            Scope::Whole | Scope::Unsure => {
                 self.fresh.insert(step.ns.clone());
                 self.outcome.loaded.push(step.ns.clone());
             }

@@ -1,6 +1,7 @@
 //! What a REPL is known to have loaded of each file.
 
 use super::plan::main_namespace;
+use super::source::Source;
 use super::survey::Survey;
 use crate::index::{Index, SourceFile};
 use crate::repl::{Dialect, Repl, Script};
@@ -80,8 +81,8 @@ impl Stamp {
         Self { ns: main_namespace(outline).to_owned(), modified, forms, layered, vars, multis, owed: Taint::default() }
     }
 
-    /// After a load that failed partway from `self` to `attempted`, only what both have is sure.
-    pub fn after_failure(mut self, attempted: Self, owed: Taint) -> Self {
+    /// When the REPL may have any mix of `self` and `attempted`, as after a failed load, only what both have is sure.
+    pub fn mixed_with(mut self, attempted: Self, owed: Taint) -> Self {
         self.forms.retain(|form| attempted.forms.contains(form));
         self.layered.extend(attempted.layered);
         self.vars.extend(attempted.vars);
@@ -121,6 +122,18 @@ impl Stamps {
         self.files.extend(blocking(move || Vec::from_iter(files.iter().filter_map(stamp))).await);
         let left: HashMap<PathBuf, Option<String>> = repl.query(&RECALL, json!({})).await.unwrap_or_default();
         self.files.extend(left.into_iter().filter_map(|(path, text)| Some((path, serde_json::from_str(&text?).ok()?))));
+    }
+}
+
+/// Before an agent loads files by its own code. From then on either version of a changed file may be in place, so a
+/// form that later changes back must still be loaded again, and one that leaves again must still be removed.
+pub async fn expect_own_load(repl: &Repl) {
+    // Whoever holds them is reading the files as they are now.
+    let Ok(mut stamps) = repl.stamps.try_lock() else { return };
+    for (path, stamp) in stamps.files.iter_mut().filter(|(path, stamp)| stamp.modified != modified(path)) {
+        if let Ok(source) = Source::read(&repl.workspace, path).await {
+            *stamp = stamp.clone().mixed_with(source.stamp, stamp.owed.clone());
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 ;; The bindings of a `letfn` around each runner: they turn clojure.test's events into data.
-[(show [value] (:text (render value 30 1000)))
+[(show [value]
+   (if (instance? Throwable value) (clip (str value) 1000) (:text (render value 30 1000))))
  (brief [value] (:text (render value 10 200)))
  ;; Where two values differ, as lines. Sequences are bounded, since one may be endless.
  (differences [path expected actual]
@@ -26,8 +27,7 @@
              (at path (str "from character " same ": expected " (around expected) ", actual " (around actual))))
 
            (seq path) (at path (str "expected " (brief expected) ", actual " (brief actual))))))
- (halt? [e] (some #(or (instance? InterruptedException %) (instance? ThreadDeath %))
-                  (take 20 (take-while some? (iterate #(.getCause ^Throwable %) e)))))
+ (halt? [e] (or (instance? ThreadDeath e) (interrupted?)))
  (problem [{:keys [type expected actual message file line]}]
    (let [test (meta (first clojure.test/*testing-vars*))
          test-file (or (source-file (:file test)) (:file test))
@@ -47,10 +47,17 @@
       :actual (when-not failure (show (if equality? (nth compared 2) actual)))
       :diff (when equality? (vec (take 8 (differences [] (nth compared 1) (nth compared 2)))))
       :failure failure}))
+ ;; The server keeps these, for a run that never returns.
+ (tell! [results news]
+   (progress! (json (merge (select-keys @results [:tests :pass :fail :error]) news))))
  (begin! [results test-name]
+   ;; The test before may have set its own interrupt flag, or swallowed the caller's interrupt.
+   (Thread/interrupted)
+   (when (interrupted?) (throw (InterruptedException.)))
    (swap! results update :tests inc)
-   (progress! (str "Running " test-name)))
+   (tell! results {:running test-name}))
  ;; `kind` is :fail or :error.
  (record! [results kind event]
    (let [kept (when (< (count (:problems @results)) 20) [(problem event)])]
-     (swap! results #(-> % (update kind inc) (update :problems into kept)))))]
+     (swap! results #(-> % (update kind inc) (update :problems into kept)))
+     (when kept (tell! results {:problems kept}))))]

@@ -19,7 +19,7 @@
                          (begin! results (subs (str (:kaocha.testable/id (:kaocha/testable event) :?)) 1))))
           ;; Kaocha takes an interrupt for one test's error, and swallows what a reporter throws.
           stop-if-halted (fn [testable _]
-                           (when (Thread/interrupted) (throw (InterruptedException.)))
+                           (when (interrupted?) (throw (InterruptedException.)))
                            (if @halted (throw @halted) testable))
           ids (for [[ns names] chosen id (if names (map #(keyword ns %) names) [(keyword ns)])] id)
           survey (fn [plan]

@@ -109,29 +109,36 @@ async fn all_of_project(services: &Services, turn: &Turn) -> Result<Selection> {
 }
 
 async fn on_jvm(turn: &Turn, mut selection: Selection, is_all: bool, limits: &Limits<'_>) -> Tested {
-    let (doing, caller) = (Arc::new(Mutex::new(String::new())), turn.caller.clone());
-    let (mut limits, latest) = (limits.clone(), doing.clone());
+    // What the script that now runs has reported, in case it never returns.
+    let so_far = Arc::new(Mutex::new(Results::default()));
+    let (mut limits, latest, caller) = (limits.clone(), so_far.clone(), turn.caller.clone());
     limits.progress = Some(Arc::new(move |message: String| {
-        caller.progress(message.as_str());
-        *latest.lock() = message;
+        let Ok(news) = serde_json::from_str::<Results>(&message) else { return };
+        news.running.iter().for_each(|test| caller.progress(format!("Running {test}")));
+        latest.lock().advance(news);
     }));
+    let cut_short = |results: &mut Results, part: &str, error| {
+        let reported = std::mem::take(&mut *so_far.lock());
+        let running = reported.running.as_deref().unwrap_or(part);
+        results.cut_short = Some(format!("Running {running}: {:#}", turn.tell_fate(error)));
+        results.absorb(part, reported);
+    };
     let (mut results, mut transcript) = (Results::default(), Transcript::default());
     if uses_kaocha(&turn.repl.folder) {
-        *doing.lock() = "Starting Kaocha".to_owned();
         match kaocha::run(&turn.repl, &mut selection, is_all, &limits, &mut transcript).await {
             Ok(ran) => results = ran,
             Err(error) => {
-                results.cut_short = Some(format!("{}: {:#}", doing.lock(), turn.tell_fate(error)));
+                cut_short(&mut results, "Kaocha", error);
                 selection.0.clear();
             }
         }
     }
     for (ns, names) in &selection.0 {
-        *doing.lock() = format!("Running {ns}");
+        *so_far.lock() = Results::default();
         match turn.repl.run_script(&RUN, &json!({"ns": ns, "names": names}), &limits, &mut transcript).await {
             Ok(more) => results.absorb(ns, more),
             Err(error) => {
-                results.cut_short = Some(format!("{}: {:#}", doing.lock(), turn.tell_fate(error)));
+                cut_short(&mut results, ns, error);
                 break;
             }
         }
@@ -151,7 +158,7 @@ async fn by_own_runner(turn: &mut Turn, selection: &Selection, limits: &Limits<'
     );
     let quoted = Vec::from_iter(selection.0.keys().map(|ns| format!("'{ns}"))).join(" ");
     let code = format!("(require '{library} {quoted}) ({library}/run-tests {quoted})");
-    let answer = turn.eval(&Evaluation::of(&code, limits.remaining())?).await?;
+    let answer = turn.eval(&Evaluation::of(&code, limits.remaining()).await?).await?;
     let is_report =
         |line: &&str| !line.is_empty() && !["=> ", "ns: ", "stdout:"].iter().any(|start| line.starts_with(start));
     let text = Vec::from_iter(answer.lines().filter(is_report)).join("\n");

@@ -24,6 +24,7 @@ struct Problem {
 }
 
 #[derive(Default, Deserialize)]
+#[serde(default)]
 pub struct Results {
     tests: usize,
     pass: usize,
@@ -32,6 +33,8 @@ pub struct Results {
     problems: Vec<Problem>,
     /// Names that were asked for and are no tests.
     unknown: Vec<String>,
+    /// In a report of progress, the test that has begun.
+    pub running: Option<String>,
     #[serde(skip)]
     pub cut_short: Option<String>,
     /// Which runner ran them, when the project has one of its own.
@@ -59,6 +62,13 @@ impl Problem {
 }
 
 impl Results {
+    /// Takes a report of progress, which has the counts so far and only the new problems.
+    pub fn advance(&mut self, mut news: Self) {
+        self.problems.append(&mut news.problems);
+        let (problems, running) = (std::mem::take(&mut self.problems), news.running.or(self.running.take()));
+        *self = Self { problems, running, ..news };
+    }
+
     pub fn absorb(&mut self, ns: &str, mut more: Self) {
         self.tests += more.tests;
         self.pass += more.pass;
@@ -79,7 +89,8 @@ impl Results {
         if self.tests + bad > 0 {
             let (tests, assertions) = (count(self.tests, "test"), count(self.pass + bad, "assertion"));
             lines.push(format!(
-                "{tests}, {assertions}: {}, {}.",
+                "{}{tests}, {assertions}: {}, {}.",
+                if self.cut_short.is_some() { "Until then, " } else { "" },
                 count(self.fail, "failure"),
                 count(self.error, "error")
             ));
