@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::layout::placed;
-use crate::lexer::{Bracket, Kind};
+use super::skeleton::{self, Bone};
+use crate::lexer::Bracket;
 
 /// A line at the margin with the lines under it.
 pub(super) struct Chunk {
@@ -22,7 +22,7 @@ impl Chunk {
 
     fn absorb(&mut self, later: &Chunk) {
         self.range.end = later.range.end;
-        later.balance.unopened.iter().for_each(|&bracket| self.balance.take(Kind::Close(bracket)));
+        later.balance.unopened.iter().for_each(|&bracket| self.balance.take(Bone::Close(bracket)));
         self.balance.open.extend(&later.balance.open);
         self.balance.failed |= later.balance.failed;
     }
@@ -38,16 +38,25 @@ pub(super) struct Balance {
 }
 
 impl Balance {
+    pub fn of(text: &str) -> Balance {
+        let mut balance = Balance::default();
+        skeleton::walk(text, |bone, _| {
+            balance.take(bone);
+            Some(())
+        });
+        balance
+    }
+
     #[inline]
-    pub fn take(&mut self, kind: Kind) {
-        match kind {
-            Kind::Open(collection) => self.open.push(collection.bracket()),
-            Kind::Close(bracket) => match self.open.pop() {
+    fn take(&mut self, bone: Bone) {
+        match bone {
+            Bone::Open(bracket) => self.open.push(bracket),
+            Bone::Close(bracket) => match self.open.pop() {
                 Some(open) => self.failed |= open != bracket,
                 None => self.unopened.push(bracket),
             },
-            Kind::UnclosedString => self.failed = true,
-            _ => {}
+            Bone::UnclosedString => self.failed = true,
+            Bone::Line => {}
         }
     }
 
@@ -75,20 +84,25 @@ impl Chunks {
     pub fn of(text: &str) -> Chunks {
         let (mut all, mut current) = (Vec::new(), Chunk { range: 0..text.len(), balance: Balance::default() });
         let (mut margin, mut is_indented) = (None, false);
-        for token in placed(text, 0..text.len()) {
-            match margin {
-                _ if !token.leads_line() => {}
-                Some(margin) if token.column > margin => is_indented = true,
-                Some(_) => {
-                    let start = token.line as usize;
-                    all.push(Chunk { range: current.range.start..start, balance: current.balance });
-                    current = Chunk { range: start..text.len(), balance: Balance::default() };
-                    margin = Some(token.column);
+        skeleton::walk(
+            text,
+            #[inline(always)]
+            |bone, spot| {
+                match margin {
+                    _ if bone != Bone::Line => current.balance.take(bone),
+                    Some(margin) if spot.column > margin => is_indented = true,
+                    Some(_) => {
+                        let start = spot.line as usize;
+                        current.range.end = start;
+                        let next = Chunk { range: start..text.len(), balance: Balance::default() };
+                        all.push(std::mem::replace(&mut current, next));
+                        margin = Some(spot.column);
+                    }
+                    None => margin = Some(spot.column),
                 }
-                None => margin = Some(token.column),
-            }
-            current.balance.take(token.token.kind);
-        }
+                Some(())
+            },
+        );
         all.push(current);
         Chunks { all: if is_indented { join_wrapped(text, all) } else { join_flat(text, all) }, is_indented }
     }

@@ -11,6 +11,7 @@ mod model;
 mod notes;
 mod outcome;
 mod search;
+mod skeleton;
 mod strings;
 #[cfg(test)]
 mod tests;
@@ -99,13 +100,11 @@ fn is_sound(text: &str, edits: &[(usize, Edit)], chunks: &Chunks) -> bool {
     // A `#` that lost its opener is right to become part of one again.
     let lost_opener = |token: &Token| token.kind == Kind::BadDispatch && before[token.end..].starts_with('}');
     let mut old = lexer::tokens_from(before, 0).filter(|token| is_word(token) && !lost_opener(token));
-    let mut balance = Balance::default();
-    let keeps_words =
-        lexer::tokens_from(&after, 0).inspect(|token| balance.take(token.kind)).filter(is_word).all(|new| {
-            let (old, new) = (old.next().map_or("", |old| old.text(before)), new.text(&after));
-            old == new || old.strip_prefix('#') == Some(new)
-        });
-    keeps_words && old.next().is_none() && balance.holds() && bom_len(&after) == bom_len(before)
+    let keeps_words = lexer::tokens_from(&after, 0).filter(is_word).all(|new| {
+        let (old, new) = (old.next().map_or("", |old| old.text(before)), new.text(&after));
+        old == new || old.strip_prefix('#') == Some(new)
+    });
+    keeps_words && old.next().is_none() && Balance::of(&after).holds() && bom_len(&after) == bom_len(before)
 }
 
 /// What the `fit` example needs to derive the model's weights.

@@ -5,6 +5,8 @@ use fastrand::Rng;
 use crate::lexer::{self, Kind};
 use crate::position::{Lines, Position};
 use crate::reader;
+use crate::repair::layout::placed;
+use crate::repair::skeleton::{self, Bone};
 use crate::repair::{Outcome, Repair, repair};
 
 const PIECES: &[&str] = &[
@@ -62,6 +64,30 @@ fn check_tokens(text: &str) {
     }
 }
 
+fn check_skeleton(text: &str) {
+    let (mut found, mut expected) = (Vec::new(), Vec::new());
+    skeleton::walk(text, |bone, spot| {
+        found.push((bone, (bone != Bone::UnclosedString).then_some((spot.offset as usize, spot.column))));
+        Some(())
+    });
+    for it in placed(text, 0..text.len()) {
+        let (start, last) = (it.token.start, it.token.end - 1);
+        let at_bracket = Some((last, it.column + (last - start) as u32));
+        expected.extend(it.leads_line().then_some((Bone::Line, Some((start, it.column)))));
+        expected.extend(match it.token.kind {
+            Kind::Open(collection) => Some((Bone::Open(collection.bracket()), at_bracket)),
+            Kind::Close(bracket) => Some((Bone::Close(bracket), at_bracket)),
+            Kind::UnclosedString => Some((Bone::UnclosedString, None)),
+            _ => None,
+        });
+    }
+    // To the skeleton, a tag's name on the line after its `#` starts that line, and so does a `#!` comment.
+    if text.contains('#') && text != CODE {
+        [&mut found, &mut expected].into_iter().for_each(|bones| bones.retain(|(bone, _)| *bone != Bone::Line));
+    }
+    assert_eq!(found, expected, "{text:?}");
+}
+
 fn check_reader(text: &str) {
     let faults = reader::faults(text);
     let lines = Lines::new(text);
@@ -94,6 +120,7 @@ fn check_repair(text: &str, mended: &Repair) {
 /// Checks all properties, and says whether the text was repaired.
 fn check(text: &str) -> bool {
     check_tokens(text);
+    check_skeleton(text);
     check_reader(text);
     let outcome = repair(text);
     assert_eq!(matches!(outcome, Outcome::Valid { .. }), reader::imbalance(text).is_none(), "{text:?}");
@@ -114,6 +141,17 @@ fn properties_hold_on_noise() {
     let mut rng = Rng::with_seed(1);
     let repaired = (0..3000).filter(|_| check(&noise(&mut rng))).count();
     assert!(repaired > 100, "only {repaired} were repaired");
+}
+
+#[test]
+fn the_skeleton_agrees_with_the_lexer_across_its_blocks() {
+    check_skeleton(CODE);
+    let mut rng = Rng::with_seed(3);
+    for _ in 0..2000 {
+        let text: String = (0..12).map(|_| noise(&mut rng) + &" ".repeat(rng.usize(..20))).collect();
+        check_skeleton(&text);
+        check_skeleton(&text.replace('#', ""));
+    }
 }
 
 #[test]
