@@ -62,6 +62,26 @@ for (const [what, [tool, input]] of Object.entries(lookUps)) {
   report(`${what}, 10 MB`, times.large, { baseline: times.small, against: "1 MB", target: "1 ms" });
 }
 
+// Each var once, so that nothing is warm but the index.
+const vars = small.files.flatMap((file) => {
+  const text = fs.readFileSync(path.join(small.root, file), "utf8");
+  const ns = text.match(/^\(ns (copy0\S+)/m)?.[1];
+  return ns ? [...text.matchAll(/^\(defn ([a-z][\w?!-]+)/gm)].map(([, name]) => `${ns}/${name}`) : [];
+});
+const references = (symbols) => () => clients.large.call("symbol_info", { symbol: symbols.pop(), references: true });
+const coreVars = "map filter reduce let when str first assoc conj count seq nil? apply into cond loop inc get vec not".split(" ");
+for (const [what, symbols] of [[`each of ${vars.length} vars`, vars], ["much-used vars of clojure.core", coreVars]]) {
+  const times = await race({ each: references(symbols) }, { rounds: 1, batch: symbols.length, warmUp: 0 });
+  report(`references of ${what}, 10 MB`, times.each);
+}
+
+let [outlined, read] = [0, 0];
+for (const file of small.files) {
+  outlined += Buffer.byteLength(await clients.small.call("ns_publics", { ns: file, private: true }));
+  read += fs.statSync(path.join(small.root, file)).size;
+}
+report("the outlines' share of their files' bytes", (100 * outlined) / read, { unit: "%", target: "a few percent" });
+
 let saves = 0;
 const afterSave = () => {
   large.write("src/saved.clj", `(ns saved) (defn f${++saves} [])`);

@@ -1,13 +1,14 @@
 //! One source file, of the workspace or a library: its outline, and the way back to its text.
 
+use super::uses::Uses;
 use crate::files::read_within;
 use anyhow::{Context, Result, ensure};
 use pillion_syntax::form::Tree;
 use pillion_syntax::outline::{Definition, DefinitionKind, Outline};
+use pillion_syntax::position::Lines;
 use std::fs::{File, Metadata};
 use std::hash::{DefaultHasher, Hasher};
 use std::io::BufReader;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -98,8 +99,8 @@ pub struct SourceFile {
     digest: u64,
     /// The indices of the definitions, sorted by name.
     by_name: Vec<u32>,
-    /// Where each top-level form starts.
-    form_starts: Vec<u32>,
+    pub(super) uses: Uses,
+    line_starts: Vec<u32>,
 }
 
 impl SourceFile {
@@ -115,8 +116,9 @@ impl SourceFile {
             std::borrow::Cow::Owned(_) => Some("is not UTF-8".to_owned()),
             _ => fault.map(|fault| format!("does not read: {fault}")),
         };
-        let form_starts = tree.forms().map(|form| form.span().start as u32).collect();
-        Ok(Self { origin, label, outline, flaw, digest: digest(bytes), by_name, form_starts })
+        let (uses, lines) = (Uses::of(&tree), Lines::new(&text));
+        let line_starts = (1..=lines.count()).map(|line| lines.range(line).map_or(0, |it| it.start as u32)).collect();
+        Ok(Self { origin, label, outline, flaw, digest: digest(bytes), by_name, uses, line_starts })
     }
 
     pub(super) fn has_content(&self, bytes: &[u8]) -> bool {
@@ -127,7 +129,7 @@ impl SourceFile {
     pub fn text(&self) -> Result<String> {
         let bytes = self.origin.read().with_context(|| format!("cannot read {}", self.label))?;
         ensure!(self.has_content(&bytes), "{} changed during this call; ask again", self.label);
-        Ok(String::from_utf8_lossy(&bytes).into_owned())
+        Ok(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
     }
 
     pub fn extension(&self) -> &str {
@@ -157,18 +159,16 @@ impl SourceFile {
         )
     }
 
+    /// A macro of any name may define tests, so a namespace named as tests are counts too.
     pub fn has_tests(&self) -> bool {
-        self.outline
-            .definitions
-            .iter()
-            .any(|definition| definition.kind == DefinitionKind::Test && !definition.in_comment)
+        let is_test = |definition: &Definition| definition.kind == DefinitionKind::Test && !definition.in_comment;
+        self.outline.definitions.iter().any(is_test) || self.namespaces().any(|name| name.ends_with("-test"))
     }
 
-    /// The top-level form that holds `offset`, with the blanks and comments after it.
-    pub(super) fn form_at(&self, offset: usize, text: &str) -> Range<usize> {
-        let next = self.form_starts.partition_point(|&start| start as usize <= offset);
-        let start = |index: usize| self.form_starts.get(index).map(|&start| start as usize);
-        next.checked_sub(1).and_then(start).unwrap_or(0)..start(next).unwrap_or(text.len())
+    /// The number of the line that holds `offset`, and where it starts.
+    pub(super) fn line_at(&self, offset: usize) -> (usize, usize) {
+        let line = self.line_starts.partition_point(|&start| start as usize <= offset).max(1);
+        (line, self.line_starts[line - 1] as usize)
     }
 }
 

@@ -10,6 +10,7 @@ mod references;
 mod scan;
 mod snapshot;
 mod sources;
+mod uses;
 mod watch;
 
 pub use file::{Origin, Platform, SourceFile};

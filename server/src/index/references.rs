@@ -1,10 +1,12 @@
-//! Where the workspace uses a var. Only the top-level forms that spell its name are parsed.
+//! Where the workspace uses a var.
 
 use super::file::SourceFile;
 use super::snapshot::Snapshot;
+use super::uses::Mention;
 use pillion_syntax::form::Tree;
 use pillion_syntax::outline::Outline;
 use pillion_syntax::scope::{self, Context, Role, Target};
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 /// One place in a file that names a var.
@@ -39,52 +41,51 @@ impl Snapshot {
 
     /// The references in a text that need not be on disk, in its order. [`Self::files_mentioning`] says where to look.
     pub fn references_in(&self, tree: &Tree, outline: &Outline, target: Target) -> Vec<Reference> {
-        let mut found = required(outline, target);
-        self.add_uses(tree, 0, outline, target, &mut found);
-        sorted(found)
+        let mut mentions = Vec::new();
+        scope::walk(tree, |found, _| mentions.push(Mention::from(found)));
+        self.references_among(mentions, outline, target)
     }
 
-    /// The references in an indexed file, given its [`SourceFile::text`].
-    pub(super) fn references_in_file(&self, file: &SourceFile, text: &str, target: Target) -> Vec<Reference> {
-        let requires = file.outline.namespaces.iter().flat_map(|ns| ns.requires.iter().chain(&ns.core));
-        let referred = requires.filter(|require| target.is_from(require)).flat_map(|require| &require.referred);
-        let renamed = referred.filter(|referred| referred.name == target.name && referred.local != target.name);
-        let spellings = renamed.map(|referred| referred.local.as_str()).chain([target.name]);
-        let mut forms = Vec::from_iter(spellings.flat_map(|name| words(text, name)).map(|at| file.form_at(at, text)));
-        forms.sort_by_key(|form| form.start);
-        forms.dedup();
-
-        let mut found = required(&file.outline, target);
-        for form in forms {
-            if let Ok(tree) = Tree::salvage(&text[form.clone()]) {
-                self.add_uses(&tree, form.start, &file.outline, target, &mut found);
-            }
+    /// The references in an indexed file, in its order.
+    pub(super) fn references_in_file(&self, file: &SourceFile, target: Target) -> Vec<Reference> {
+        let requires = file.outline.namespaces.iter().map(|part| self.completed(part));
+        let mut spellings = BTreeSet::from([target.name.to_owned()]);
+        for namespace in requires {
+            let of_target = namespace.requires.iter().chain(&namespace.core).filter(|require| target.is_from(require));
+            let referred = of_target.flat_map(|require| &require.referred).filter(|it| it.name == target.name);
+            spellings.extend(referred.map(|referred| referred.local.clone()));
         }
-        sorted(found)
+        self.references_among(spellings.iter().flat_map(|name| file.uses.named(name)), &file.outline, target)
     }
 
-    /// `tree` is of the part of the outlined text that begins at `offset`.
-    fn add_uses(&self, tree: &Tree, offset: usize, outline: &Outline, target: Target, found: &mut Vec<Reference>) {
-        let mut current = None;
-        scope::walk(tree, |symbol, _| {
-            let span = symbol.name_span();
-            let span = span.start + offset..span.end + offset;
+    fn references_among<'a>(
+        &self,
+        mentions: impl IntoIterator<Item = Mention<'a>>,
+        outline: &Outline,
+        target: Target,
+    ) -> Vec<Reference> {
+        let (mut found, mut current) = (required(outline, target), None);
+        for Mention { symbol, role, end } in mentions {
+            let span = end - symbol.name.len()..end;
             let part = outline.namespace_at(span.start);
             if current.as_ref().is_none_or(|(known, _, _)| !std::ptr::eq(*known, part)) {
                 current = Some((part, self.completed(part), self.defines(&part.name, target.name, outline)));
             }
-            let Some((_, namespace, has_namesake)) = &current else { return };
-            if target.is_meant_by(&symbol, Context { namespace, has_namesake: *has_namesake }) {
-                let usage = match symbol.role {
+            let Some((_, namespace, has_namesake)) = &current else { continue };
+            if target.is_meant_by(symbol, role, Context { namespace, has_namesake: *has_namesake }) {
+                let usage = match role {
                     Role::Definition => Usage::Definition,
                     Role::Method(_) => Usage::Implementation,
-                    _ if symbol.name.name != target.name => Usage::Renamed,
-                    _ if symbol.name.namespace.is_some() => Usage::Qualified,
+                    _ if symbol.name != target.name => Usage::Renamed,
+                    _ if symbol.namespace.is_some() => Usage::Qualified,
                     _ => Usage::Bare,
                 };
                 found.push(Reference { span, usage });
             }
-        });
+        }
+        found.sort_by_key(|reference| reference.span.start);
+        found.dedup_by_key(|reference| reference.span.start);
+        found
     }
 
     fn defines(&self, namespace: &str, name: &str, outline: &Outline) -> bool {
@@ -101,20 +102,4 @@ fn required(outline: &Outline, target: Target) -> Vec<Reference> {
     let mentions = requires.filter(|require| target.is_from(require)).flat_map(|require| &require.mentions);
     let of_target = mentions.filter(|(name, _)| name == target.name);
     of_target.map(|(_, span)| Reference { span: span.clone(), usage: Usage::Required }).collect()
-}
-
-fn sorted(mut found: Vec<Reference>) -> Vec<Reference> {
-    found.sort_by_key(|reference| reference.span.start);
-    found.dedup_by_key(|reference| reference.span.start);
-    found
-}
-
-/// Where `name` stands other than as a part of a longer name.
-fn words<'a>(text: &'a str, name: &'a str) -> impl Iterator<Item = usize> {
-    let continues = |at: Option<usize>| {
-        at.and_then(|at| text.as_bytes().get(at))
-            .is_some_and(|byte| byte.is_ascii_alphabetic() || b"-?!*".contains(byte))
-    };
-    let places = memchr::memmem::find_iter(text.as_bytes(), name);
-    places.filter(move |&at| !continues(at.checked_sub(1)) && !continues(Some(at + name.len())))
 }

@@ -8,7 +8,6 @@ use crate::index::{Snapshot, Usage};
 use crate::text::{count, shorten};
 use anyhow::Result;
 use pillion_syntax::outline::{Declaration, Definition, DefinitionKind};
-use pillion_syntax::position::Lines;
 use std::fmt::Write;
 
 /// So many references are shown with their line's text; the later ones by number alone.
@@ -135,21 +134,19 @@ fn references(workspace: &Snapshot, var: &VarName) -> Result<String> {
             break;
         }
         searched += 1;
-        let text = file.text()?;
-        let mut found = workspace.references_in_file(file, &text, target);
+        let mut found = workspace.references_in_file(file, target);
         found.retain(|reference| reference.usage != Usage::Definition);
         if found.is_empty() {
             continue;
         }
-        let lines = Lines::new(&text);
-        let mut numbers = Vec::from_iter(found.iter().map(|reference| lines.line(reference.span.start)));
-        numbers.dedup();
+        let mut lines = Vec::from_iter(found.iter().map(|reference| file.line_at(reference.span.start)));
+        lines.dedup();
         write!(list, "\n{}", file.label)?;
-        for &number in &numbers {
-            if total + numbers.len() <= QUOTED_REFERENCES {
-                write!(list, "\n  {number}: {}", shorten(lines.text(number).unwrap_or_default().trim(), 120))?;
-            } else {
-                write!(list, " {number}")?;
+        let text = (total + lines.len() <= QUOTED_REFERENCES).then(|| file.text()).transpose()?;
+        for (number, start) in lines {
+            match text.as_ref().and_then(|text| text[start..].split(['\n', '\r']).next()) {
+                Some(line) => write!(list, "\n  {number}: {}", shorten(line.trim(), 120))?,
+                None => write!(list, " {number}")?,
             }
         }
         total += found.len();

@@ -124,7 +124,7 @@ fn odd_bindings(head: &Use, outline: &Outline, defined: &HashSet<&str>) -> Optio
     let is_from_core = || {
         let has_namesake = defined.contains(name);
         let context = Context { namespace: outline.namespace_at(list.span().start), has_namesake };
-        Target { namespace: "clojure.core", name, protocol: None }.is_meant_by(head, context)
+        Target { namespace: "clojure.core", name, protocol: None }.is_meant_by(head.name, head.role, context)
     };
     (odd && is_from_core()).then(|| {
         let message = format!("the bindings of `{name}` have an odd number of forms, so a name lacks its value");

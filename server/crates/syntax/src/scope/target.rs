@@ -1,6 +1,6 @@
 //! Decides whether a use names one given var.
 
-use super::{Role, Use};
+use super::Role;
 use crate::form::Name;
 use crate::outline::{Namespace, Require};
 
@@ -22,10 +22,10 @@ pub struct Context<'a> {
 }
 
 impl Target<'_> {
-    pub fn is_meant_by(&self, found: &Use, context: Context) -> bool {
-        let Name { namespace: qualifier, name } = found.name;
-        match found.role {
-            Role::Code | Role::Var | Role::Template => self.is_named(found.name, context),
+    pub fn is_meant_by(&self, symbol: Name, role: Role, context: Context) -> bool {
+        let Name { namespace: qualifier, name } = symbol;
+        match role {
+            Role::Code | Role::Var | Role::Template => self.is_named(symbol, context),
             Role::Quoted => name == self.name && qualifier == Some(self.namespace),
             Role::Definition => name == self.name && context.namespace.name == self.namespace,
             Role::Method(owner) => {
