@@ -18,7 +18,7 @@ const TYPES: [&str; 7] = ["object", "array", "string", "number", "integer", "boo
 /// A var that carries `:pillion/tool`, as marked.cljc reports it.
 #[derive(Clone, Deserialize)]
 pub struct Marked {
-    ns: String,
+    pub(super) ns: String,
     name: String,
     doc: Option<String>,
     callable: bool,

@@ -1,16 +1,15 @@
-;; Every var that carries :pillion/tool.
-(let [interned (atom {})
+;; The vars that carry :pillion/tool, in `only` that namespace or in all.
+(let [sifted (atom {})
       ;; Most of a namespace's mappings are referred vars, so sifting them is kept until they change.
-      vars #?(:bb (fn [] (mapcat (comp vals ns-interns) (all-ns)))
-              :clj (fn []
-                     (let [before @interned
-                           entry (fn [^clojure.lang.Namespace space]
-                                   (let [mappings (.getMappings space) known (before space)]
-                                     [space (if (identical? mappings (first known))
-                                              known
-                                              [mappings (vec (vals (ns-interns space)))])]))]
-                       (eduction (mapcat second) (vals (reset! interned (into {} (map entry) (all-ns)))))))
-              :default (fn [] (mapcat (comp vals ns-interns) (all-ns))))
+      interns #?(:bb (comp vals ns-interns)
+                 :clj (fn [^clojure.lang.Namespace space]
+                        (let [mappings (.getMappings space) [known vars] (@sifted space)]
+                          (if (identical? mappings known)
+                            vars
+                            (let [vars (vec (vals (ns-interns space)))]
+                              (swap! sifted assoc space [mappings vars])
+                              vars))))
+                 :default (comp vals ns-interns))
       describe (fn [tool]
                  (let [{:keys [ns name doc macro] options :pillion/tool} (meta tool)]
                    {:ns (str #?(:lpy (ns-name ns) :default ns))
@@ -18,5 +17,8 @@
                     :doc (when (string? doc) (clip doc 17000))
                     :callable (boolean (and (not macro) (or (fn? @tool) #?(:clj (instance? clojure.lang.MultiFn @tool) :default false))))
                     :options (data options)}))]
-  (fn [_]
-    (sort-by (juxt :ns :name) (into [] (comp (filter #(:pillion/tool (meta %))) (map describe)) (vars)))))
+  (fn [{:keys [only]}]
+    (let [spaces (if only (keep find-ns [(symbol only)]) (all-ns))]
+      ;; Removed namespaces must not be kept alive.
+      (when (and (not only) (> (count @sifted) (count spaces))) (reset! sifted {}))
+      (into [] (comp (mapcat interns) (filter #(:pillion/tool (meta %))) (map describe)) spaces))))

@@ -75,7 +75,7 @@ impl CustomTools {
 
     /// The tools as they are now, or outside `dev` as they were last seen.
     pub async fn list(&self) -> Vec<Listing> {
-        self.look(Occasion::Agent).await;
+        self.look(Occasion::Agent, None).await;
         self.known()
     }
 
@@ -101,7 +101,17 @@ impl CustomTools {
         if self.services.repls.launch_note().is_some() {
             self.services.repls.pick(Wanted::default(), caller).await?;
         }
-        if caller.cancel.run_until_cancelled(self.look(Occasion::Agent)).await.is_none() {
+        let looking = async {
+            // A known tool is nearly always where it was, and a large app has a thousand other namespaces.
+            let home = || self.catalog.lock().tools.get(name).map(|tool| tool.ns.clone());
+            if let Some(home) = home() {
+                self.look(Occasion::Agent, Some(&home)).await;
+            }
+            if home().is_none() {
+                self.look(Occasion::Agent, None).await;
+            }
+        };
+        if caller.cancel.run_until_cancelled(looking).await.is_none() {
             bail!("cancelled. Nothing was run.");
         }
         let catalog = self.catalog.lock();
@@ -120,7 +130,7 @@ impl CustomTools {
             };
             if self.changes.receiver_count() > 0 {
                 let started = Instant::now();
-                self.look(occasion).await;
+                self.look(occasion, None).await;
                 let rest = (started.elapsed() * LOOK_SHARE).min(PATIENCE);
                 pause = LOOK_EVERY.max(rest);
                 // A run of quick evaluations gets one look, not one each.
@@ -129,15 +139,22 @@ impl CustomTools {
         }
     }
 
-    async fn look(&self, occasion: Occasion) {
+    /// Asks each REPL about one namespace, or all.
+    async fn look(&self, occasion: Occasion, only: Option<&str>) {
         if *self.mode.borrow() != Mode::Dev {
             return;
         }
         let mut seen = self.seen.lock().await;
         let repls = self.services.repls.running().await.into_iter().filter(|repl| repl.runs_scripts());
         let now = join_all(repls.map(|repl| async {
-            let before = || seen.iter().find(|(other, _)| Arc::ptr_eq(other, &repl)).map(|(_, vars)| vars.clone());
-            let vars = ask(&repl, occasion).await.or_else(before).unwrap_or_default();
+            let before = seen.iter().find(|(other, _)| Arc::ptr_eq(other, &repl)).map(|(_, vars)| vars.clone());
+            let only = only.filter(|_| before.is_some());
+            let mut vars = before.unwrap_or_default();
+            if let Some(found) = ask(&repl, occasion, only).await {
+                vars.retain(|marked| only.is_some_and(|ns| marked.ns != ns));
+                vars.extend(found);
+                vars.sort_by_cached_key(Marked::var);
+            }
             (repl, vars)
         }));
         *seen = now.await;
@@ -157,10 +174,10 @@ impl CustomTools {
     }
 }
 
-async fn ask(repl: &Repl, occasion: Occasion) -> Option<Vec<Marked>> {
+async fn ask(repl: &Repl, occasion: Occasion, only: Option<&str>) -> Option<Vec<Marked>> {
     // nbb has one *1 for everybody, and the person's would be gone every second.
     if occasion == Occasion::Timer && repl.dialect == Dialect::Nbb {
         return None;
     }
-    tokio::time::timeout(PATIENCE, repl.query(&MARKED, json!({}))).await.ok()?.ok()
+    tokio::time::timeout(PATIENCE, repl.query(&MARKED, json!({"only": only}))).await.ok()?.ok()
 }
