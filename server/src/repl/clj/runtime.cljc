@@ -158,21 +158,31 @@
 
 ;;; JSON
 
-(def ^:private escaped #?(:lpy nil :cljs nil :default (re-pattern "[\"\\\\\\p{Cntrl}]")))
-
 (defn- json-string [text]
   #?(:lpy (.dumps (python/__import__ "json") text)
      :cljs (js/JSON.stringify (if (.-toWellFormed text) (.toWellFormed text) text))
-     :default (str \" (str/replace text escaped #(format "\\u%04x" (int (first %)))) \")))
+     :bb (str \" (str/replace text (re-pattern "[\"\\\\\\p{Cntrl}]") #(format "\\u%04x" (int (first %)))) \")
+     :clj (let [text (str text) out (StringBuilder. "\"")]
+            (dotimes [index (.length text)]
+              (let [c (.charAt text index) code (int c)]
+                (cond (or (== code 34) (== code 92)) (.append (.append out "\\") c)
+                      (== code 10) (.append out "\\n")
+                      (< code 32) (.append out ^String (format "\\u%04x" code))
+                      :else (.append out c))))
+            (str (.append out "\"")))))
 
 (defn json [value]
-  (cond (nil? value) "null"
-        (or (true? value) (false? value) (integer? value)) (pr-str (if (integer? value) (long value) value))
-        (keyword? value) (json-string (subs (str value) 1))
-        (map? value) (str "{" (str/join "," (map (fn [[k v]] (str (json (if (keyword? k) k (str k))) ":" (json v))) value)) "}")
-        (coll? value) (str "[" (str/join "," (map json value)) "]")
-        (and (float? value) (< -1e300 value 1e300)) (str value)
-        :else (json-string (str value))))
+  (let [joined (fn [opener items closer] (str opener (str/join "," items) closer))]
+    (cond (string? value) (json-string value)
+          (nil? value) "null"
+          (true? value) "true"
+          (false? value) "false"
+          (integer? value) (str (long value))
+          (keyword? value) (json-string (subs (str value) 1))
+          (map? value) (joined "{" (mapv (fn [[k v]] (str (json (if (keyword? k) k (str k))) ":" (json v))) value) "}")
+          (coll? value) (joined "[" (mapv json value) "]")
+          (and (float? value) (< -1e300 value 1e300)) (str value)
+          :else (json-string (str value)))))
 
 ;;; Scripts
 
