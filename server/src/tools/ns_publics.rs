@@ -11,7 +11,7 @@ use serde::Deserialize;
 pub struct NsPublics {
     /// Namespace or file path
     ns: String,
-    /// All definitions: an outline
+    /// An outline: all definitions, no arglists
     #[serde(default)]
     private: bool,
     /// Part of a name

@@ -122,12 +122,14 @@ fn namespaces_and_their_vars_are_listed() {
     insta::assert_snapshot!(client.ok("ns_publics", json!({"ns": "src/shop/cart.clj", "private": true})), @r"
     shop.cart (from disk)
     src/shop/cart.clj
-    6 defn total [items] [items discount]
-    12 defn- label [sum]
+    6 defn total
+    12 defn- label
     16 def scratch (in comment)
     ");
     client.ok("ns_publics", json!({"ns": "shop.cart"})).lacks("label").lacks("scratch");
-    client.ok("ns_publics", json!({"ns": "shop.price", "private": true})).has("8 defmethod discount :sale [item]");
+    client
+        .ok("ns_publics", json!({"ns": "shop.price", "private": true, "filter": "disc"}))
+        .has("8 defmethod discount :sale [item]");
     client
         .ok("ns_publics", json!({"ns": "clojure.core"}))
         .has("defn map\n")

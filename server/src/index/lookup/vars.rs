@@ -130,6 +130,11 @@ fn list(
     }
     rows.extend(unwritten.map(|var| live_row(var)));
 
+    if query.private && query.filter.is_empty() {
+        // An outline is for finding one's way, and arguments would make it a third longer.
+        rows.iter_mut().for_each(|row| row.detail.clear());
+    }
+
     let body = match (rows.is_empty(), query.filter.is_empty(), query.private) {
         (false, ..) => fit(&rows),
         (true, false, true) => format!("No name has `{}` in it.", query.filter),
