@@ -78,6 +78,21 @@ fn the_entries_work_when_run_as_a_client_would() {
 }
 
 #[test]
+fn a_standalone_entry_keeps_the_persons_flags_and_the_answer_names_its_real_mode() {
+    let project = Project::new();
+    let file = project.home.join(".cursor/mcp.json");
+    let entry = json!({"command": "pillion", "args": ["mcp", "--toolsets", "project", "--mode=edit"]});
+    project.write(&file, json!({"mcpServers": {"pillion": entry}}).to_string());
+    run(&project, "setup cursor --global --standalone").ok().has("Its mode is edit.");
+    run(&project, "setup cursor --global --standalone --mode dev").ok().has("Its mode is dev.");
+    let expected = json!(["mcp", "--toolsets", "project", "--mode", "dev", "--cwd", "${workspaceFolder}"]);
+    assert_eq!(read_json(&file)["mcpServers"]["pillion"]["args"], expected);
+
+    project.write(".mcp.json", json!({"mcpServers": {"pillion": entry}}).to_string());
+    run(&project, "setup claude-code --standalone").ok().has("a commit would grant").has("trust this project");
+}
+
+#[test]
 fn all_else_in_a_file_is_kept_however_it_was_saved() {
     let json = "{\n\t// mine\n\t\"mcpServers\": {\n\t\t\"other\": {\"command\": \"x\"}, /* keep */\n\t\t\"pillion\": {\n\t\t\t\"command\": \"old\", // why\n\t\t\t\"args\": [],\n\t\t\t\"env\": {\"PILLION_AGENT\": \"\u{e9}\"},\n\t\t},\n\t},\n\t\"big\": 12345678901234567890.0\n}  \n";
     let toml = "# mine\nmodel = 'x'   # keep\n\n[mcp_servers.pillion]\ncommand = \"old\"  # why\nargs = []\nenv = { A = \"\u{e9}\" }\n";
@@ -162,6 +177,9 @@ fn the_hook_joins_other_hooks_once_and_programs_in_the_home_folder_are_named_fro
     let hook = json!({"type": "command", "command": "\"$HOME\"/'my tools/pillion' hook"});
     let ours = json!({"matcher": "Edit|MultiEdit|Write", "hooks": [hook]});
     assert_eq!(read_json(project.path(".claude/settings.json"))["hooks"]["PostToolUse"], json!([theirs, ours]));
+    // It shares the file.
+    let mut copilot = installed(&project, folder.join("pillion"));
+    finish(copilot.env("PATH", &project.root).args(["setup", "copilot-cli"]), "").ok();
     project.read(".mcp.json").has("\"${HOME}/my tools/relay\"");
     run(&project, "doctor").err().has("ok    client     Claude Code");
 }

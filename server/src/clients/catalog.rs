@@ -69,6 +69,8 @@ pub(super) struct Spec {
     pub finding: Finding,
     /// What the client replaces with the home folder.
     pub home: Option<&'static str>,
+    /// Whether the client passes over the entry until the person has trusted the project.
+    pub asks_trust: bool,
 }
 
 impl Client {
@@ -82,6 +84,7 @@ impl Client {
             kind: None,
             finding: Finding::WorkingDirectory,
             home: None,
+            asks_trust: false,
         };
         let from_environment = |reference| cfg!(unix).then_some(reference);
         match self {
@@ -97,6 +100,7 @@ impl Client {
             Self::ClaudeCode => Spec {
                 kind: Some("stdio"),
                 home: from_environment("${HOME}"),
+                asks_trust: true,
                 ..usual("Claude Code", Some(".mcp.json"), (Base::Movable("", CLAUDE_FOLDER), ".claude.json"))
             },
             Self::Vscode => Spec {
@@ -108,6 +112,8 @@ impl Client {
             },
             Self::CopilotCli => Spec {
                 kind: Some("stdio"),
+                home: from_environment("${HOME}"),
+                asks_trust: true,
                 ..usual(
                     "Copilot CLI",
                     Some(".mcp.json"),
@@ -117,6 +123,7 @@ impl Client {
             Self::Codex => Spec {
                 syntax: Syntax::Toml,
                 section: "mcp_servers",
+                asks_trust: true,
                 ..usual("Codex", Some(".codex/config.toml"), (Base::Movable(".codex", "CODEX_HOME"), "config.toml"))
             },
             Self::Opencode => Spec {
@@ -131,6 +138,7 @@ impl Client {
             },
             Self::Gemini => Spec {
                 home: from_environment("${HOME}"),
+                asks_trust: true,
                 ..usual("Gemini CLI", Some(".gemini/settings.json"), (Base::Home(".gemini"), "settings.json"))
             },
         }

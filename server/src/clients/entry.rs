@@ -5,6 +5,7 @@ use super::{Client, json, toml};
 use crate::workspace::Workspace;
 use anyhow::{Context, Result};
 use serde_json::{Map, Value};
+use std::ops::Range;
 use std::path::Path;
 
 /// The key of our entry.
@@ -25,6 +26,19 @@ pub(super) fn words(entry: &Fields) -> Vec<String> {
     let parts = ["command", "args"].into_iter().filter_map(|key| entry.get(key));
     let words = parts.flat_map(|part| part.as_array().map_or(std::slice::from_ref(part), Vec::as_slice));
     words.filter_map(|word| word.as_str().map(str::to_owned)).collect()
+}
+
+/// Whether a command line is that of `pillion mcp`.
+pub fn is_standalone(words: &[String]) -> bool {
+    words.get(1).is_some_and(|word| word == "mcp")
+}
+
+/// The words that give `flag`, as `FLAG VALUE` or `FLAG=VALUE`, and its value.
+pub fn find_flag<'a>(words: &'a [String], flag: &str) -> Option<(Range<usize>, &'a str)> {
+    words.iter().enumerate().find_map(|(at, word)| match word.strip_prefix(flag)? {
+        "" => Some((at..at + 2, words.get(at + 1)?.as_str())),
+        rest => Some((at..at + 1, rest.strip_prefix('=')?)),
+    })
 }
 
 pub(super) fn is_remote(entry: &Fields) -> bool {

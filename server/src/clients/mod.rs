@@ -8,6 +8,6 @@ mod setup;
 mod toml;
 
 pub use catalog::{Client, Scope};
-pub use entry::{Configured, NAME};
+pub use entry::{Configured, NAME, find_flag, is_standalone};
 pub use programs::{Programs, shell_line};
 pub use setup::{Route, Setup};

@@ -67,7 +67,8 @@ impl Setup {
                 lines.push(format!("{what} is now set up in {shown}."));
             }
         }
-        lines.extend(self.notes());
+        let words = entry::words(&self.client.entry(&changes[0].after)?.unwrap_or_default());
+        lines.extend(self.notes(entry::find_flag(&words, "--mode").map(|(_, mode)| mode)));
         Ok(Done { message: lines.join("\n"), path: changes[0].path.display().to_string() })
     }
 
@@ -103,12 +104,7 @@ impl Setup {
     fn merge(&self, text: &str) -> Result<String> {
         let old = self.client.entry(text)?.unwrap_or_default();
         ensure!(!entry::is_remote(&old), "its `{NAME}` entry is for HTTP; rename or remove that first");
-        let (command, mut arguments) = (self.command(), self.arguments());
-        // Flags that the person has added to `pillion mcp` stay.
-        let old_arguments = Vec::from_iter(entry::words(&old).into_iter().skip(1));
-        if self.route != Route::Relay && old_arguments.starts_with(&arguments) {
-            arguments = old_arguments;
-        }
+        let (command, arguments) = (self.command(), self.arguments(&entry::words(&old)));
         let wanted = match self.client.spec().kind {
             Some(kind @ "local") => json!({"type": kind, "command": ([vec![command], arguments].concat())}),
             Some(kind) => json!({"type": kind, "command": command, "args": arguments}),
@@ -135,7 +131,8 @@ impl Setup {
         (self.scope() == Scope::Project).then(shareable).flatten().unwrap_or_else(|| program.display().to_string())
     }
 
-    fn arguments(&self) -> Vec<String> {
+    /// `old` is the entry's command line so far. Flags that the person has added to `pillion mcp` stay.
+    fn arguments(&self, old: &[String]) -> Vec<String> {
         let workspace = match self.client.spec().finding {
             Finding::WorkingDirectory => None,
             // With no folder open the variable is an error, and the relay can ask for the client's roots.
@@ -144,9 +141,15 @@ impl Setup {
             Finding::AbsolutePath => Some(self.workspace.root().display().to_string()),
         };
         let Route::Standalone(mode) = self.route else { return Vec::from_iter(workspace) };
-        let flags = [("--cwd", workspace), ("--mode", mode.map(|mode| mode.to_string()))];
-        let flags = flags.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value?])).flatten();
-        std::iter::once("mcp".to_owned()).chain(flags).collect()
+        let mut arguments = if entry::is_standalone(old) { old[1..].to_vec() } else { vec!["mcp".to_owned()] };
+        for (flag, value) in [("--cwd", workspace), ("--mode", mode.map(|mode| mode.to_string()))] {
+            if let Some(value) = value {
+                let end = arguments.len();
+                let place = entry::find_flag(&arguments, flag).map_or(end..end, |(place, _)| place);
+                arguments.splice(place, [flag.to_owned(), value]);
+            }
+        }
+        arguments
     }
 
     /// As a shell is to read it.
@@ -159,7 +162,8 @@ impl Setup {
         }
     }
 
-    fn notes(&self) -> Vec<String> {
+    /// `mode` is the entry's `--mode`, which may be an earlier one.
+    fn notes(&self, mode: Option<&str>) -> Vec<String> {
         let (title, program) = (self.client.title(), self.program());
         let mut notes = Vec::new();
         if self.scope() == Scope::Project && name_on_path(&program).is_none() {
@@ -171,13 +175,16 @@ impl Setup {
         if self.client.spec().finding == Finding::AbsolutePath {
             notes.push(format!("{title} has one entry for all projects; it now leads to this one."));
         }
-        notes.push(match self.route {
-            Route::Relay => format!("Restart {title} once. The Pillion server can start before or after it."),
-            Route::Standalone(Some(_)) => format!("Restart {title} once."),
-            Route::Standalone(None) => format!(
-                "Restart {title} once. Without a `--mode`, which belongs in a --global entry, it can only look things up."
-            ),
-        });
+        let trust = if self.client.spec().asks_trust { ", and have it trust this project" } else { "" };
+        let rest = match (self.route, mode) {
+            (Route::Relay, _) => "The Pillion server can start before or after it.".to_owned(),
+            (_, None) => {
+                "Without a `--mode`, which belongs in a --global entry, it can only look things up.".to_owned()
+            }
+            (_, Some(mode)) if self.scope() == Scope::Global => format!("Its mode is {mode}."),
+            (_, Some(mode)) => format!("Its own `--mode {mode}` stays: a commit would grant that to everyone."),
+        };
+        notes.push(format!("Restart {title} once{trust}. {rest}"));
         notes
     }
 

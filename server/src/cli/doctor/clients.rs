@@ -1,7 +1,7 @@
 //! Checks our entry in each client's config, by reading alone.
 
 use super::Verdict::{self, Broken, Good, Note};
-use crate::clients::{Client, Configured, Programs, Scope};
+use crate::clients::{Client, Configured, Programs, Scope, find_flag, is_standalone};
 use crate::workspace::Workspace;
 use anyhow::Result;
 use clap::ValueEnum;
@@ -36,10 +36,6 @@ pub fn check(workspace: &Workspace) -> Result<(Vec<Verdict>, bool)> {
     Ok((verdicts, needs_server))
 }
 
-fn is_standalone(words: &[String]) -> bool {
-    words.get(1).is_some_and(|word| word == "mcp")
-}
-
 fn check_command(client: Client, scope: Scope, which: &str, words: &[String], workspace: &Workspace) -> Verdict {
     let is_standalone = is_standalone(words);
     let broken = |fault: &str| {
@@ -52,10 +48,10 @@ fn check_command(client: Client, scope: Scope, which: &str, words: &[String], wo
         return broken(&format!("runs `{command}`, which is not there or not on PATH"));
     };
     let (ours, target) = match is_standalone {
-        true => (Programs::running().pillion(), arguments.iter().skip_while(|word| *word != "--cwd").nth(1)),
-        false => (Programs::running().relay(), arguments.first()),
+        true => (Programs::running().pillion(), find_flag(arguments, "--cwd").map(|(_, folder)| folder)),
+        false => (Programs::running().relay(), arguments.first().map(String::as_str)),
     };
-    let target = Rendezvous::at(&workspace.root().join(target.map_or("", String::as_str)));
+    let target = Rendezvous::at(&workspace.root().join(target.unwrap_or_default()));
     let elsewhere = format!("leads to {}, not to this workspace", target.workspace().display());
     if !is_same(&program, &ours) {
         Note(format!("{which} runs {}, not {}, so it was not checked", program.display(), ours.display()))
@@ -64,7 +60,7 @@ fn check_command(client: Client, scope: Scope, which: &str, words: &[String], wo
     } else if !is_same(target.workspace(), workspace.root()) {
         let is_for_another_project = scope == Scope::Global && target.workspace().is_dir();
         if is_for_another_project { Note(format!("{which} {elsewhere}")) } else { broken(&elsewhere) }
-    } else if scope == Scope::Project && arguments.iter().any(|word| word.starts_with("--mode")) {
+    } else if scope == Scope::Project && find_flag(arguments, "--mode").is_some() {
         Note(format!("{which} has a --mode, which a commit would grant to everyone who checks the project out"))
     } else {
         Good(format!("{which} runs {}{}", program.display(), if is_standalone { " mcp" } else { "" }))
