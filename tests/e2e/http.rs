@@ -183,6 +183,20 @@ fn a_generated_token_is_private_and_lasts_one_run() {
 }
 
 #[test]
+fn beyond_loopback_any_address_may_be_the_host_but_names_origins_and_the_token_are_still_checked() {
+    let project = Project::new();
+    // With a generated token, since for this moment other machines can connect.
+    let mut site = Site::start(&project, None, &["0.0.0.0:0", "--allow-remote"]);
+    site.url = site.url.has("//0.0.0.0:").replace("0.0.0.0", "127.0.0.1");
+    let bearer = format!("Authorization: Bearer {}", std::fs::read_to_string(&site.token_place).unwrap());
+    let host = "Host: 192.0.2.1:7800";
+    site.greet(&[&bearer, host]).has("serverInfo");
+    site.greet(&[host]).has("HTTP/1.1 401");
+    site.greet(&[&bearer, host, "Origin: http://192.0.2.2"]).has("HTTP/1.1 403");
+    site.greet(&[&bearer, "Host: example.com"]).has("HTTP/1.1 403");
+}
+
+#[test]
 fn unsafe_settings_are_refused_at_the_start() {
     let project = Project::new();
     project.run(&["serve", "--http", "0.0.0.0:0"]).err().has("--allow-remote");

@@ -84,7 +84,7 @@ impl Site {
             let _ = pass.set(self.places.clone().try_acquire_owned().map_err(full)?);
         }
         let (head, body) = request.into_parts();
-        let body = read(body).await?;
+        let body = read(body, BODY_TIME).await?;
         if let Some(id) = session_id(&head.headers) {
             self.sessions.used(id);
         }
@@ -100,20 +100,20 @@ fn session_id(headers: &HeaderMap) -> Option<&str> {
     headers.get(SESSION_ID)?.to_str().ok()
 }
 
-async fn read(body: Incoming) -> Result<Bytes, Refusal> {
+pub(super) async fn read(body: Incoming, time: Duration) -> Result<Bytes, Refusal> {
     let too_large = || {
         Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, format!("The body is over the limit of {} MiB.", MAX_LINE >> 20))
     };
     if body.size_hint().lower() > MAX_LINE as u64 {
         return Err(too_large());
     }
-    match tokio::time::timeout(BODY_TIME, Limited::new(body, MAX_LINE).collect()).await {
+    match tokio::time::timeout(time, Limited::new(body, MAX_LINE).collect()).await {
         Ok(Ok(whole)) => Ok(whole.to_bytes()),
         Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large()),
         Ok(Err(error)) => Err(Refusal::new(StatusCode::BAD_REQUEST, format!("The body cannot be read: {error}."))),
         Err(_) => Err(Refusal::new(
             StatusCode::REQUEST_TIMEOUT,
-            format!("The body took over {} s to arrive.", BODY_TIME.as_secs()),
+            format!("The body took over {} s to arrive.", time.as_secs()),
         )),
     }
 }
@@ -129,7 +129,7 @@ fn preflight(asked: &HeaderMap) -> Response {
     response
 }
 
-fn refuse(Refusal(status, why): Refusal) -> Response {
+pub(super) fn refuse(Refusal(status, why): Refusal) -> Response {
     let mut response = Response::new(Full::from(error_line(None, code::INVALID_REQUEST, &why)).boxed());
     *response.status_mut() = status;
     let headers = response.headers_mut();

@@ -4,6 +4,8 @@ mod door;
 mod exchange;
 mod flags;
 mod sessions;
+#[cfg(test)]
+mod tests;
 mod token;
 
 pub use flags::Flags;
@@ -90,9 +92,13 @@ impl Endpoint {
 async fn converse(stream: TcpStream, site: Arc<Site>, pass: Arc<Pass>) {
     let _ = stream.set_nodelay(true);
     let service = service_fn(|request| async { Ok::<_, Infallible>(site.answer(request, &pass).await) });
+    let _ = protocol(IDLE_LIMIT).serve_connection(TokioIo::new(stream), service).await;
+}
+
+fn protocol(idle_limit: Duration) -> http1::Builder {
     let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(IDLE_LIMIT).max_buf_size(HEAD_LIMIT);
-    let _ = http.serve_connection(TokioIo::new(stream), service).await;
+    http.timer(TokioTimer::new()).header_read_timeout(idle_limit).max_buf_size(HEAD_LIMIT);
+    http
 }
 
 /// What the person is told. It never holds the token.
