@@ -7,6 +7,7 @@ use std::fs;
 use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::time::Duration;
 
@@ -26,7 +27,8 @@ fn assert_served(client: &mut Client) {
 fn its_files_are_private_ignored_by_git_and_removed_on_exit() {
     let project = Project::new();
     for signal in [Signal::TERM, Signal::INT, Signal::HUP] {
-        let mut server = project.serve(&[]);
+        // The tests themselves may be running under nohup.
+        let mut server = Process::spawn(project.command("env").args(["--default-signal=HUP", PILLION, "serve"]));
         server.line_with(RELAY).has(PORT_FILE);
         let record = record(&project);
         assert_eq!(project.read(PORT_FILE), record["port"].to_string());
@@ -39,6 +41,58 @@ fn its_files_are_private_ignored_by_git_and_removed_on_exit() {
         assert!(server.wait().success());
         assert!(!project.path(PORT_FILE).exists() && !project.path(RECORD).exists() && !socket_folder.exists());
     }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn under_nohup_it_outlives_its_terminal() {
+    let project = Project::new();
+    let mut server = Process::spawn(project.command("nohup").args([PILLION, "serve"]));
+    server.line_with(RELAY);
+    kill_process(Pid::from_child(&server.child), Signal::HUP).unwrap();
+    assert_served(&mut project.relay());
+    project.run(&["stop"]).ok();
+    server.line_with("because it was asked to");
+}
+
+#[test]
+fn stop_returns_only_when_the_process_has_ended() {
+    let project = Project::new();
+    let _server = Process::spawn(project.command("sh").args(["-c", "exec \"$0\" serve >said", PILLION]));
+    wait_until("the server answers", || project.run(&["status"]).code == 0);
+    // The server waits a moment for an editor that does not read.
+    let mut deaf = UnixStream::connect(record(&project)["control"].as_str().unwrap()).unwrap();
+    deaf.write_all("{\"id\": 1, \"method\": \"tools\"}\n".repeat(300).as_bytes()).unwrap();
+    deaf.read_exact(&mut [0]).unwrap();
+    project.run(&["stop"]).ok();
+    project.read("said").has("Pillion stopped");
+}
+
+#[test]
+fn a_signal_ends_a_standalone_call_that_takes_no_notice() {
+    let (project, docs) = (Project::new(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let mut command = project.command(PILLION);
+    command.args(["call", "clojuredocs", r#"{"symbol": "map"}"#, "--standalone"]);
+    let mut call = Process::spawn(command.env("PILLION_CLOJUREDOCS", format!("http://{}", docs.local_addr().unwrap())));
+    let (mut download, _) = docs.accept().unwrap();
+    let _ = download.read(&mut [0; 4096]).unwrap();
+    download.write_all(b"HTTP/1.1 200 OK\r\n\r\n").unwrap();
+    kill_process(Pid::from_child(&call.child), Signal::TERM).unwrap();
+    wait_until("the call ends", || download.write_all(b" ").is_err());
+    assert_eq!((call.next_line(), call.wait().code()), (None, Some(1)));
+    project.run(&["log"]).ok().has("shell clojuredocs").has("outcome is unknown");
+}
+
+#[test]
+fn with_no_server_commands_still_find_the_workspace_from_its_folders() {
+    let project = Project::new();
+    let run_in =
+        |folder: &str, command| finish(project.command(PILLION).arg(command).current_dir(project.path(folder)), "");
+    project.write(".git/HEAD", "").write("other/.git/HEAD", "");
+    project.mcp(&[]).ok("balance_brackets", json!({"text": "(a"}));
+    run_in("src", "log").ok().has("balance_brackets");
+    run_in("src", "doctor").err().has(&format!("Checking {}\n", project.root.display()));
+    assert_eq!(run_in("other", "log").ok(), "");
 }
 
 #[test]

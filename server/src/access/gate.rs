@@ -2,8 +2,8 @@
 
 use super::guard::{Guard, Refused};
 use super::journal::{Entry, Journal, Outcome};
-use super::{Modes, Needs};
-use crate::agents::Caller;
+use super::{Mode, Modes, Needs};
+use crate::agents::{Agent, Caller};
 use crate::services::Services;
 use crate::text::{ANSWER_LIMIT, head, shorten};
 use crate::tools::custom::{self, CustomTools};
@@ -13,8 +13,11 @@ use futures::FutureExt;
 use serde_json::Value;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 use tokio::sync::watch;
+
+/// How long a cancelled call is waited for at an exit. One that is in a scan or a download takes no notice.
+pub const WIND_UP: Duration = Duration::from_secs(2);
 
 pub struct Gate {
     pub services: Arc<Services>,
@@ -23,6 +26,35 @@ pub struct Gate {
     pub toolsets: Vec<Toolset>,
     guard: Arc<Guard>,
     custom: Option<Arc<CustomTools>>,
+    /// Each running call holds a receiver.
+    running: watch::Sender<()>,
+}
+
+/// A call that has begun. However it ends it reaches the journal, also if the process gives up waiting for it.
+struct Begun<'a> {
+    journal: &'a Journal,
+    agent: Arc<Agent>,
+    mode: Mode,
+    tool: &'a str,
+    /// None once it is recorded.
+    input: Option<Value>,
+    started: Instant,
+    _running: watch::Receiver<()>,
+}
+
+impl Begun<'_> {
+    fn record(&mut self, outcome: Outcome, answer: &str) {
+        if let Some(input) = self.input.take() {
+            let took = self.started.elapsed();
+            self.journal.record(Entry::new(self.agent.name(), self.mode, self.tool, input, outcome, answer, took));
+        }
+    }
+}
+
+impl Drop for Begun<'_> {
+    fn drop(&mut self) {
+        self.record(Outcome::Error, "Pillion stopped during this call, so its outcome is unknown.");
+    }
 }
 
 enum Admitted<'a> {
@@ -35,7 +67,15 @@ impl Gate {
         let journal = Journal::new(&services.workspace);
         let services = Arc::new(services);
         let custom = toolsets.contains(&Toolset::Custom).then(|| CustomTools::start(services.clone(), modes.watch()));
-        Arc::new(Self { services, modes, journal, toolsets, guard: Arc::new(guard), custom })
+        Arc::new(Self {
+            services,
+            modes,
+            journal,
+            toolsets,
+            guard: Arc::new(guard),
+            custom,
+            running: watch::Sender::new(()),
+        })
     }
 
     fn declarations(&self) -> impl Iterator<Item = &'static Declaration> {
@@ -64,12 +104,20 @@ impl Gate {
 
     /// Do not drop this future to cancel: fire `caller.cancel`, so that running code is interrupted.
     pub async fn call(&self, caller: Caller, name: &str, input: Value) -> Answer {
-        let (started, mode, agent) = (Instant::now(), self.modes.get(), caller.agent.clone());
+        let mut begun = Begun {
+            journal: &self.journal,
+            agent: caller.agent.clone(),
+            mode: self.modes.get(),
+            tool: name,
+            input: Some(input.clone()),
+            started: Instant::now(),
+            _running: self.running.subscribe(),
+        };
         let (outcome, text, structured) = match self.admit(name) {
             Err(refusal) => (Outcome::Refused, refusal.to_string(), None),
             Ok(tool) => {
                 let narrow = if let Admitted::BuiltIn(tool) = tool { tool.narrow } else { custom::NARROW };
-                match self.run(tool, name, caller, input.clone()).await {
+                match self.run(tool, name, caller, input).await {
                     Ok((text, structured)) => (Outcome::Ok, bound(text, narrow), structured),
                     Err(error) if error.is::<Refused>() => {
                         (Outcome::Refused, bound(format!("{error:#}"), narrow), None)
@@ -78,8 +126,14 @@ impl Gate {
                 }
             }
         };
-        self.journal.record(Entry::new(agent.name(), mode, name, input, outcome, &text, started.elapsed()));
+        begun.record(outcome, &text);
         Answer { text, is_error: outcome != Outcome::Ok, structured }
+    }
+
+    /// Lets the calls, which their ways in have cancelled, interrupt what they run. Then ends the REPL sessions.
+    pub async fn shut_down(&self) {
+        let _ = tokio::time::timeout(WIND_UP, self.running.closed()).await;
+        self.services.repls.shut_down().await;
     }
 
     fn admit(&self, name: &str) -> Result<Admitted<'_>> {

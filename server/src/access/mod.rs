@@ -5,5 +5,5 @@ pub mod guard;
 pub mod journal;
 mod mode;
 
-pub use gate::Gate;
+pub use gate::{Gate, WIND_UP};
 pub use mode::{Mode, Modes, Needs, Steering};

@@ -1,9 +1,7 @@
 //! `pillion log`: what agents have done.
 
 use super::options::Place;
-use super::steer::served;
 use crate::access::journal;
-use crate::workspace::Workspace;
 use anyhow::Result;
 use std::fs::File;
 use std::io::{Read, Seek, Write, stdout};
@@ -29,7 +27,7 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self) -> Result<ExitCode> {
-        let path = journal::path(&Workspace::open(Some(served(&self.place)?.workspace()))?)?;
+        let path = journal::path(&self.place.nearest()?)?;
         let mut file = File::open(&path).ok();
         let mut unread = std::fs::read(journal::previous(&path)).unwrap_or_default();
         file.as_mut().map(|file| file.read_to_end(&mut unread)).transpose()?;

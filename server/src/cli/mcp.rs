@@ -18,9 +18,9 @@ impl Args {
         let (gate, name) = (self.options.open(Steering::Fixed)?, agent_name());
         tokio::select! {
             () = crate::mcp::serve_stdio(gate.clone(), name.as_deref()) => {}
-            () = ending => {}
+            () = ending.cancelled() => {}
         }
-        gate.services.repls.shut_down().await;
+        gate.shut_down().await;
         Ok(ExitCode::SUCCESS)
     }
 }

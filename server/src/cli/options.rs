@@ -7,6 +7,7 @@ use crate::services::Services;
 use crate::tools::Toolset;
 use crate::workspace::Workspace;
 use anyhow::Result;
+use pillion_relay::rendezvous::Rendezvous;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -21,6 +22,28 @@ pub struct Place {
 impl Place {
     pub fn workspace(&self) -> Result<Workspace> {
         Workspace::open(self.cwd.as_deref())
+    }
+
+    /// For a command that works from any folder of a project: `--cwd`, else the nearest served workspace from the
+    /// working directory upward, else the nearest in its git repository where Pillion has run.
+    pub fn nearest(&self) -> Result<Workspace> {
+        let here = self.workspace()?;
+        if self.cwd.is_some() {
+            return Ok(here);
+        }
+        if let Some(served) = Rendezvous::above(here.root()) {
+            return Workspace::open(Some(served.workspace()));
+        }
+        // Further up, what an old run in the home folder left would capture every new project.
+        let repository = here.root().ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0);
+        let mut above = here.root().ancestors().take(repository + 1).flat_map(|folder| Workspace::open(Some(folder)));
+        let used = above.find(|above| above.has_state() || Rendezvous::of(above.root()).folder().is_dir());
+        Ok(used.unwrap_or(here))
+    }
+
+    /// Where the server of [`Self::nearest`] is found, if one runs.
+    pub fn served(&self) -> Result<Rendezvous> {
+        Ok(Rendezvous::of(self.nearest()?.root()))
     }
 }
 
@@ -52,7 +75,7 @@ pub struct Options {
 }
 
 impl Options {
-    /// Starts the services. End with `gate.services.repls.shut_down().await`.
+    /// Starts the services. End with `gate.shut_down().await`.
     pub fn open(&self, steering: Steering) -> Result<Arc<Gate>> {
         let (workspace, mode) = (self.place.workspace()?, self.mode.unwrap_or_default());
         let guard = Guard::load(&workspace, mode, self.config.as_deref())?;

@@ -45,7 +45,7 @@ impl Args {
         let server = match Server::start(presence, gate.clone(), http).await {
             Ok(server) => server,
             Err(error) => {
-                gate.services.repls.shut_down().await;
+                gate.shut_down().await;
                 return Err(error);
             }
         };
@@ -53,7 +53,7 @@ impl Args {
         announce(&server);
         let ending = async {
             tokio::select! {
-                () = signal => "a signal told it to",
+                () = signal.cancelled() => "a signal told it to",
                 () = last_editor_left(&hub), if self.for_editors => "its last editor left",
                 never = announce_repls(&hub) => never,
             }

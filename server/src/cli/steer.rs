@@ -5,16 +5,8 @@ use crate::access;
 use crate::control::Link;
 use crate::control::protocol::Request;
 use anyhow::Result;
-use pillion_relay::rendezvous::Rendezvous;
 use std::io::{Write, stdout};
 use std::process::ExitCode;
-
-/// The workspace that a command means: `--cwd`, else the nearest served one from the working directory upward.
-pub(super) fn served(place: &Place) -> Result<Rendezvous> {
-    let workspace = place.workspace()?;
-    let above = place.cwd.is_none().then(|| Rendezvous::above(workspace.root())).flatten();
-    Ok(above.unwrap_or_else(|| Rendezvous::of(workspace.root())))
-}
 
 #[derive(clap::Args)]
 pub struct Status {
@@ -27,7 +19,7 @@ pub struct Status {
 
 impl Status {
     pub async fn run(self) -> Result<ExitCode> {
-        let status = Link::open(&served(&self.place)?).await?.status(true).await?.status;
+        let status = Link::open(&self.place.served()?).await?.status(true).await?.status;
         if self.json {
             writeln!(stdout(), "{}", serde_json::to_string(&status)?)?;
             return Ok(ExitCode::SUCCESS);
@@ -56,7 +48,7 @@ pub struct Stop {
 
 impl Stop {
     pub async fn run(self) -> Result<ExitCode> {
-        let place = served(&self.place)?;
+        let place = self.place.served()?;
         Link::open(&place).await?.stop().await?;
         writeln!(stdout(), "Stopped the server of {}.", place.workspace().display())?;
         Ok(ExitCode::SUCCESS)
@@ -73,7 +65,7 @@ pub struct Mode {
 
 impl Mode {
     pub async fn run(self) -> Result<ExitCode> {
-        let place = served(&self.place)?;
+        let place = self.place.served()?;
         let mut link = Link::open(&place).await?;
         let text = match self.mode {
             Some(mode) => {

@@ -34,7 +34,8 @@ impl Connection {
         let (reader, mut writer) = tokio::io::split(stream);
         let (outbox, mut lines) = mpsc::channel::<Vec<u8>>(64);
         let mut goodbye = hub.goodbye.subscribe();
-        let (reporting, calls, leaving) = Default::default();
+        let (reporting, calls) = Default::default();
+        let leaving = hub.stop.child_token();
         let mut connection = Self { hub, number, outbox, programs: Programs::running(), reporting, calls, leaving };
         let read = async move {
             connection.read(reader).await;
@@ -61,6 +62,10 @@ impl Connection {
             biased;
             () = read => {}
             () = write => {}
+        }
+        if goodbye.borrow().is_some() {
+            // Left for the system to close, which tells `pillion stop` that this process has gone.
+            std::mem::forget(writer);
         }
     }
 

@@ -9,7 +9,7 @@ use pillion_relay::rendezvous::{Absent, Record, Rendezvous};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::time::Duration;
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 
 /// How long a server has for anything but a tool call.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -50,13 +50,11 @@ impl Link {
         Ok(Answer { text, is_error: result["is_error"] == true, structured: Some(structured).filter(Value::is_object) })
     }
 
-    /// Returns the server's last words, once another can start.
-    pub async fn stop(mut self) -> Result<String> {
+    /// Returns once the server's process has ended, which is what closes the socket.
+    pub async fn stop(mut self) -> Result<()> {
         self.ask(&Request::Stop {}).await?;
-        match serde_json::from_slice(&self.line_soon().await?)? {
-            Event::Stopped { message, .. } => Ok(message),
-            _ => bail!("the server did not confirm that it stopped"),
-        }
+        let closed = tokio::time::timeout(PATIENCE, self.stream.read_to_end(&mut Vec::new())).await.is_ok();
+        if closed { Ok(()) } else { Err(self.silent()) }
     }
 
     /// The result of a request that takes no time.

@@ -4,7 +4,7 @@
 //! reading its answers. This one answers every line, and lets such a client wait.
 
 use super::handler::Handler;
-use crate::access::Gate;
+use crate::access::{Gate, WIND_UP};
 use pillion_relay::framing::{Screen, Screened, code, error_line};
 use rmcp::model::{CallToolRequest, ClientJsonRpcMessage, JsonRpcRequest, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
@@ -19,8 +19,6 @@ use tokio_util::sync::CancellationToken;
 
 /// How many unread answers a client may have before no more of its requests are read.
 const BACKLOG: usize = 1024;
-/// How long the calls of an agent that has left get to wind up.
-const WIND_UP: Duration = Duration::from_secs(2);
 
 /// Serves one agent until its stream ends. `name`, when given, wins over the client's own.
 pub async fn serve<R, W>(gate: Arc<Gate>, name: Option<&str>, reader: R, writer: W)

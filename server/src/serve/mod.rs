@@ -55,7 +55,7 @@ impl Server {
         };
         hub.stop.cancel();
         presence.withdraw();
-        hub.gate.services.repls.shut_down().await;
+        hub.gate.shut_down().await;
         // Whoever hears that the server has stopped may start the next at once.
         drop(presence);
         let message = format!("Pillion stopped, because {reason}.");

@@ -28,10 +28,19 @@ impl Workspace {
 
     /// This workspace's owner-only folder in the user's state folder, created if need be.
     pub fn state_folder(&self) -> Result<PathBuf> {
-        let folders = user_folders()?;
-        let folder = folders.state_dir().unwrap_or(folders.data_local_dir()).join("workspaces").join(self.id());
+        let folder = self.state_path()?;
         create_private(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
         Ok(folder)
+    }
+
+    /// Whether anything is kept there, such as a journal.
+    pub fn has_state(&self) -> bool {
+        self.state_path().is_ok_and(|folder| folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()))
+    }
+
+    fn state_path(&self) -> Result<PathBuf> {
+        let folders = user_folders()?;
+        Ok(folders.state_dir().unwrap_or(folders.data_local_dir()).join("workspaces").join(self.id()))
     }
 }
 

@@ -1,12 +1,12 @@
 //! An open way to tools: the running server, this process, or other MCP servers.
 
-use crate::access::Gate;
+use crate::access::{Gate, WIND_UP};
 use crate::agents::{Caller, Seat};
 use crate::cli::signals::asked_to_end;
 use crate::control::Link;
 use crate::mcp::client::Servers;
 use crate::tools::{Answer, Listing};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use pillion_relay::rendezvous::Rendezvous;
 use serde_json::{Map, Value};
 use std::io::{IsTerminal, Write, stderr};
@@ -32,21 +32,16 @@ pub struct Route {
 }
 
 impl Route {
-    pub fn new(way: Way) -> Self {
-        Self { way, interrupted: CancellationToken::new() }
+    pub fn new(way: Way) -> Result<Self> {
+        Ok(Self { way, interrupted: asked_to_end()? })
     }
 
     /// Does `work`, then ends what was started for it. Ctrl-C interrupts its calls, which would otherwise run on.
     pub async fn work<T>(self, work: impl AsyncFnOnce(&Self) -> Result<T>) -> Result<T> {
-        let (signal, interrupted) = (asked_to_end()?, self.interrupted.clone());
-        tokio::spawn(async move {
-            signal.await;
-            interrupted.cancel();
-        });
         let done = work(&self).await;
         match self.way {
             Way::Server { .. } => {}
-            Way::InProcess { gate, .. } => gate.services.repls.shut_down().await,
+            Way::InProcess { gate, .. } => gate.shut_down().await,
             Way::Others(servers) => servers.close().await,
         }
         done
@@ -76,9 +71,15 @@ impl Route {
             }
             Way::InProcess { gate, seat } => {
                 let (agent, cancel) = (seat.0.clone(), self.interrupted.clone());
-                Ok(gate
-                    .call(Caller { agent, cancel, on_progress: Some(Arc::new(show_progress)) }, tool, input.into())
-                    .await)
+                let caller = Caller { agent, cancel, on_progress: Some(Arc::new(show_progress)) };
+                let out_of_patience = async {
+                    self.interrupted.cancelled().await;
+                    tokio::time::sleep(WIND_UP).await;
+                };
+                tokio::select! {
+                    answer = gate.call(caller, tool, input.into()) => Ok(answer),
+                    () = out_of_patience => bail!("interrupted"),
+                }
             }
             Way::Others(servers) => self.unless_interrupted(servers.call(tool, input)).await,
         }

@@ -3,7 +3,6 @@
 use super::route::{Route, Way};
 use crate::access::Steering;
 use crate::cli::options::{Options, agent_name};
-use crate::cli::steer::served;
 use crate::control::Link;
 use crate::mcp::client::{Address, Named, Servers, read_servers_file};
 use anyhow::{Context, Result, anyhow, bail};
@@ -26,15 +25,15 @@ impl Target {
         let agent = agent_name().unwrap_or_else(|| "shell".to_owned());
         if self.standalone {
             let gate = self.options.open(Steering::Fixed)?;
-            return Ok(Route::new(Way::InProcess { seat: gate.services.agents.join(Some(&agent)), gate }));
+            return Route::new(Way::InProcess { seat: gate.services.agents.join(Some(&agent)), gate });
         }
         if let Some(flag) = self.options.flags().first() {
             bail!("{} needs --standalone: a running server keeps the flags that it was started with", flag.display());
         }
-        let place = served(&self.options.place)?;
+        let place = self.options.place.served()?;
         let link = Link::open(&place).await;
         link.map_err(|error| anyhow!("{error:#}\nWith --standalone this command needs no server."))?;
-        Ok(Route::new(Way::Server { place, agent }))
+        Route::new(Way::Server { place, agent })
     }
 }
 
@@ -85,6 +84,6 @@ impl AnyTarget {
             bail!("{} is for --standalone, and means nothing to another server", flag.display());
         }
         let client_name = agent_name().unwrap_or_else(|| "pillion".to_owned());
-        Ok(Route::new(Way::Others(Servers::new(named, &client_name, self.timeout.unwrap_or(DEFAULT_TIMEOUT)))))
+        Route::new(Way::Others(Servers::new(named, &client_name, self.timeout.unwrap_or(DEFAULT_TIMEOUT))))
     }
 }

@@ -3,7 +3,6 @@
 mod clients;
 
 use super::options::Place;
-use super::steer::served;
 use crate::access::Mode;
 use crate::clients::Programs;
 use crate::control::Link;
@@ -34,8 +33,8 @@ use Verdict::{Broken, Good, Note};
 
 impl Args {
     pub async fn run(self) -> Result<ExitCode> {
-        let place = served(&self.place)?;
-        let workspace = Workspace::open(Some(place.workspace()))?;
+        let workspace = self.place.nearest()?;
+        let place = Rendezvous::of(workspace.root());
         let (clients, needs_server) = clients::check(&workspace)?;
         let mut verdicts = vec![("programs", check_programs())];
         verdicts.extend(clients.into_iter().map(|verdict| ("client", verdict)));
