@@ -1,5 +1,6 @@
 //! `pillion repl`: the person's side of the REPLs in tmux.
 
+use super::options::Place;
 use crate::access::journal;
 use crate::terminal::{self, export};
 use crate::workspace::{Workspace, folders};
@@ -12,6 +13,7 @@ use std::time::Duration;
 
 /// Enough to report a start that fails. A slow one the person can watch.
 const PATIENCE_BEFORE_ATTACHING: Duration = Duration::from_secs(3);
+const STATUS_LINES: usize = 10;
 const NONE_RUNNING: &str = "no terminal REPL is running in this workspace; `pillion repl RUNTIME` starts one";
 
 #[derive(clap::Args)]
@@ -23,7 +25,7 @@ pub struct Args {
     /// Do not attach
     #[arg(short, long, requires = "runtime")]
     detach: bool,
-    /// The workspace [default: the working directory]
+    /// The workspace [default: the one that the working directory is in]
     #[arg(long, value_name = "DIR", global = true)]
     cwd: Option<PathBuf>,
 }
@@ -58,11 +60,9 @@ struct Which {
 impl Which {
     async fn session(&self, sessions: &Sessions) -> Result<Session> {
         if let Some(runtime) = self.runtime {
-            let session = sessions.find(runtime)?;
-            session.state().await?;
-            return Ok(session);
+            return Ok(sessions.find(runtime)?.glance(0).await?.session);
         }
-        let mut running = sessions.running().await?;
+        let mut running = Vec::from_iter(sessions.running(None, 0).await?.into_iter().map(|glance| glance.session));
         if running.len() > 1 {
             let names = Vec::from_iter(running.iter().map(|session| session.runtime().name));
             bail!("several sessions are running; name one of {}", names.join(", "));
@@ -73,7 +73,7 @@ impl Which {
 
 impl Args {
     pub async fn run(self) -> Result<ExitCode> {
-        let workspace = Workspace::open(self.cwd.as_deref())?;
+        let workspace = Place { cwd: self.cwd }.nearest()?;
         let sessions = terminal::sessions(&workspace)?;
         let text = match (self.runtime, self.action) {
             (Some(_), Some(_)) => bail!("the runtime goes last, as in `pillion repl stop python`"),
@@ -81,10 +81,11 @@ impl Args {
                 let attaching = !self.detach && has_terminal();
                 let patience = if attaching { PATIENCE_BEFORE_ATTACHING } else { terminal::START_PATIENCE };
                 let (session, origin) = sessions.start(runtime, patience).await?;
+                let glance = session.glance(terminal::START_LINES).await?;
                 if !attaching {
-                    writeln!(io::stdout(), "{}", terminal::describe_start(&session, origin).await?)?;
+                    writeln!(io::stdout(), "{}", terminal::describe_start(&glance, origin))?;
                 }
-                return if self.detach { Ok(ExitCode::SUCCESS) } else { attach(&session) };
+                return if self.detach { Ok(ExitCode::SUCCESS) } else { attach(&glance.session) };
             }
             (None, None) => status(&sessions, Which { runtime: None }).await?,
             (None, Some(Action::Status(which))) => status(&sessions, which).await?,
@@ -107,11 +108,12 @@ impl Args {
 }
 
 async fn status(sessions: &Sessions, which: Which) -> Result<String> {
-    let shown = if which.runtime.is_some() { vec![which.session(sessions).await?] } else { sessions.running().await? };
-    let mut texts = Vec::new();
-    for session in shown {
-        texts.push(format!("{}\nlog: {}", terminal::describe(&session, 10).await?, session.log().display()));
-    }
+    let shown = match which.runtime {
+        Some(runtime) => vec![sessions.find(runtime)?.glance(STATUS_LINES).await?],
+        None => sessions.running(None, STATUS_LINES).await?,
+    };
+    let describe = |glance| format!("{}\nlog: {}", terminal::describe(&glance), glance.session.log().display());
+    let texts = Vec::from_iter(shown.into_iter().map(describe));
     Ok(if texts.is_empty() { NONE_RUNNING.to_owned() } else { texts.join("\n\n") })
 }
 

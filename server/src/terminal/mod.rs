@@ -4,37 +4,39 @@ pub mod export;
 
 use crate::workspace::Workspace;
 use anyhow::{Result, ensure};
-use pillion_terminal::{Echo, Ending, Origin, Session, Sessions, Submission};
+use pillion_terminal::{Echo, Ending, Glance, Origin, Session, Sessions, Submission};
 use std::time::Duration;
 
 /// How long a start waits for the first prompt. MCP clients give up on a call after a minute.
 pub const START_PATIENCE: Duration = Duration::from_secs(50);
+/// How much of the pane a start shows.
+pub const START_LINES: usize = 5;
 
 pub fn sessions(workspace: &Workspace) -> Result<Sessions> {
     Ok(Sessions::new(workspace.root(), workspace.id(), workspace.state_folder()?.join("terminal")))
 }
 
-pub async fn describe_start(session: &Session, origin: Origin) -> Result<String> {
+pub fn describe_start(glance: &Glance, origin: Origin) -> String {
     let verb = match origin {
         Origin::Started => "Started",
         Origin::Reused => "Reusing",
     };
-    Ok(format!("{verb} {}", describe(session, 5).await?))
+    format!("{verb} {}", describe(glance))
 }
 
-/// What runs, where, and the last `lines` of its pane.
-pub async fn describe(session: &Session, lines: usize) -> Result<String> {
-    let (name, state) = (session.runtime().name, session.state().await?);
+/// What runs, where, and the end of its pane.
+pub fn describe(Glance { session, state, recent }: &Glance) -> String {
+    let name = session.runtime().name;
     let mut text = format!(
         "{name}: {state}\n{} (pid {}) in tmux session {}; a person joins with `pillion repl attach {name}`",
         session.program(),
         session.pid(),
         session.name(),
     );
-    for line in session.recent(lines).await?.lines() {
+    for line in recent.lines() {
         text.extend(["\n| ", &crate::text::shorten(line, 200)]);
     }
-    Ok(text)
+    text
 }
 
 /// Asks the Python session itself, whose environment may not be the caller's.

@@ -115,6 +115,18 @@ fn python() {
 }
 
 #[test]
+fn output_that_breaks_off_inside_an_escape_or_a_character_hides_neither_marker_nor_prompt() {
+    let desk = Desk::new();
+    let mut agent = desk.agent("ada");
+    agent.ok("repl_start", json!({"target": "python"}));
+    for rest in [r"\x1b]0;title", r"\x1bP1q", r"\x1b_", r"\x1bk", r"\x1b[", r"\x1b", r"\xe6"] {
+        let code = format!("import os; _ = os.write(1, b'a{rest}')");
+        assert_eq!(agent.ok("repl_send", input("python", &code)).trim_end_matches('\u{fffd}'), "a", "{rest}");
+    }
+    desk.wait_for_prompt();
+}
+
+#[test]
 fn clojure() {
     keeps_the_contract(Desk::new(), CLOJURE);
 }

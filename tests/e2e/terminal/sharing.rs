@@ -18,6 +18,19 @@ fn started(desk: &Desk) -> Client {
 const WAIT: &str = "import os, time\nprint('wait' + 'ing')\nwhile not os.path.exists('go'): time.sleep(0.01)\n";
 
 #[test]
+fn a_server_that_stops_interrupts_and_records_what_is_running() {
+    let desk = Desk::new();
+    desk.repl(&["python", "-d"]).ok();
+    let _server = desk.project.serve(&["--mode", "dev", "--toolsets", "terminal"]);
+    let mut agent = desk.project.relay();
+    agent.start("repl_send", input("python", "print('be' + 'gun')\nwhile True: pass"));
+    desk.see("begun");
+    desk.project.run(&["stop"]).ok();
+    desk.project.run(&["log"]).ok().has("while True");
+    desk.wait_for_prompt();
+}
+
+#[test]
 fn processes_take_turns_and_get_their_own_output() {
     let desk = Desk::new();
     let mut agents = ["a", "b", "c"].map(|name| desk.agent(name));

@@ -28,6 +28,23 @@ fn starts_in_the_workspace_through_the_login_shell_whatever_the_paths_and_tmux_s
 }
 
 #[test]
+fn from_any_folder_of_the_project_it_means_the_agents_session() {
+    let desk = Desk::new();
+    desk.project.write(".git/HEAD", "");
+    desk.agent("ada").ok("repl_start", json!({"target": "python"}));
+    let from_below = finish(desk.pillion().args(["repl", "python", "-d"]).current_dir(desk.project.path("src")), "");
+    from_below.ok().has("Reusing python");
+}
+
+#[test]
+fn the_http_token_stays_out_of_tmux() {
+    let desk = Desk::new().with("PILLION_HTTP_TOKEN", "a-token-of-the-persons-own");
+    desk.repl(&["python", "-d"]).ok();
+    let code = "import os; 'PILLION_HTTP_TOKEN' in os.environ";
+    assert_eq!(desk.agent("ada").ok("repl_send", input("python", code)), "False");
+}
+
+#[test]
 fn env_shows_the_environment_that_was_active_at_the_start() {
     let desk = Desk::new();
     finish(desk.project.command("/usr/bin/python3").args(["-m", "venv", "--without-pip", "venv"]), "").ok();

@@ -26,5 +26,5 @@ pub use parcel::Echo;
 pub use runtime::Runtime;
 pub use screen::State;
 pub use send::{Answer, Ending, Submission};
-pub use session::Session;
+pub use session::{Glance, Session};
 pub use sessions::{Origin, Sessions};

@@ -15,6 +15,9 @@ use crate::{Ending, Error, Runtime, Submission, private};
 const PREFIX: &str = "pillion-";
 const SUMMARY_LINES: usize = 5;
 const SUMMARY_WIDTH: usize = 100;
+/// Ends a character, an escape sequence and a line that the output left unfinished. Binary data can open a control
+/// string, which would hide the marker and the prompt from tmux and from us.
+const END_OUTPUT: &str = "\x18\x1b\\\n";
 
 /// How much of the code the pane shows.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -72,13 +75,12 @@ impl Parcel {
         let parcel = Parcel { folder, seal };
         let (agent, seal) = (printable(submission.agent, 60), &parcel.seal);
         let echo = echo(code, submission.echo);
-        // The newline before a closing marker ends output that has none.
         for (name, text) in [
             ("code", script + &parcel.address(runtime.trailer)),
             ("run", parcel.address(runtime.driver)),
             ("begin", format!("\n--- {agent} ---\n{echo}--- output{seal}\n")),
-            ("done", format!("\n--- {agent}: done{seal}\n")),
-            ("failed", format!("\n--- {agent}: failed{seal}\n")),
+            ("done", format!("{END_OUTPUT}--- {agent}: done{seal}\n")),
+            ("failed", format!("{END_OUTPUT}--- {agent}: failed{seal}\n")),
         ] {
             private::write(&parcel.folder.path().join(name), &text)?;
         }

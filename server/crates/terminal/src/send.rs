@@ -215,7 +215,7 @@ impl Run<'_> {
             Ending::Unacknowledged => {
                 // One cause is a tmux plugin that has taken the pane's only pipe.
                 self.session.pipe().await?;
-                self.output.push(&self.session.recent(10).await?);
+                self.output.push(&self.session.state_and_recent(10).await?.1);
             }
             Ending::Done | Ending::Failed | Ending::Interrupted => {}
         }

@@ -39,11 +39,22 @@ pub struct Session {
     tmux: Tmux,
 }
 
+/// A session as someone who looks in sees it.
+#[derive(Debug)]
+pub struct Glance {
+    pub session: Session,
+    pub state: State,
+    /// The last lines in the pane that are not blank.
+    pub recent: String,
+}
+
 /// The pane at one moment.
 pub(crate) struct Look {
     pub state: State,
     pub piped: bool,
     cursor: String,
+    /// The output of the further commands.
+    printed: String,
 }
 
 impl Session {
@@ -77,16 +88,16 @@ impl Session {
         self.folder.join(LOG)
     }
 
-    pub async fn state(&self) -> Result<State, Error> {
-        Ok(self.look().await?.state)
+    pub async fn glance(self, lines: usize) -> Result<Glance, Error> {
+        let (state, recent) = self.state_and_recent(lines).await?;
+        Ok(Glance { session: self, state, recent })
     }
 
-    /// The last lines in the pane that are not blank.
-    pub async fn recent(&self, lines: usize) -> Result<String, Error> {
+    pub(crate) async fn state_and_recent(&self, lines: usize) -> Result<(State, String), Error> {
         let from = format!("-{lines}");
-        let screen = self.run(&[&["capture-pane", "-p", "-J", "-S", &from, "-t", &self.record.pane]]).await?;
-        let shown: Vec<_> = screen.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect();
-        Ok(shown[shown.len().saturating_sub(lines)..].join("\n"))
+        let look = self.look_and(&[&["capture-pane", "-p", "-J", "-S", &from, "-t", &self.record.pane]]).await?;
+        let shown: Vec<_> = look.printed.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect();
+        Ok((look.state, shown[shown.len().saturating_sub(lines)..].join("\n")))
     }
 
     /// The command that shows the session in a terminal. `inside` is that terminal's `$TMUX`, if it has one.
@@ -128,20 +139,29 @@ impl Session {
     }
 
     pub(crate) async fn look(&self) -> Result<Look, Error> {
+        self.look_and(&[]).await
+    }
+
+    /// Runs `further` commands in the same tmux process, whose start is most of the cost.
+    async fn look_and(&self, further: &[&[&str]]) -> Result<Look, Error> {
         let pane = &self.record.pane;
-        let format = format!("#{{pane_pid}} #{{pane_dead}} #{{pane_pipe}} {CURSOR} #{{@pillion-log}}");
-        let text =
-            self.run(&[&["display-message", "-p", "-t", pane, &format], &["capture-pane", "-p", "-t", pane]]).await?;
-        let (facts, rows) = text.split_once('\n').unwrap_or_default();
+        let format = format!("#{{pane_pid}} #{{pane_dead}} #{{pane_pipe}} #{{pane_height}} {CURSOR} #{{@pillion-log}}");
+        let look: [&[&str]; 2] = [&["display-message", "-p", "-t", pane, &format], &["capture-pane", "-p", "-t", pane]];
+        let text = self.run(&[&look, further].concat()).await?;
+        let (facts, rest) = text.split_once('\n').unwrap_or_default();
         // A process with another state folder may have adopted the pane.
         let ours = facts.ends_with(&quote(&self.log().to_string_lossy()));
-        let facts: Vec<usize> = facts.split(' ').take(6).filter_map(|number| number.parse().ok()).collect();
+        let facts: Vec<usize> = facts.split(' ').take(7).filter_map(|number| number.parse().ok()).collect();
         match facts[..] {
-            [pid, 0, piped, column, row, history] if pid == self.pid() as usize => Ok(Look {
-                state: State::of(rows, (column, row), &self.prompt),
-                piped: piped == 1 && ours,
-                cursor: format!("{column} {row} {history}"),
-            }),
+            [pid, 0, piped, height, column, row, history] if pid == self.pid() as usize => {
+                let (rows, printed) = rest.split_at(rest.split_inclusive('\n').take(height).map(str::len).sum());
+                Ok(Look {
+                    state: State::of(rows, (column, row), &self.prompt),
+                    piped: piped == 1 && ours,
+                    cursor: format!("{column} {row} {history}"),
+                    printed: printed.to_owned(),
+                })
+            }
             _ => Err(Error::NotRunning(self.runtime.session)),
         }
     }

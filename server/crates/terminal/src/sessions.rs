@@ -15,7 +15,7 @@ use crate::session::{LOG, Record};
 use crate::tmux::Tmux;
 use crate::transcript::Transcript;
 use crate::turn::Turn;
-use crate::{Error, Runtime, Session, private};
+use crate::{Error, Glance, Runtime, Session, private};
 
 const RECORD: &str = "session.json";
 /// How long a session that is already there may take to show its prompt. The person may be in a long computation.
@@ -54,12 +54,17 @@ impl Sessions {
         Some(Session::new(record, folder)?).filter(Session::is_alive).ok_or(Error::NotRunning(runtime.session))
     }
 
-    pub async fn running(&self) -> Result<Vec<Session>, Error> {
-        let mut sessions = Vec::new();
-        for runtime in Runtime::all().iter().filter(|runtime| runtime.name == runtime.session) {
-            sessions.extend(self.confirmed(runtime).await?);
+    /// The sessions that are running, or only that of one runtime, each with the last `lines` of its pane.
+    pub async fn running(&self, only: Option<&Runtime>, lines: usize) -> Result<Vec<Glance>, Error> {
+        let is_wanted = |runtime: &&Runtime| runtime.name == only.unwrap_or(runtime).session;
+        let mut glances = Vec::new();
+        for runtime in Runtime::all().iter().filter(is_wanted) {
+            match async { self.find(runtime)?.glance(lines).await }.await {
+                Err(Error::NotRunning(_)) => {}
+                glance => glances.push(glance?),
+            }
         }
-        Ok(sessions)
+        Ok(glances)
     }
 
     /// Starts the runtime unless its session is running, and waits up to `patience` for the prompt.
@@ -73,7 +78,7 @@ impl Sessions {
         private::create_folder(&folder)?;
         let _turn = Turn::take(&folder.join("start.lock")).await?;
         let mut log = Log::follow(&folder.join(LOG))?;
-        if let Some(session) = self.confirmed(runtime).await? {
+        if let Some(Glance { session, .. }) = self.running(Some(runtime), 0).await?.pop() {
             session.await_prompt(&mut log, deadline.min(Instant::now() + REUSE_PATIENCE)).await?;
             return Ok((session, Origin::Reused));
         }
@@ -83,17 +88,6 @@ impl Sessions {
             Ok(_) => Ok((session, origin)),
             Err(Error::NotRunning(_)) => Err(why_it_ended(&session, from_the_start).await?),
             Err(error) => Err(error),
-        }
-    }
-
-    async fn confirmed(&self, runtime: &Runtime) -> Result<Option<Session>, Error> {
-        let confirm = async {
-            let session = self.find(runtime)?;
-            session.look().await.map(|_| session)
-        };
-        match confirm.await {
-            Err(Error::NotRunning(_)) => Ok(None),
-            result => result.map(Some),
         }
     }
 

@@ -22,6 +22,8 @@ impl Tmux {
         let mut tmux = tokio::process::Command::new("tmux");
         // Without -u, tmux replaces all but ASCII when the caller has no locale.
         tmux.arg("-u").stdin(Stdio::null()).kill_on_drop(true);
+        // A tmux server that this starts hands its environment to every later pane.
+        tmux.env_remove("PILLION_HTTP_TOKEN");
         if let Some(socket) = &self.socket {
             tmux.arg("-S").arg(socket);
         }

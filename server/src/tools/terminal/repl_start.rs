@@ -25,6 +25,6 @@ impl Tool for ReplStart {
         let (runtime, sessions) = (Runtime::named(&self.target)?, terminal::sessions(&call.services.workspace)?);
         let start = call.caller.cancel.run_until_cancelled(sessions.start(runtime, terminal::START_PATIENCE));
         let (session, origin) = start.await.context("Cancelled. `repl_status` shows whether the REPL started.")??;
-        terminal::describe_start(&session, origin).await
+        Ok(terminal::describe_start(&session.glance(terminal::START_LINES).await?, origin))
     }
 }

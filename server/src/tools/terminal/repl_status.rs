@@ -24,20 +24,12 @@ impl Tool for ReplStatus {
 
     async fn run(self, call: &Call) -> Result<String> {
         let runtime = self.target.as_deref().map(Runtime::named).transpose()?;
-        let mut texts = Vec::new();
-        for session in terminal::sessions(&call.services.workspace)?.running().await? {
-            match runtime {
-                None => texts.push(terminal::describe(&session, 8).await?),
-                Some(runtime) if runtime.session == session.runtime().session => {
-                    texts.push(terminal::describe(&session, 60).await?);
-                }
-                Some(_) => {}
-            }
-        }
-        if texts.is_empty() {
+        let lines = if runtime.is_some() { 60 } else { 8 };
+        let running = terminal::sessions(&call.services.workspace)?.running(runtime, lines).await?;
+        if running.is_empty() {
             let which = runtime.map_or("terminal", |runtime| runtime.session);
             return Ok(format!("No {which} REPL is running. `repl_start` starts one."));
         }
-        Ok(texts.join("\n\n"))
+        Ok(Vec::from_iter(running.iter().map(terminal::describe)).join("\n\n"))
     }
 }
