@@ -104,6 +104,7 @@ fn run(command: Command) -> Result<ExitCode> {
 fn block_on(command: impl Future<Output = Result<ExitCode>>) -> Result<ExitCode> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(command);
+    crate::files::save::close();
     // A blocked read of stdin, or a scan, must not hold up the exit.
     runtime.shutdown_background();
     outcome

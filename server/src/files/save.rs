@@ -3,11 +3,18 @@
 //! Every new text is first written in full beside its file, so a full disk shows before anything has changed. Then
 //! each trades places with its file. That keeps the old file whole, to be checked for a late save and to be put back.
 
+use crate::text::head;
 use anyhow::{Context, Result, anyhow, ensure};
+use parking_lot::RwLock;
 use std::fs::{self, Metadata};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use tempfile::TempPath;
+
+/// Shared by the saves that are under way.
+static UNDER_WAY: RwLock<()> = RwLock::new(());
+static IS_CLOSED: AtomicBool = AtomicBool::new(false);
 
 pub struct Change<'a> {
     /// Absolute, and no symlink.
@@ -48,9 +55,16 @@ pub fn one(file: Change) -> Result<()> {
 }
 
 pub fn all(files: &[Change]) -> Result<(), Failure> {
+    let _under_way = UNDER_WAY.read();
     let mut saving = Saving::default();
     let saved = saving.stage(files).and_then(|()| saving.commit());
     saved.map_err(|error| saving.roll_back(error))
+}
+
+/// For before the process exits. A save that has begun to replace files is waited for, and any other is given up.
+pub fn close() {
+    IS_CLOSED.store(true, Ordering::SeqCst);
+    drop(UNDER_WAY.write());
 }
 
 #[derive(Default)]
@@ -65,6 +79,7 @@ struct Saving<'f> {
 impl<'f> Saving<'f> {
     fn stage(&mut self, files: &'f [Change]) -> Result<()> {
         for file in files {
+            ensure!(!IS_CLOSED.load(Ordering::SeqCst), "Pillion is stopping");
             let spare = self.write_spare(file).with_context(|| format!("cannot write {}", file.label))?;
             self.staged.push((file, spare));
         }
@@ -92,9 +107,9 @@ impl<'f> Saving<'f> {
             let placed = if file.old.text().is_some() { exchange(spare, file.path) } else { place(spare, file.path) };
             placed.with_context(|| format!("cannot write {}", file.label))?;
             self.committed += 1;
-            ensure_unchanged(file, spare)?;
         }
-        Ok(())
+        // Only now, so that a kill can split the batch for no longer than the renames take.
+        self.staged.iter().try_for_each(|(file, spare)| ensure_unchanged(file, spare))
     }
 
     fn roll_back(mut self, error: anyhow::Error) -> Failure {
@@ -154,7 +169,9 @@ fn write_beside(path: &Path, bytes: &[u8], like: Like) -> io::Result<TempPath> {
     if let Like::AnyNewFile = like {
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
     }
-    let (mut file, spare) = builder.prefix(".pillion-").tempfile_in(path.parent().unwrap_or(path))?.into_parts();
+    // One that a kill leaves behind says whose it is.
+    let prefix = format!(".pillion-{}.", head(&path.file_name().unwrap_or_default().to_string_lossy(), 100));
+    let (mut file, spare) = builder.prefix(&prefix).tempfile_in(path.parent().unwrap_or(path))?.into_parts();
     file.write_all(bytes)?;
     if let Like::File(like) = like {
         #[cfg(unix)]

@@ -105,6 +105,33 @@ fn a_file_that_cannot_be_written_stops_the_whole_batch() {
 }
 
 #[test]
+fn a_signal_to_end_neither_splits_a_batch_nor_leaves_spare_files() {
+    let paths = Vec::from_iter((0..200).map(|n| format!("src/a{n:03}.clj")));
+    let is_staging = |project: &Project| names_in(project, "src").len() > paths.len();
+    let is_replacing = |project: &Project| project.read(&paths[0]) == "2";
+    for moment in [&is_staging as &dyn Fn(&Project) -> bool, &is_replacing] {
+        let project = Project::new();
+        for path in &paths {
+            project.write(path, "1");
+        }
+        let mut server = project.serve(&["--mode", "edit"]);
+        let mut client = project.relay();
+        let edits = Vec::from_iter(paths.iter().map(|path| edit(path, "replace", "1", "2")));
+        client.start("edit_forms", json!({"edits": edits}));
+        let started = std::time::Instant::now();
+        while !moment(&project) && !is_replacing(&project) {
+            assert!(started.elapsed() < PATIENCE);
+        }
+        rustix::process::kill_process(rustix::process::Pid::from_child(&server.child), rustix::process::Signal::TERM)
+            .unwrap();
+        server.wait();
+
+        assert!(paths.iter().all(|path| project.read(path) == project.read(&paths[0])));
+        assert_eq!(names_in(&project, "src").len(), paths.len());
+    }
+}
+
+#[test]
 fn agents_that_edit_one_file_at_once_lose_nothing() {
     let project = Project::new();
     project.write("src/cart.clj", CART);
