@@ -1,7 +1,7 @@
 //! What an edit means for a file's namespace: which vars come, and which go.
 
 use pillion_syntax::form::Tree;
-use pillion_syntax::outline::Outline;
+use pillion_syntax::outline::{DefinitionKind, Outline};
 use std::collections::BTreeSet;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,6 +32,8 @@ impl Delta {
 }
 
 fn vars(outline: &Outline) -> BTreeSet<Var> {
-    let vars = outline.definitions.iter().filter(|definition| definition.kind.is_var() && !definition.in_comment);
+    // A `declare` that is left behind keeps the callers compiling, and no more.
+    let gives_a_value = |kind: DefinitionKind| kind.is_var() && kind != DefinitionKind::Declaration;
+    let vars = outline.definitions.iter().filter(|definition| gives_a_value(definition.kind) && !definition.in_comment);
     vars.map(|var| Var { namespace: outline.namespace_of(var).name.clone(), name: var.name.clone() }).collect()
 }

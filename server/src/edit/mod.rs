@@ -7,6 +7,7 @@ mod delta;
 mod diff;
 mod findings;
 mod lock;
+mod orphans;
 mod plan;
 mod rename;
 mod unsaved;
@@ -121,7 +122,7 @@ impl Batch {
     fn write(&self, services: &Services, caller: &Caller) -> Result<(Plan, String)> {
         let turn = (!self.dry_run).then(|| (services.edits.turn.lock(), lock::take(&services.workspace)));
         let mut plan = Plan::of(self, services).map_err(|error| anyhow::anyhow!("Nothing was changed.\n{error:#}"))?;
-        plan.orphans = findings::orphans(&plan.files, &services.index);
+        plan.orphans = orphans::of(&plan.files, services);
         if !self.dry_run {
             ensure!(!caller.cancel.is_cancelled(), "Nothing was changed: the call was cancelled.");
             let saved = plan.save();

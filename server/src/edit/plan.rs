@@ -3,6 +3,7 @@
 use super::delta::Delta;
 use super::rename::Renames;
 use super::{Batch, Edit, Op, confine, findings, wording};
+use crate::files::is_edn;
 use crate::files::save::{self, Change, Old};
 use crate::lint::Finding;
 use crate::services::Services;
@@ -126,8 +127,7 @@ impl Plan {
         }
 
         let after = before.reparse(&edited.text).with_context(|| format!("cannot edit {label}"))?;
-        let delta =
-            if path.extension() == Some("edn".as_ref()) { Delta::default() } else { Delta::of(&before, &after) };
+        let delta = if is_edn(&path) { Delta::default() } else { Delta::of(&before, &after) };
         let findings = findings::new(&path, &before, &after);
         let (new, is_broken) = (edited.text, edited.fault.is_some());
         self.files.push(FileChange { path, label, old, new, delta, findings, is_broken });

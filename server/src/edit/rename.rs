@@ -15,9 +15,6 @@ use pillion_syntax::{lexer, reader};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-/// Symbols that never name a var.
-const RESERVED: &str = "nil true false & def if do let* loop* recur fn* quote var throw try catch finally new set!";
-
 #[derive(Default)]
 pub struct Renames {
     /// Each file's text as it was read, and the names to change in it.
@@ -29,6 +26,7 @@ struct Rename {
     namespace: String,
     old: String,
     new: String,
+    kind: DefinitionKind,
 }
 
 impl Renames {
@@ -37,7 +35,7 @@ impl Renames {
         ensure!(!snapshot.is_cut, "the workspace has too many files to be sure of finding every use");
         let file = snapshot.file(path).context("this file is not among the workspace's indexed sources")?;
         let rename = Rename::asked_by(edit, file, &snapshot)?;
-        let Rename { namespace, old, new } = &rename;
+        let Rename { namespace, old, new, .. } = &rename;
         let clashes = |other: &Rename| other.namespace == *namespace && (other.old == *old || other.new == *new);
         ensure!(!self.done.iter().any(clashes), "another rename in this batch has the same var or the same new name");
         for (path, why) in &snapshot.unread {
@@ -45,7 +43,15 @@ impl Renames {
             ensure!(!may_use, "a file that may use `{old}` was not searched: {why}");
         }
 
-        for file in snapshot.files_mentioning(namespace) {
+        if let Some(file) = snapshot.files_defining(old).iter().find(|file| rename.is_reexported_by(&file.outline)) {
+            bail!("{} re-exports `{old}` with import-vars, which a rename does not follow", file.label);
+        }
+
+        let var = snapshot.target(namespace, old);
+        // A protocol is a Java interface too, which a file can use without requiring its namespace.
+        let interface = format!("{}.{}", namespace.replace('-', "_"), var.protocol.unwrap_or(old));
+        let imports = |file: &SourceFile| file.outline.namespaces.iter().any(|ns| ns.imports.contains(&interface));
+        for file in snapshot.files_mentioning(namespace).into_iter().chain(snapshot.files().filter(|it| imports(it))) {
             let text = file.text()?;
             if !text.contains(old) && !text.contains(new) {
                 continue;
@@ -54,7 +60,15 @@ impl Renames {
                 bail!("{} may use `{old}`, but it {flaw}", file.label);
             }
             let tree = Tree::parse(&text)?;
-            let mut references = snapshot.references_in(&tree, &file.outline, snapshot.target(namespace, old));
+            if rename.kind == DefinitionKind::Protocol {
+                let is_named = tree.root().descendants().any(|form| form.is_symbol(&interface));
+                ensure!(
+                    !is_named && !imports(file),
+                    "{} uses the protocol as the class {interface}, and only vars can be renamed",
+                    file.label
+                );
+            }
+            let mut references = snapshot.references_in(&tree, &file.outline, var);
             references.retain(|reference| reference.usage != Usage::Renamed);
             if let Some((offset, why)) = rename.clash(&tree, &file.outline, &references) {
                 bail!("`{new}` {why} at {}:{}. Choose another name.", file.label, Position::of(&text, offset).line);
@@ -81,8 +95,9 @@ impl Rename {
         let is_one_symbol =
             lexer::tokens(new).map(|token| (token.kind, token.text(new))).eq([(lexer::Kind::Symbol, new)]);
         let is_plain = !new.contains(['/', '.']) && !new.starts_with('%') && !new.ends_with('#');
+        let is_reserved = matches!(new, "nil" | "true" | "false") || scope::is_special(new);
         ensure!(
-            is_one_symbol && is_plain && reader::read(new).is_ok() && !RESERVED.split(' ').any(|word| word == new),
+            is_one_symbol && is_plain && reader::read(new).is_ok() && !is_reserved,
             "`code` must be the var's new name, a plain symbol, and `{}` cannot be one",
             shorten(new, 80)
         );
@@ -115,7 +130,18 @@ impl Rename {
             "`{old}` is a class or its constructor, and only vars can be renamed"
         );
         ensure!(kind_in(namespace, new).is_none(), "{namespace} defines `{new}` already");
-        Ok(Self { namespace: namespace.to_owned(), old: old.to_owned(), new: new.to_owned() })
+        Ok(Self { namespace: namespace.to_owned(), old: old.to_owned(), new: new.to_owned(), kind })
+    }
+
+    /// Whether potemkin's `import-vars` makes the var here, or makes a namesake of it.
+    fn is_reexported_by(&self, outline: &Outline) -> bool {
+        let namesakes = outline.definitions.iter().filter(|definition| definition.name == self.old);
+        namesakes.filter(|definition| definition.definer.ends_with("import-vars")).any(|import| {
+            let here = outline.namespace_of(import);
+            let from = import.original.as_deref().and_then(|name| Name::parse(name).namespace).unwrap_or_default();
+            let from = here.aliased(from).next().map_or(from, |require| &require.namespace);
+            here.name == self.namespace || from == self.namespace
+        })
     }
 
     /// Where and why the new name cannot stand in this file.

@@ -13,9 +13,13 @@ pub fn is_source(path: &Path) -> bool {
     ends_in(path, &EXTENSIONS)
 }
 
+pub fn is_edn(path: &Path) -> bool {
+    ends_in(path, &["edn"])
+}
+
 /// What `lint` checks.
 pub fn is_source_or_edn(path: &Path) -> bool {
-    is_source(path) || ends_in(path, &["edn"])
+    is_source(path) || is_edn(path)
 }
 
 /// What can be balanced and edited. That takes only the syntax, which ClojureDart and basilisp share.

@@ -37,7 +37,13 @@ fn assert_named(project: &Project, name: &str) {
 fn a_var_is_renamed_wherever_it_is_meant_and_nowhere_else() {
     let project = project();
     let mut client = editor(&project);
-    client.ok("edit_forms", batch([edit("src/cart.clj", "rename", "total", "sum")])).has("4 files").lacks("lint:");
+    let answer = client.ok("edit_forms", batch([edit("src/cart.clj", "rename", "total", "sum")]));
+    answer.has("4 files");
+    assert!(
+        answer
+            .ends_with("lint:\nsrc/cart.clj:5:59: warning: `total` may mean `cart/total`, which is no longer defined"),
+        "{answer}"
+    );
     assert_named(&project, "sum");
     client.ok("edit_forms", batch([edit("src/aliased.cljc", "rename", "c/sum", "add-up!")]));
     assert_named(&project, "add-up!");
@@ -46,12 +52,32 @@ fn a_var_is_renamed_wherever_it_is_meant_and_nowhere_else() {
 #[test]
 fn a_protocol_method_is_renamed_with_its_implementations_beside_other_edits() {
     let project = Project::new();
-    let text =
-        "(ns shape)\n(defprotocol Shape (area [s]))\n(defrecord Box [] Shape (area [_] 1))\n(def a (area (->Box)))";
+    let text = "(ns shape)\n(defprotocol Shape (area [s]))\n(defrecord Box [] Shape (area [_] 1))\n(def a (area (->Box)))\n\
+         (extend String Shape {:area count})\n(proxy [shape.Shape] [] (area [] 1))";
+    let importer = "(ns dot (:import [shape Shape]))\n(reify Shape (area [_] 0))";
+    project.write("src/dot.clj", importer);
     project.write("src/shape.clj", format!("{text}\n(def b area)"));
     let edits = [edit("src/shape.clj", "rename", "area", "size"), edit("src/shape.clj", "delete", "b", "")];
     editor(&project).ok("edit_forms", batch(edits));
     assert_eq!(project.read("src/shape.clj"), text.replace("area", "size"));
+    assert_eq!(project.read("src/dot.clj"), importer.replace("area", "size"));
+}
+
+#[test]
+fn what_may_still_mean_a_var_that_is_gone_is_named() {
+    let project = Project::new();
+    project.write("deps.edn", "{:aliases {:run {:exec-fn shape/run}}}").write(
+        "src/shape.clj",
+        "(ns shape)\n(defprotocol Shape (top-area [s]))\n(declare run)\n(defn f [s] (run (.top_area s)))\n\
+         (def usual {:top-area f})\n(extend String Shape usual)\n(defn run [_])",
+    );
+    let edits = [edit("src/shape.clj", "rename", "top-area", "lid"), edit("src/shape.clj", "delete", "run", "")];
+    editor(&project)
+        .ok("edit_forms", batch(edits))
+        .has("deps.edn:1:33: warning: `shape/run` is no longer defined")
+        .has("src/shape.clj:4:14: warning: `shape/run` is no longer defined")
+        .has("src/shape.clj:4:19: warning: `.top_area` may mean `shape/top-area`")
+        .has("src/shape.clj:5:13: warning: `:top-area` may mean `shape/top-area`");
 }
 
 #[test]
@@ -59,6 +85,8 @@ fn a_rename_that_would_change_a_meaning_is_refused() {
     let project = project();
     project
         .write("src/local.clj", "(ns local (:require [cart :refer :all]))\n(defrecord R [])\n(fn [acc] (total acc))");
+    project.write("src/impl.clj", "(ns impl)\n(defprotocol P)\n(defn p? [x] (instance? impl.P x))");
+    project.write("src/api.clj", "(ns api (:require [impl :as i]))\n(potemkin/import-vars [i p?])");
     let mut client = editor(&project);
     for (path, target, name, cause) in [
         ("src/cart.clj", "total", "f", "cart defines `f` already"),
@@ -69,6 +97,9 @@ fn a_rename_that_would_change_a_meaning_is_refused() {
         ("src/cart.clj", "total", "if", "a plain symbol"),
         ("src/cart.clj", "totl", "sum", "Did you mean total?"),
         ("src/local.clj", "R", "S", "only vars"),
+        ("src/impl.clj", "P", "Q", "src/impl.clj uses the protocol as the class impl.P"),
+        ("src/impl.clj", "p?", "q?", "src/api.clj re-exports `p?`"),
+        ("src/api.clj", "p?", "q?", "src/api.clj re-exports `p?`"),
     ] {
         client.err("edit_forms", batch([edit(path, "rename", target, name)])).has(cause);
     }

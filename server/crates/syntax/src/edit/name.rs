@@ -19,6 +19,10 @@ pub(super) fn is_definer(head: &str) -> bool {
         || matches!(name, "ns" | "fdef" | "extend-type" | "extend-protocol")
 }
 
+pub(super) fn starts_a_definition(words: &[&str]) -> bool {
+    matches!(words, ["(", head, ..] if is_definer(head))
+}
+
 impl<'t> Definition<'t> {
     pub fn all(tree: &'t Tree<'t>) -> Vec<Self> {
         tree.root().descendants().filter_map(Self::of).collect()

@@ -3,12 +3,14 @@
 use std::ops::Range;
 
 use super::code::{Code, with_line_feeds};
+use super::name::starts_a_definition;
 use super::source::{Source, line_breaks};
 use super::splice::{Action, Splice};
-use super::target::{By, ELLIPSES, Match};
+use super::target::{By, ELLIPSES, Match, words};
 use super::{Op, Reason};
-use crate::form::{Form, Kind};
-use crate::lexer::{self, Collection, Prefix};
+use crate::form::{Form, Kind, Name};
+use crate::lexer::{self, Bracket, Collection, Prefix};
+use crate::lint::BINDING_FORMS;
 
 /// Whole neighbours in a collection or at the top level.
 struct Slot<'t> {
@@ -17,7 +19,7 @@ struct Slot<'t> {
 }
 
 pub(super) fn splice(source: &Source, edit: usize, op: Op, found: &Match, code: &Code) -> Result<Splice, Reason> {
-    if found.by == By::Opening && code.tokens.iter().any(|token| ELLIPSES.contains(&token.text(&code.text))) {
+    if leaves_out(&code.text, found.by) && !leaves_out(&source.text[found.span.clone()], found.by) {
         return Err(Reason::Abbreviated);
     }
     let (span, action) = match op {
@@ -30,6 +32,19 @@ pub(super) fn splice(source: &Source, edit: usize, op: Op, found: &Match, code: 
     // An append needs the closing bracket to stay.
     let anchor = if op == Op::Append { found.span.end - 1..found.span.end } else { found.span.clone() };
     Ok(Splice { edit, anchor, span, action })
+}
+
+/// Whether `...` stands for code. In a vector or map it is also Datalog's own word, unless the target was shortened.
+fn leaves_out(code: &str, by: By) -> bool {
+    let mut open = Vec::new();
+    lexer::tokens(code).any(|token| {
+        match token.kind {
+            lexer::Kind::Open(collection) => open.push(collection.bracket()),
+            lexer::Kind::Close(_) => drop(open.pop()),
+            _ => {}
+        }
+        ELLIPSES.contains(&token.text(code)) && (by == By::Opening || open.last() == Some(&Bracket::Round))
+    })
 }
 
 /// Adds to the end of the text, before the line ends that close it.
@@ -76,8 +91,31 @@ fn beside<'t>(found: &Match<'t>, code: &Code) -> Slot<'t> {
             Slot { span: feature.span().start..slot.span.end, ..slot }
         }
         Some((conditional, _)) => beside(&whole(conditional), code),
+        None if code.count_forms().is_multiple_of(2) => whole_pairs(slot),
         None => slot,
     }
+}
+
+/// In a map or in bindings, the slot widened so that nothing comes between a key and its value.
+fn whole_pairs(mut slot: Slot) -> Slot {
+    let binds = |vector: Form| {
+        let call = vector.parent().filter(|call| call.child(1) == Some(vector));
+        call.and_then(Form::head).and_then(Name::in_core).is_some_and(|head| BINDING_FORMS.contains(&head))
+    };
+    let holds_pairs = |parent: &Form| {
+        (matches!(parent.kind(), Kind::Map | Kind::NamespacedMap) || (parent.kind() == Kind::Vector && binds(*parent)))
+            && parent.children().count().is_multiple_of(2)
+            && !parent.children().any(|child| child.kind().is_conditional())
+    };
+    for (key, value) in slot.parent.filter(holds_pairs).into_iter().flat_map(Form::pairs) {
+        if value.span().start == slot.span.start {
+            slot.span.start = key.span().start;
+        }
+        if key.span().end == slot.span.end {
+            slot.span.end = value.span().end;
+        }
+    }
+    slot
 }
 
 fn replace(source: &Source, found: &Match, code: &Code) -> Result<(Range<usize>, Action), Reason> {
@@ -168,6 +206,9 @@ fn after(source: &Source, slot: &Slot, code: &Code) -> (Range<usize>, Action) {
 fn append(source: &Source, found: &Match, code: &Code) -> Result<(Range<usize>, Action), Reason> {
     let is_collection = |form: &Form| form.kind().is_bracketed() && form.span().end == found.span.end;
     let form = found.form.filter(is_collection).ok_or(Reason::NotACollection)?;
+    if found.by == By::Name && starts_a_definition(&words(&code.text)) {
+        return Err(Reason::NestsADefinition);
+    }
     let children: Vec<_> = form.children_with_trivia().filter(|child| child.kind() != Kind::Comment).collect();
     let Some(last) = children.last() else {
         let at = found.span.end - 1;

@@ -31,8 +31,10 @@ pub enum Reason {
     Unreadable(Fault),
     /// A definition found by its name would give way to a mere value or name.
     NotADefinition,
-    /// The code leaves a part out with `...`, as the target does.
+    /// The code leaves a part out with `...`.
     Abbreviated,
+    /// A definition would be appended inside one that was found by its name.
+    NestsADefinition,
     /// One arm of a reader conditional would hold more or less than one form.
     ArmTakesOneForm,
     /// The target of an append has no brackets.

@@ -89,7 +89,8 @@ fn like_forms(source: &Source, target: &str) -> Vec<Suggestion> {
     let wanted = pairs(target);
     let is_comparable = |form: &Form| {
         let size = form.bare_span().len();
-        form.kind() == first.kind()
+        // The body of `#(inc %)` is often taken for a list.
+        (form.kind() == first.kind() || (form.kind(), first.kind()) == (Kind::Fn, Kind::List))
             && form.kind() != Kind::Symbol
             && (target.len() / 3..target.len() * 4).contains(&size)
     };

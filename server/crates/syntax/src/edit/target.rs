@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::name::is_definer;
+use super::name::starts_a_definition;
 use super::source::Source;
 use super::{Edit, Op, Reason, Target, broken, suggest};
 use crate::form::{self, Form};
@@ -93,7 +93,7 @@ fn is_a_slip(found: &Match, op: Op, code: &[&str]) -> bool {
     let Some(word) = found.form.filter(is_word) else { return false };
     let is_head = word.parent().is_some_and(|list| list.kind() == form::Kind::List && list.child(0) == Some(word));
     let head_of_code = if let ["(", head, ..] = code { Some(*head) } else { None };
-    let misplaces_a_definition = word.kind() == form::Kind::Symbol && head_of_code.is_some_and(is_definer);
+    let misplaces_a_definition = word.kind() == form::Kind::Symbol && starts_a_definition(code);
     let breaks_the_list = match op {
         Op::Replace => head_of_code == Some(word.bare_text()),
         Op::InsertAfter => false,
@@ -171,7 +171,11 @@ fn whole_forms<'t>(source: &Source<'t>, span: Range<usize>, wanted: &[&str]) -> 
     let is_whole = match form {
         // `a b` does not match in `'a b`, where the two are no neighbours.
         Some(form) => form.span().end == span.end || form.parent().is_some_and(|parent| parent.span().end >= span.end),
-        None => wanted.first() == Some(&"#_"),
+        // The second mark of `#_#_ a b` cannot go without the first.
+        None => {
+            let is_stacked = source.token_before(span.start).is_some_and(|token| token.text(source.text) == "#_");
+            wanted.first() == Some(&"#_") && !is_stacked
+        }
     };
     is_whole.then_some(Match { span, form, by: By::Text })
 }

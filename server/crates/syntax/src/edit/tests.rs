@@ -124,6 +124,26 @@ fn insertions_follow_the_layout() {
 }
 
 #[test]
+fn nothing_comes_between_a_key_and_its_value() {
+    check(&[
+        ("{:a 1\n :b 2}", InsertAfter, ":a", ":c 3", "{:a 1\n :c 3\n :b 2}"),
+        ("{:a 1\n :b '(f)}", InsertBefore, "(f)", ":c 3", "{:a 1\n :c 3\n :b '(f)}"),
+        ("(let [a (f)] 1)", InsertAfter, "a", "b 2", "(let [a (f) b 2] 1)"),
+        ("(let [a (f)] 1)", InsertBefore, "(f)", "b 2", "(let [b 2 a (f)] 1)"),
+        ("(f [a b])", InsertAfter, "a", "c d", "(f [a c d b])"),
+        ("{:a}", InsertAfter, ":a", "1", "{:a 1}"),
+    ]);
+}
+
+#[test]
+fn dots_that_are_code_are_written() {
+    check(&[
+        ("(def q [])", Replace, "q", "(def q '[:find [?e ...]])", "(def q '[:find [?e ...]])"),
+        ("(comment (f ...))", Replace, "(comment (f ...))", "(comment (g ...))", "(comment (g ...))"),
+    ]);
+}
+
+#[test]
 fn code_is_shifted_to_its_column_and_strings_are_not() {
     let (text, expected) = ("(do\n    (a))", "(do\n    (when \"x\n y\"\n\n      (b)))");
     check(&[
@@ -160,7 +180,7 @@ fn a_broken_text_can_be_mended() {
 
 #[test]
 fn what_would_break_or_lose_code_is_refused() {
-    let text = "(defn f [x] {:a (g x)})\n#?(:clj (def c 1))";
+    let text = "(defn f [x] {:a (g x)})\n#?(:clj (def c 1)) [#_#_ a b d]";
     let refusal = |op, target, code| format!("{:?}", run(text, &[edit(op, target, code)]).unwrap_err());
     for (op, target, code, reason) in [
         (Replace, "", "(a)", "NoTarget"),
@@ -174,6 +194,9 @@ fn what_would_break_or_lose_code_is_refused() {
         (Delete, "g", "", "NoMatch"),
         (Replace, "(defn f [x]", "(defn f [y]", "NoMatch"),
         (Replace, "(defn f ...)", "(defn h ...)", "Abbreviated"),
+        (Replace, "f", "(defn f [x y]\n  ;; as before\n  ...)", "Abbreviated"),
+        (Append, "f", "(defn h [])", "NestsADefinition"),
+        (Delete, "#_ a b", "", "NoMatch"),
         (Replace, "c", "(def c 1) (def d 2)", "ArmTakesOneForm"),
         (Append, ":a", "1", "NotACollection"),
         (Delete, ":a", "", "WouldNotRead"),
@@ -190,7 +213,7 @@ fn every_suggested_retry_finds_its_candidate() {
     let long = format!("(vector {})", "argument ".repeat(40));
     let text = format!(
         "(defn handler [x] (inc x) (inc x))\n(defmethod area :circle [c]\n  (inc x))\n\
-         (defmethod area :square [s] {{:port 80}})\n(comment (defn handler []) {long})\n(testing \"it\" (is 1))"
+         (defmethod area :square [s] {{:port 80}})\n(comment (defn handler []) {long})\n(testing \"it\" (is #(pos? %)))"
     );
     let misspelt = long.replace("vector", "vectr");
     for (target, first) in [
@@ -202,6 +225,7 @@ fn every_suggested_retry_finds_its_candidate() {
         ("(defn handler", "(defn handler [x]"),
         ("area :squar", "(defmethod area :square"),
         ("(inc y)", "(inc x)"),
+        ("(pos? %)", "#(pos? %)"),
         (":port 8080", ":port 80"),
         ("testing \"it\"", "(testing"),
         (&misspelt, "(vector argument"),

@@ -96,7 +96,8 @@ fn misplaced_namespace(path: &str, text: &str, outline: &Outline) -> Option<Foun
     Some((first.name_span.start, Level::Warning, message))
 }
 
-const BINDING_FORMS: [&str; 15] = [
+/// The macros of the core whose first argument is a vector of names and values.
+pub(crate) const BINDING_FORMS: [&str; 14] = [
     "let",
     "loop",
     "binding",
@@ -111,7 +112,6 @@ const BINDING_FORMS: [&str; 15] = [
     "with-open",
     "with-redefs",
     "with-local-vars",
-    "let*",
 ];
 
 fn odd_bindings(head: &Use, outline: &Outline, defined: &HashSet<&str>) -> Option<Found> {

@@ -1,6 +1,6 @@
 //! The special forms and macros that bind names or leave some of their arguments unevaluated.
 
-use super::{Role, Walker};
+use super::{Role, Use, Walker, is_special};
 use crate::form::{Form, Kind, Name};
 use crate::outline::{DefinitionKind, is_definer};
 
@@ -8,7 +8,9 @@ impl<'t> Walker<'t, '_> {
     pub(super) fn list(&mut self, form: Form<'t>) {
         let parts = self.parts(form);
         let Some((&first, arguments)) = parts.split_first() else { return };
-        self.code(first);
+        if !is_special_form(form, first.bare_text()) {
+            self.code(first);
+        }
         match first.symbol().filter(|_| !self.locals.contains(first.bare_text())) {
             Some(head) if is_definer(head.name) => self.definition(head, arguments),
             Some(head) => self.scoped(|walker| walker.call(form, head, arguments)),
@@ -91,12 +93,30 @@ impl<'t> Walker<'t, '_> {
             ("memfn" | "import", _) if head.in_core().is_some() => {}
             ("reify" | "extend-type" | "specify" | "specify!", _) => self.implementations(None, arguments),
             ("extend-protocol", [protocol, ..]) => self.implementations(protocol.symbol(), arguments),
+            ("extend", [_, implementations @ ..]) if head.in_core().is_some() => {
+                self.body(arguments);
+                implementations.chunks_exact(2).for_each(|pair| self.method_keys(pair[0], pair[1]));
+            }
             ("proxy", [classes, constructor_arguments, methods @ ..]) => {
                 self.body(&[*classes, *constructor_arguments]);
+                for owner in self.parts(*classes).into_iter().filter_map(Form::symbol) {
+                    let names = methods.iter().filter_map(|method| method.child(0));
+                    names.for_each(|name| self.report(name, Role::Method(owner)));
+                }
                 self.locals.push("this");
                 self.implementations(None, methods);
             }
             _ => self.body(arguments),
+        }
+    }
+
+    /// `extend` takes a protocol's methods as a map from keywords.
+    fn method_keys(&mut self, protocol: Form<'t>, methods: Form<'t>) {
+        let Some(owner) = protocol.symbol().filter(|_| methods.kind() == Kind::Map) else { return };
+        for form in self.parts(methods).into_iter().step_by(2) {
+            if let Some(name) = form.keyword() {
+                (self.visit)(Use { form, name, role: Role::Method(owner) }, &self.locals);
+            }
         }
     }
 
@@ -160,6 +180,17 @@ impl<'t> Walker<'t, '_> {
                 }
             }
         }
+    }
+}
+
+/// A namespace may have a var called `def` or `catch`, but the special form comes first.
+fn is_special_form(list: Form, head: &str) -> bool {
+    match head {
+        "catch" | "finally" => {
+            let mut around = std::iter::successors(list.parent(), |form| form.parent());
+            around.find_map(Form::head).is_some_and(|head| head.name.contains("try"))
+        }
+        name => is_special(name),
     }
 }
 

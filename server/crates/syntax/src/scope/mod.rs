@@ -46,7 +46,38 @@ pub enum Role<'t> {
     /// The name in a `def...` or `declare` form, or in a protocol's signature.
     Definition,
     /// The name of a method in `reify`, `defrecord`, `extend-type` and the like, under this protocol or interface.
+    /// In `extend` it is a keyword.
     Method(Name<'t>),
+}
+
+/// Whether the compiler itself gives `symbol` its meaning, as `special-symbol?` says.
+pub fn is_special(symbol: &str) -> bool {
+    const SPECIAL: [&str; 23] = [
+        "&",
+        ".",
+        "case*",
+        "catch",
+        "def",
+        "deftype*",
+        "do",
+        "finally",
+        "fn*",
+        "if",
+        "let*",
+        "letfn*",
+        "loop*",
+        "monitor-enter",
+        "monitor-exit",
+        "new",
+        "quote",
+        "recur",
+        "reify*",
+        "set!",
+        "throw",
+        "try",
+        "var",
+    ];
+    SPECIAL.contains(&symbol)
 }
 
 /// The uses in source order, from every arm of reader conditionals. `ns` forms are left to the outline.
@@ -162,7 +193,7 @@ impl<'t> Walker<'t, '_> {
             return self.code(form);
         }
         let inner_depth = match form.kind() {
-            Kind::Symbol if form.bare_text().ends_with('#') => return,
+            Kind::Symbol if form.bare_text().ends_with('#') || is_special(form.bare_text()) => return,
             Kind::Symbol => return self.report(form, Role::Template),
             Kind::SymbolicValue => return,
             Kind::SyntaxQuote => depth + 1,

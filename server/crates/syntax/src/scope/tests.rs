@@ -16,7 +16,8 @@ fn locals_shadow_and_data_is_not_code() {
         "(as-> x! x x) (-> x! (as-> x x)) (case x! x x! (x y) 1 x!) (-> 1 (case x x!))",
         "(. x! x x!) (. y (x x!)) (.. x! x (x x!)) (.x y) (with-meta [x! y] {})",
         "(defrecord R [x] P (f [_] x)) (reify P (x! [_ y] x!) (g [x] x)) (extend-protocol P T (x! ([x] x) ([] x!)))",
-        "(defprotocol P (x! [x]) (f [x])) (declare y x!) (proxy [T] [x!] (x [x] x))",
+        "(defprotocol P (x! [x]) (f [x])) (declare y x!) (proxy [T] [x!] (x! [x] x))",
+        "(extend T P {:x! x! :y :x} Q (f {:x 1}))",
         "(defmethod x! x! [x] x) (defmulti f x!) (def y {:a x!}) (def ^{:test x!} y)",
         "(defthing f [x] x) (defthing f [x!]) (s/defn f :- x! [y :- x! x] x) (deftest t (are [x] (f x) x!))",
         "(let [#?@(:clj [x 1])] #?(:clj x :cljs x!)) #?(:cljs x! :default x!) (comment x!)",
@@ -30,6 +31,13 @@ fn locals_shadow_and_data_is_not_code() {
         }
         assert_eq!(found, marked);
     }
+}
+
+#[test]
+fn a_special_form_is_no_use_of_a_var_of_its_name() {
+    let tree = Tree::parse("(def a (try (catch E e) (finally))) `(def ~a) (finally #'def s/def)").unwrap();
+    let found = Vec::from_iter(uses(&tree).iter().map(|found_use| found_use.form.text()));
+    assert_eq!(found, ["a", "E", "a", "finally", "def", "s/def"]);
 }
 
 #[test]
