@@ -2,6 +2,7 @@
 
 use super::{Finding, Level};
 use crate::workspace::Workspace;
+use crate::workspace::shell::HTTP_TOKEN_VARIABLE;
 use anyhow::{Context, Result};
 use pillion_syntax::edn::{self, Value};
 use serde::Deserialize;
@@ -90,7 +91,7 @@ impl Kondo {
         let mut findings = Vec::new();
         for batch in files.chunks(BATCH) {
             let mut command = tokio::process::Command::new(&self.program);
-            command.stdin(Stdio::null()).kill_on_drop(true);
+            command.stdin(Stdio::null()).env_remove(HTTP_TOKEN_VARIABLE).kill_on_drop(true);
             if self.hooks == Hooks::Run {
                 command.current_dir(workspace.root());
             } else {
