@@ -106,6 +106,7 @@ fn values_are_validated(project: &Project, agent: &mut Client) {
     assert_eq!(validate(":ledger.rules/ages", json!([1, 200])), "Valid (clojure.spec).");
     project.write("src/ledger/rules.clj", spec("(s/int-in 0 150)"));
     validate(":ledger.rules/ages", json!([1, 200])).has("[1] should be from 0 to 149, got 200");
+    validate(":ledger.invoice.schema/invoice", json!("{\"code\":true}")).has("[:code] should be an integer, got true");
     validate(":ledger.rules/nothing", json!("1")).has("No spec is registered as :ledger.rules/nothing");
     validate("ledger.rules/Nothing", json!("1")).has("There is no var ledger.rules/Nothing");
     validate("[:map [:id :int]]", json!("{}")).has("Malli (metosin/malli) is not on the REPL's classpath");
@@ -178,7 +179,11 @@ fn on_postgresql(postgres: &Postgres, agent: &mut Client) {
             "CREATE FUNCTION take_lock() RETURNS void LANGUAGE sql AS 'SELECT PG_ADVISORY_LOCK(1)'",
             "CREATE FUNCTION total() RETURNS bigint LANGUAGE sql AS 'SELECT sum(n) FROM kept'",
             "CREATE VIEW wiping AS SELECT wipe(); CREATE VIEW counting AS SELECT nextval('counter')",
-            "CREATE VIEW unlocking AS SELECT set_config('transaction_read_only', 'off', true), wipe()",
+            "CREATE VIEW \"Takes lock\" AS SELECT pg_try_advisory_lock(1); CREATE VIEW outer_view AS TABLE \"Takes lock\"",
+            "CREATE FUNCTION mislabelled() RETURNS bool STABLE LANGUAGE sql AS 'SELECT * FROM OUTER_VIEW'",
+            "CREATE FUNCTION run(sql text) RETURNS void LANGUAGE plpgsql AS 'BEGIN EXECUTE sql; END'",
+            "CREATE VIEW summary AS SELECT total(), now(), random(), count(*) AS locks FROM pg_locks",
+            "CREATE EXTENSION pg_buffercache",
         ],
     );
     let state = "SELECT last_value, is_called, pg_backend_pid(), current_setting('statement_timeout') AS timeout,
@@ -186,6 +191,7 @@ fn on_postgresql(postgres: &Postgres, agent: &mut Client) {
         (SELECT count(*) FROM pg_locks WHERE locktype = 'advisory') AS locks FROM counter";
     nothing_is_written(agent, writes::POSTGRESQL, postgres.folder.path(), state);
     query(agent, "SELECT total(), random() < 2 AS yes, concat(?, ';') AS text", json!(["a"])).has("6 | true | a;");
+    query(agent, "SELECT total FROM summary, pg_buffercache LIMIT 1", json!([])).has("total\n6\n");
     query(agent, "EXPLAIN (ANALYZE) SELECT * FROM kept", json!([])).has("Seq Scan on kept");
     a_slow_query_is_stopped(agent, "SELECT pg_sleep(600)");
 }

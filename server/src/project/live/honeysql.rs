@@ -13,7 +13,7 @@ pub async fn preview(asking: &Asking<'_>, query: &Data, options: Option<&Data>) 
     let options = options.map(|options| options.read("options")).transpose()?;
     ensure!(options.as_ref().is_none_or(|options| options.as_map().is_some()), "`options` must be a map");
     let layers = Vec::from_iter(settings.honeysql.iter().chain(&options).map(ToString::to_string));
-    let args = json!({"query": query.read("query")?.to_string(), "options": layers});
+    let args = json!({"query": query.text("query")?, "options": layers});
     let errand = Errand { script: &FORMAT, args, about: None, current: Vec::new(), timeout: reload::DEFAULT_TIMEOUT };
     asking.run(errand, &mut Transcript::default()).await
 }

@@ -1,60 +1,25 @@
 //! Work that the project's own libraries do, in its JVM REPL: schemas, HoneySQL, queries and migrations.
 
+mod data;
 pub mod honeysql;
 pub mod migrations;
 pub mod query;
 pub mod schema;
 mod screen;
 
+pub use data::Data;
+pub(super) use data::unquoted;
+
 use crate::agents::Caller;
 use crate::repl::{Dialect, Limits, Script, Transcript, reload};
 use crate::services::Services;
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use pillion_syntax::edn::{self, Value};
-use schemars::{JsonSchema, Schema, SchemaGenerator};
+use anyhow::{Result, anyhow, bail, ensure};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use std::borrow::Cow;
 use std::time::Duration;
 
 /// The most data or SQL that a call takes, in bytes.
 const INPUT_LIMIT: usize = 1 << 20;
-
-/// An input that is EDN in a string. A client that sends JSON instead gets keywords for its keys.
-#[derive(Deserialize)]
-pub struct Data(serde_json::Value);
-
-impl JsonSchema for Data {
-    fn schema_name() -> Cow<'static, str> {
-        String::schema_name()
-    }
-
-    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        String::json_schema(generator)
-    }
-}
-
-impl Data {
-    fn read(&self, field: &str) -> Result<Value> {
-        let text = self.0.as_str().map_or_else(|| crate::repl::literal(&self.0), String::from);
-        ensure!(text.len() <= INPUT_LIMIT, "`{field}` is over the limit of 1 MB");
-        let as_json = |error| match serde_json::from_str(&text) {
-            Ok(json) => edn::read(&crate::repl::literal(&json)),
-            Err(_) => Err(error),
-        };
-        let read = edn::read(text.trim_start().trim_start_matches("#'")).or_else(as_json).with_context(|| {
-            format!("`{field}` must be EDN, with keywords in full (:my.app/id, not ::id) and nothing to evaluate")
-        })?;
-        Ok(unquoted(&read).clone())
-    }
-}
-
-pub(super) fn unquoted(value: &Value) -> &Value {
-    match value {
-        Value::List(items) if items.len() == 2 && items[0].as_symbol() == Some("quote") => &items[1],
-        _ => value,
-    }
-}
 
 fn namespace_of(name: &str) -> Option<&str> {
     name.split_once('/').map(|(namespace, _)| namespace)

@@ -5,6 +5,20 @@
                  "pg_sequence_last_value" "pg_relation_size" "pg_total_relation_size" "pg_table_size" "pg_indexes_size"
                  "pg_database_size" "pg_tablespace_size" "pg_partition_tree" "pg_partition_ancestors" "pg_blocking_pids"
                  "pg_is_in_recovery" "pg_current_wal_lsn" "pg_last_wal_replay_lsn" "pg_last_xact_replay_timestamp"}
+      ;; Of these functions, those that are VOLATILE or have a body to follow; and of these names, the project's views.
+      catalogue "SELECT proname::text AS name,
+                        CASE WHEN lanname IN ('sql', 'plpgsql') AND nspname <> 'pg_catalog'
+                             THEN pg_get_functiondef(p.oid) END AS body
+                 FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_language l ON l.oid = prolang
+                      JOIN pg_catalog.pg_namespace n ON n.oid = pronamespace
+                 WHERE proname = ANY (?::name[]) AND prokind IN ('f', 'p')
+                       AND (provolatile = 'v' OR lanname IN ('sql', 'plpgsql') AND nspname <> 'pg_catalog')
+                 UNION ALL
+                 SELECT relname::text, coalesce(pg_get_viewdef(c.oid), '')
+                 FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
+                 WHERE relname = ANY (?::name[]) AND relkind = 'v' AND nspname NOT IN ('pg_catalog', 'information_schema')
+                       AND NOT EXISTS (SELECT FROM pg_catalog.pg_depend
+                                       WHERE classid = 'pg_catalog.pg_class'::regclass AND objid = c.oid AND deptype = 'e')"
       ;; In SQLite, MySQL and H2, which have no catalogue that says so.
       harmful #{"load_extension" "fts3_tokenizer" "writefile" "nextval" "setval" "get_lock" "release_lock"
                 "release_all_locks" "csvwrite" "file_write" "link_schema" "abort_session" "cancel_session" "set"}]
@@ -39,29 +53,30 @@
             (with-open [statement (.prepareStatement connection sql)]
               (doseq [[index param] (map-indexed vector params)] (.setObject statement (inc index) param))
               (mapv #(into {} %) (resultset-seq (.executeQuery statement)))))
-          ;; A rollback does not undo what nextval, pg_advisory_lock, lo_export or dblink did. Functions in SQL and
-          ;; PL/pgSQL can do no more than what they call, so they are followed.
-          (refuse-volatile [^java.sql.Connection connection calls]
-            (loop [names calls seen #{}]
-              (when (seq names)
-                (let [found (select connection
-                                    (str "SELECT proname::text, CASE WHEN lanname IN ('sql', 'plpgsql') "
-                                         "AND nspname <> 'pg_catalog' THEN pg_get_functiondef(p.oid) END AS body "
-                                         "FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_language l ON l.oid = prolang "
-                                         "JOIN pg_catalog.pg_namespace n ON n.oid = pronamespace "
-                                         "WHERE proname = ANY (?::name[]) AND prokind IN ('f', 'p') AND (provolatile = 'v' "
-                                         "OR lanname IN ('sql', 'plpgsql') AND nspname <> 'pg_catalog')")
-                                    (.createArrayOf connection "text" (object-array names)))
-                      seen (into seen names)
-                      called (for [body (keep :body found)
-                                   [_ word] (re-seq #"([\p{L}\w$]++)\"?\s*\(" body)
-                                   spelling [word (str/lower-case word)]]
-                               spelling)]
-                  (when-let [volatile (some #(when-not (or (:body %) (harmless (:proname %))) (:proname %)) found)]
-                    (refuse "Refused: " volatile "() is VOLATILE, so it may do what a rollback does not undo."))
-                  (recur (distinct (remove seen called)) seen)))))
+          ;; The names that `pattern` finds in each :body, each with the name of what holds it.
+          (mentioned [found pattern]
+            (into {} (for [{:keys [name body]} found
+                           [_ quoted word] (re-seq pattern (str/replace (or body "") #"\$\w*\$" " "))
+                           spelling (if quoted [quoted] [word (str/lower-case word)])]
+                       [spelling name])))
+          ;; A rollback does not undo what nextval, pg_advisory_lock, lo_export or dblink did. Views, and functions in
+          ;; SQL and PL/pgSQL however they are declared, can do no more than what they call, so they are followed.
+          (refuse-volatile [^java.sql.Connection connection calls names]
+            (loop [calls (zipmap calls (repeat nil)) names names seen-calls #{} seen-names #{}]
+              (when (or (seq calls) (seq names))
+                (let [array #(.createArrayOf connection "text" (object-array %))
+                      found (select connection catalogue (array (keys calls)) (array names))
+                      seen-calls (into seen-calls (keys calls))
+                      seen-names (into seen-names names)]
+                  (when-let [volatile (some #(when-not (or (:body %) (harmless (:name %))) (:name %)) found)]
+                    (refuse "Refused: " volatile "() is VOLATILE, so it may do what a rollback does not undo."
+                            (some->> (calls volatile) (format " It is called by %s."))))
+                  (recur (apply dissoc (mentioned found #"(?:\"([^\"]++)\"|([\p{L}\w$]++))\s*\(") seen-calls)
+                         (remove seen-names (keys (mentioned found #"(?=\"([^\"]++)\")|([\p{L}\w$]++)")))
+                         seen-calls
+                         seen-names)))))
           ;; Calls `f` with writes forbidden, and undoes all of it in the reverse order.
-          (read-only [^java.sql.Connection connection database {:keys [sql calls timeout-ms]} f]
+          (read-only [^java.sql.Connection connection database {:keys [sql calls names timeout-ms]} f]
             (let [undo (atom ())
                   then #(swap! undo conj %)]
               (try
@@ -81,7 +96,7 @@
                   ;; Once a SELECT has run, the transaction cannot be made writable again.
                   "PostgreSQL" (do (execute connection (str "SET TRANSACTION READ ONLY; SET LOCAL statement_timeout = " timeout-ms
                                                             "; SET LOCAL standard_conforming_strings = on; SELECT 1"))
-                                   (refuse-volatile connection calls))
+                                   (refuse-volatile connection calls names))
                   ;; This driver cannot make an open connection read-only.
                   "SQLite" (when (zero? (:query_only (first (select connection "PRAGMA query_only"))))
                              (execute connection "PRAGMA query_only = ON")

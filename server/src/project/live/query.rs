@@ -44,6 +44,7 @@ pub async fn run(asking: &Asking<'_>, query: Query<'_>) -> Result<String> {
         "datasource": datasource,
         "sql": screened.sql,
         "calls": screened.calls,
+        "names": screened.names,
         "params": params(query.params)?.to_string(),
         "max-rows": max_rows,
         "timeout-ms": query.timeout.as_millis(),
@@ -58,8 +59,6 @@ pub async fn run(asking: &Asking<'_>, query: Query<'_>) -> Result<String> {
 fn params(given: Option<&Data>) -> Result<Value> {
     let given = given.map(|params| params.read("params")).transpose()?.unwrap_or(Value::Vector(Vec::new()));
     let scalar = |value: &Value| match value {
-        // So that a JSON array reads too.
-        Value::Symbol(name) if &**name == "null" => Ok(Value::Nil),
         Value::Keyword(name) => Ok(Value::from(&**name)),
         Value::Symbol(_) | Value::Regex(_) | Value::List(_) | Value::Vector(_) | Value::Set(_) | Value::Map(_) => {
             bail!("a parameter must be a string, number, boolean, nil, #uuid or #inst, not {value}")

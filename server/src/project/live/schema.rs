@@ -20,14 +20,14 @@ struct Verdict {
 
 /// An invalid value is an answer, not an error.
 pub async fn validate(asking: &Asking<'_>, schema: &Data, value: &Data, ns: Option<&str>) -> Result<String> {
-    let (schema, value) = (schema.read("schema")?, value.read("value")?);
+    let (schema, value) = (schema.read("schema")?, value.text("value")?);
     if !matches!(schema, Value::Symbol(_) | Value::Keyword(_) | Value::Vector(_)) {
         bail!("`schema` must be a var (my.app/User), a keyword (:my.app/user) or Malli data ([:map [:id :int]])");
     }
     ns.map(Value::symbol).transpose()?;
     let home = schema.as_symbol().or(schema.as_keyword()).and_then(namespace_of);
     let current = Vec::from_iter(ns.into_iter().chain(home));
-    let args = json!({"schema": schema.to_string(), "value": value.to_string(), "ns": ns});
+    let args = json!({"schema": schema.to_string(), "value": value, "ns": ns});
     let errand =
         Errand { script: &VALIDATE, args, about: current.first().copied(), current, timeout: reload::DEFAULT_TIMEOUT };
     let Verdict { library, total, problems } = asking.run(errand, &mut Transcript::default()).await?;

@@ -5,6 +5,7 @@
 //! refused, and comments are not sent at all.
 
 use anyhow::{Context, Result, bail, ensure};
+use std::collections::BTreeSet;
 
 const QUERIES: &str = "select with values table";
 const EXPLAIN_OPTIONS: &str = "analyze analyse verbose query plan costs settings buffers wal timing summary memory \
@@ -21,7 +22,9 @@ pub struct Screened {
     /// With blanks for its comments and its last semicolon, so that positions in errors still hold.
     pub sql: String,
     /// The names that may be of functions that it calls.
-    pub calls: Vec<String>,
+    pub calls: BTreeSet<String>,
+    /// All its names, some of which may be of views.
+    pub names: BTreeSet<String>,
 }
 
 #[derive(PartialEq)]
@@ -36,7 +39,7 @@ enum Token {
 pub fn screen(sql: &str) -> Result<Screened> {
     let (sql, tokens) = scan(sql.trim_start_matches('\u{feff}'))?;
     check_start(&tokens)?;
-    let mut calls = Vec::new();
+    let (mut calls, mut names) = (BTreeSet::new(), BTreeSet::new());
     for (index, token) in tokens.iter().enumerate() {
         let (before, after) = (index.checked_sub(1).map(|before| &tokens[before]), tokens.get(index + 1));
         let is_member = before == Some(&Token::Mark('.'));
@@ -47,16 +50,15 @@ pub fn screen(sql: &str) -> Result<Screened> {
             ensure!(!is_one_of("into update delete", word), "{} writes or locks", word.to_uppercase());
             ensure!(word != "next" || after != Some(&Token::Word("value".into())), "NEXT VALUE advances a sequence");
         }
-        // PostgreSQL takes `(x).f` for `f(x)`.
-        if let Token::Word(name) | Token::QuotedName(name) = token
-            && (is_member || after == Some(&Token::Mark('(')))
-        {
-            calls.push(name.clone());
+        if let Token::Word(name) | Token::QuotedName(name) = token {
+            names.insert(name.clone());
+            // PostgreSQL takes `(x).f` for `f(x)`.
+            if is_member || after == Some(&Token::Mark('(')) {
+                calls.insert(name.clone());
+            }
         }
     }
-    calls.sort_unstable();
-    calls.dedup();
-    Ok(Screened { sql, calls })
+    Ok(Screened { sql, calls, names })
 }
 
 fn check_start(tokens: &[Token]) -> Result<()> {
@@ -210,6 +212,6 @@ mod tests {
     fn comments_are_not_sent_and_calls_are_named() {
         let screened = screen("SELECT /*! é */ Lower (a), \"F\"(b), (1).g;").unwrap();
         assert_eq!(screened.sql, "SELECT          Lower (a), \"F\"(b), (1).g");
-        assert_eq!(screened.calls, ["F", "g", "lower"]);
+        assert_eq!(Vec::from_iter(screened.calls), ["F", "g", "lower"]);
     }
 }

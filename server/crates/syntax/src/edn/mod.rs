@@ -9,7 +9,7 @@ mod tests;
 
 use std::ops::Deref;
 
-pub use read::{Error, Problem, read, read_all};
+pub use read::{Error, Problem, plain, read, read_all};
 
 use crate::form::Name;
 

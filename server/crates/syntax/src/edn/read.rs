@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use super::{InvalidName, Token, Value};
-use crate::form::{Form, Kind, ParseError, Tree};
+use crate::form::{Form, Kind, MAX_DEPTH, ParseError, Tree};
+use crate::lexer::{self, Collection, Prefix};
 use crate::position::Position;
 use crate::reader::{self, FaultKind};
 
@@ -59,6 +60,27 @@ pub fn read(text: &str) -> Result<Value, Error> {
 /// Reads every value in a text.
 pub fn read_all(text: &str) -> Result<Vec<Value>, Error> {
     items(parse(text)?.root())
+}
+
+/// The one value in `text` as it is written, if its tokens alone show that it is data. Far quicker than [`read`], for
+/// passing a large value on.
+pub fn plain(text: &str) -> Option<&str> {
+    let value = match reader::read(text).ok()?.as_slice() {
+        [value] => &text[value.clone()],
+        _ => return None,
+    };
+    let mut depth = 0;
+    for token in lexer::tokens(value) {
+        match token.kind {
+            lexer::Kind::Open(collection) if collection != Collection::Function && depth < MAX_DEPTH => depth += 1,
+            lexer::Kind::Close(_) => depth -= 1,
+            lexer::Kind::Prefix(Prefix::Tag | Prefix::Metadata) => {}
+            lexer::Kind::Open(_) | lexer::Kind::Prefix(_) => return None,
+            _ if token.text(value).starts_with("::") => return None,
+            _ => {}
+        }
+    }
+    Some(value)
 }
 
 fn parse(text: &str) -> Result<Tree<'_>, Error> {

@@ -53,3 +53,13 @@ proptest! {
         prop_assert_eq!(read(&value.to_string()), Ok(value));
     }
 }
+
+#[test]
+fn only_what_is_surely_data_is_passed_on_as_written() {
+    let data = "{:a [1N ^:m (f \"::\")] :b #inst \"2020\"}";
+    assert_eq!(plain(&format!("\u{feff} {data} ; why")), Some(data));
+    let deep = "[".repeat(1000) + &"]".repeat(1000);
+    for text in ["", "1 2", "[", "{:a}", "[::a]", "[#(f)]", "[#=(f)]", "[@a]", "'a", "#::{}", "#?(:clj 1)", &deep] {
+        assert_eq!(plain(text), None, "{text}");
+    }
+}
