@@ -270,3 +270,32 @@ fn files_that_were_loaded_by_other_means() {
     shop.save("app", &app.replace('1', "2"));
     shop.test("check", check).has("1 test, 1 assertion: 0 failures").has("left the file: check/tried");
 }
+
+#[test]
+fn a_value_follows_a_change_wherever_in_the_file_it_is() {
+    let mut shop = Shop::open();
+    for (name, text, value) in [
+        ("declared", "(declare b) (defn f [] (b)) (defn g [] (f)) (defn b [] 1)", "(declared/g)"),
+        ("near", "(declare b) (defn f [] (b)) (defn b [] 1) (def v (f))", "near/v"),
+        ("method", "(defmulti m :k) (defn f [] (m {:k :a})) (defmethod m :a [_] 1)", "(method/f)"),
+        ("called", "(defn- f [] 1)", "(#'called/f)"),
+        ("taken", "(def ^:private n 1)", "@#'taken/n"),
+        ("nested", "(def n 1) (let [k 0]\n(defn f [] (+ k 0)))", "(+ nested/n (nested/f))"),
+    ] {
+        let user = format!("{name}-user");
+        let uses =
+            format!("(ns {user} (:require {name}) (:use clojure.test)) (def v {value}) (deftest t (is (= 2 v)))");
+        shop.save(name, &format!("(ns {name}) {text}"));
+        shop.test(&user, &uses).has("1 failure");
+        shop.save(name, &format!("(ns {name}) {}", text.replace('1', "2")));
+        shop.agent.ok("run_tests", json!({"namespaces": [user]})).lacks("Removed");
+    }
+
+    let (state, f, v) = ("(def state (atom (let [f 0] f)))", "(defn f [] 1)", "(def v (f))");
+    shop.test("order", &format!("(ns order) {state} {f} {v}"));
+    shop.agent.value("(reset! order/state 7)");
+    shop.test("order", &format!("(ns order) {state} {v} {f}")).has("Unable to resolve symbol: f");
+    shop.test("order", &format!("(ns order) (defn g [] @state) {state} {f} {v}")).has("resolve symbol: state");
+    shop.test("order", &format!("(ns order) {state} {f} {v} (defn g [] @state)")).lacks("error");
+    assert_eq!(shop.agent.value("(order/g)"), "7");
+}

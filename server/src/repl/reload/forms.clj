@@ -11,6 +11,14 @@
  (parts [form skip?] (tree-seq #(and (coll? %) (not (skip? %))) #(concat % (vals (meta %))) form))
  (symbols [form skip?] (into #{} (filter symbol?) (parts form skip?)))
  (var-form? [form] (= "var" (head form)))
+ ;; The symbols whose values it takes. A plain #'f follows f's changes by itself, unlike (#'f) and @#'f.
+ (used [form]
+   (into (symbols form var-form?)
+         (for [part (parts form var-form?)
+               :when (seq? part)
+               :let [taken (if (#{"deref" "var-get"} (head part)) (second part) (first part))]
+               :when (var-form? taken)]
+           (second taken))))
  ;; It can define nothing but its own name.
  (plain? [form]
    (and (#{"ns" "def" "defonce" "defn" "defn-" "defmacro" "defmethod" "defmulti" "deftest"} (head form))

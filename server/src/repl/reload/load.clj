@@ -5,7 +5,7 @@
 ;; The taint names what has changed. A :soft name matters to forms that use its value while loading. A :hard one, such
 ;; as a macro, a class or a var that is gone, matters to every form that mentions it.
 ;; :sharing is "alone", "main" (it loads more files into its namespace) or "guest" (it has no `ns` form).
-(fn [{:keys [ns file source forms scope sharing departed recompiled multis taint stamp]}]
+(fn [{:keys [ns file source forms scope sharing departed multis taint stamp]}]
   (let [target (symbol ns)
         existed? (some? (find-ns target))
         whole? (contains? #{"whole" "unsure"} scope)
@@ -20,8 +20,13 @@
         ;; Old vars that the file has not yet defined again. A fresh JVM would not have them at this point.
         pending (volatile! (case scope
                              ("whole" "unsure") (set (filter #(or complete? (from-file? %)) (vals (interns target))))
-                             "changed" (set (keep (interns target) (map symbol (concat departed recompiled))))
+                             "changed" (set (keep (interns target) (map symbol departed)))
                              #{}))
+        ;; Likewise those that it defines further down, by forms that may not be evaluated again.
+        vars-of (let [old-vars (interns target)] #(keep (comp old-vars symbol) (:defines %)))
+        ahead (volatile! (set (when (= "changed" scope) (filter from-file? (mapcat vars-of forms)))))
+        ;; By name, the functions so far that use it. One that is declared or has methods can change after its callers.
+        callers (volatile! {})
         old-methods (when (and existed? complete? (not= "affected" scope))
                       (own-methods target (if whole? any? (set multis))))
         declared (volatile! #{})
@@ -32,6 +37,28 @@
         finished? (volatile! false)
         spared (volatile! [])
         loader (Thread/currentThread)
+
+        taint!
+        (fn [kind changed]
+          (vswap! taint update kind conj changed)
+          (loop [names (get @callers changed)]
+            (when-let [reached (seq (remove (:soft @taint) names))]
+              (vswap! taint update :soft into reached)
+              (recur (doall (mapcat @callers reached))))))
+
+        unborn
+        (fn [form own]
+          (when (and (plain? form) (or (seq @pending) (seq @ahead)))
+            (let [named (into #{} (mapcat meanings) (disj (symbols form (constantly false)) own))]
+              (filterv #(named (var-name %)) (remove @declared (concat @pending @ahead))))))
+
+        ;; Compiles a value that is not computed again, in case what it uses has moved below it.
+        check-order!
+        (fn [form own]
+          (when-let [hidden (seq (unborn form own))]
+            (try (run! hide! hidden)
+                 (eval (list* 'fn* [] (drop 2 form)))
+                 (finally (run! unhide! hidden)))))
 
         spare!
         (fn [v]
@@ -46,9 +73,7 @@
         (fn [form changed?]
           (let [before (versions target)
                 own (when-not (= "defmethod" (head form)) (defined-name form))
-                hidden (when (and (plain? form) (seq @pending))
-                         (let [named (into #{} (mapcat meanings) (disj (symbols form (constantly false)) own))]
-                           (filterv #(named (var-name %)) (remove @declared @pending))))
+                hidden (unborn form own)
                 class-name (when (type-form? form) (str (namespace-munge *ns*) "." own))
                 reopened (when (and existed? (= "ns" (head form)) (= target (second form))) (find-ns target))
                 ns-meta (meta reopened)]
@@ -82,11 +107,12 @@
                                      :else (state-kind old-root))]
                     :when (or replaced? (not (identical? old-meta now-meta)))]
               (vswap! pending disj v)
+              (vswap! ahead disj v)
               (vswap! redefined conj (var-name v))
               (when kind
                 (vswap! result update :reset conj (str kind " " (if (= "record type" kind) class-name (var-name v)))))
               (when (and existed? replaced? (or changed? kind class-name))
-                (vswap! taint update (if (and old-meta (compiled-in? v old-meta old-root)) :hard :soft) conj (var-name v))))))
+                (taint! (if (and old-meta (compiled-in? v old-meta old-root)) :hard :soft) (var-name v))))))
 
         consider!
         (fn [form known?]
@@ -100,7 +126,8 @@
                                 false))
                 hard? (let [named (symbols form (constantly false))]
                         (or (mentions? named (:hard @taint)) (some-> @moved? (some named))))
-                soft? (mentions? (disj (symbols form var-form?) own) (:soft @taint))
+                uses (disj (used form) own)
+                soft? (mentions? uses (:soft @taint))
                 changed? (or (not known?) drifted? hard? soft?)
                 spare? (and (= "unsure" scope) (= "def" (head form)) (not drifted?) (not hard?) (@pending own-var)
                             (#{"atom" "ref"} (state-kind (root own-var))))
@@ -108,14 +135,19 @@
                 amends? (and (not (code? form))
                              (mentions? (if own [own] (keep #(when (var-form? %) (second %)) (parts form var-form?)))
                                         @redefined))]
-            (when (and existed? own (or soft? (and changed? (= "defmethod" (head form)))) (deferred? form))
-              (vswap! taint update :soft conj (first (meanings own))))
+            (when (and existed? own (deferred? form))
+              (let [caller (first (meanings own))]
+                (if (or soft? (and changed? (= "defmethod" (head form))))
+                  (taint! :soft caller)
+                  (doseq [callee (mapcat meanings uses)] (vswap! callers update callee conj caller)))))
             (cond spare? (spare! own-var)
                   (or whole? hard? (not known?) drifted? amends?
                       (and soft? (not (deferred? form)))
                       (and (= "changed" scope)
                            (or (code? form) (and @restore (requires? form)) (and (seq old-methods) (adds-method? form)))))
-                  (evaluate! form changed?))))]
+                  (evaluate! form changed?)
+
+                  (= "def" (head form)) (check-order! form own))))]
 
     (try
       (binding [*ns* (or (find-ns target) (the-ns 'user))
@@ -130,6 +162,7 @@
         (doseq [{:keys [line column known] :as written} forms
                 :while (or (= "affected" scope) (empty? (:failures @result)))]
           (try (let [form (read-at written)]
+                 (when (seq @ahead) (vswap! ahead #(reduce disj % (vars-of written))))
                  (when (and form (not= "comment" (head form))) (consider! form known)))
                (catch ThreadDeath e (throw e))
                (catch Throwable e
@@ -156,7 +189,7 @@
                   ;; Instances of a type's old class are still about, and still need its methods.
                   :when (not (superseded? value))]
             (remove-method (root v) value)
-            (vswap! taint update :soft conj (var-name v))
+            (taint! :soft (var-name v))
             (vswap! result update :removed concat [(str "method " (var-name v) " " (:text (render value 5 60)))]))))
       (assoc @result :taint @taint)
       (finally

@@ -254,17 +254,12 @@ impl Run<'_> {
     ) -> Result<StepResult> {
         let mut positions = Positions::new(&source.text);
         let forms = pillion_syntax::reader::read(&source.text)?.into_iter().map(|span| {
-            let (position, text) = (positions.at(span.start), &source.text[span]);
-            json!({"text": text, "line": position.line, "column": position.column, "known": old.forms.contains(&form_hash(text))})
+            let (position, defines, text) = (positions.at(span.start), source.vars_in(&span), &source.text[span]);
+            let known = old.forms.contains(&form_hash(text));
+            json!({"text": text, "line": position.line, "column": position.column, "known": known, "defines": defines})
         });
         let file = step.path.to_string_lossy();
         let on_classpath = standing.resource.as_deref().filter(|resource| step.path.ends_with(resource));
-        let recompiled = source.outline.definitions.iter().filter(|found| {
-            matches!(found.definer.as_str(), "defn" | "defn-" | "defmacro")
-                && !found.in_comment
-                && found.feature.is_none()
-        });
-        let recompiled = recompiled.filter(|found| source.text[..found.span.start].ends_with('\n'));
         let sharing = match source.outline.namespace().filter(|_| declares(&source.outline)) {
             Some(namespace) if namespace.loads.is_empty() => "alone",
             Some(_) => "main",
@@ -278,7 +273,6 @@ impl Run<'_> {
             "scope": scope,
             "sharing": sharing,
             "departed": Vec::from_iter(old.vars.difference(&source.stamp.vars)),
-            "recompiled": Vec::from_iter(recompiled.map(|found| &found.name)),
             "multis": old.multis,
             "taint": self.taint,
             "stamp": serde_json::to_string(&source.stamp).ok(),

@@ -6,6 +6,7 @@ use crate::workspace::Workspace;
 use anyhow::{Context, Result};
 use pillion_syntax::form::Tree;
 use pillion_syntax::outline::{DefinitionKind, Outline};
+use std::ops::Range;
 use std::path::Path;
 use std::time::SystemTime;
 
@@ -34,6 +35,12 @@ impl Source {
 
     pub fn forbids_reload(&self) -> bool {
         self.outline.namespace().is_some_and(|namespace| namespace.no_reload)
+    }
+
+    /// The vars that this part of the text defines or declares.
+    pub fn vars_in(&self, span: &Range<usize>) -> Vec<&str> {
+        let inside = self.outline.definitions.iter().filter(|found| span.contains(&found.span.start));
+        inside.filter(|found| found.kind.is_var() && !found.in_comment).map(|found| found.name.as_str()).collect()
     }
 
     pub fn names_of(&self, kinds: &[DefinitionKind]) -> Vec<&str> {
