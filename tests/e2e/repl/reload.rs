@@ -299,3 +299,15 @@ fn a_value_follows_a_change_wherever_in_the_file_it_is() {
     shop.test("order", &format!("(ns order) {state} {f} {v} (defn g [] @state)")).lacks("error");
     assert_eq!(shop.agent.value("(order/g)"), "7");
 }
+
+#[test]
+fn a_var_stays_the_same_one_when_it_names_itself_or_shadows_the_core() {
+    let mut shop = Shop::open();
+    let text = "(ns same) (def early (abs -1)) (def abs 5) (defn update [] 1)
+        (defmacro twice ([] `(twice 1)) ([x] x)) (defn down [n] (if (pos? n) (same/down (dec n)) n))";
+    shop.test("same", text);
+    shop.agent.value("(def held (ns-interns 'same))");
+    assert_eq!(shop.agent.ok("load_namespace", ns("same")).lines().next(), Some("Loaded same."));
+    shop.test("same", &format!("{text} (def more 1)")).lacks("Removed").lacks("WARNING");
+    assert_eq!(shop.agent.value("[(= held (dissoc (ns-interns 'same) 'more)) same/early same/abs]"), "[true 1 5]");
+}

@@ -49,7 +49,7 @@
         unborn
         (fn [form own]
           (when (and (plain? form) (or (seq @pending) (seq @ahead)))
-            (let [named (into #{} (mapcat meanings) (disj (symbols form (constantly false)) own))]
+            (let [named (disj (into #{} (mapcat meanings) (symbols form (constantly false))) (str *ns* "/" own))]
               (filterv #(named (var-name %)) (remove @declared (concat @pending @ahead))))))
 
         ;; Compiles a value that is not computed again, in case what it uses has moved below it.
@@ -87,7 +87,8 @@
                            (eval (with-meta (cons (first form) (remove defined? (rest form))) (meta form))))
 
                        :else (eval form))
-                 (finally (run! unhide! hidden)))
+                 ;; In Clojure 1.11 an `ns` form replaces the vars that have the name of one of the core's.
+                 (finally (run! unhide! (if reopened (keys before) hidden))))
             ;; An `ns` form with a docstring drops the fixtures, and one without keeps those that left the file.
             (when reopened
               (alter-meta! reopened #(cond whole? (apply dissoc % fixtures)
