@@ -69,6 +69,9 @@ impl Plan {
             };
             errors.extend(added.err().map(|error| format!("{}: {error:#}", wording::name(index, edit))));
         }
+        if errors.is_empty() {
+            renames.ensure_complete()?;
+        }
         for (path, (text, respellings)) in renames.files {
             let work = by_file.entry(path).or_default();
             (work.text, work.respellings) = (Some(text), respellings);

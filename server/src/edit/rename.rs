@@ -8,7 +8,7 @@ use crate::text::shorten;
 use anyhow::{Context, Result, bail, ensure};
 use pillion_syntax::edit::Respelling;
 use pillion_syntax::form::{Name, Tree};
-use pillion_syntax::outline::{DefinitionKind, Namespace, Outline};
+use pillion_syntax::outline::{DefinitionKind, Namespace, Outline, Require};
 use pillion_syntax::position::Position;
 use pillion_syntax::scope::{self, Role};
 use pillion_syntax::{lexer, reader};
@@ -20,8 +20,11 @@ pub struct Renames {
     /// Each file's text as it was read, and the names to change in it.
     pub files: BTreeMap<PathBuf, (String, Vec<Respelling>)>,
     done: Vec<Rename>,
+    /// The renames that those call for, each with the file where one symbol means both vars.
+    owed: Vec<(Rename, String)>,
 }
 
+#[derive(Clone)]
 struct Rename {
     namespace: String,
     old: String,
@@ -73,6 +76,9 @@ impl Renames {
             if let Some((offset, why)) = rename.clash(&tree, &file.outline, &references) {
                 bail!("`{new}` {why} at {}:{}. Choose another name.", file.label, Position::of(&text, offset).line);
             }
+            let rivals = rename.rivals(&file.outline, &references, &snapshot);
+            let owed = |rival: &str| (Rename { namespace: rival.to_owned(), ..rename.clone() }, file.label.clone());
+            self.owed.extend(rivals.into_iter().map(owed));
             if !references.is_empty() {
                 let path = confine::resolve(&services.workspace, batch, &file.origin.path, Op::Rename)?;
                 let (known, respellings) = self.files.entry(path).or_insert_with(|| (text.clone(), Vec::new()));
@@ -84,6 +90,18 @@ impl Renames {
             }
         }
         self.done.push(rename);
+        Ok(())
+    }
+
+    /// For when all are added.
+    pub fn ensure_complete(&self) -> Result<()> {
+        for (Rename { namespace, old, new, .. }, label) in &self.owed {
+            ensure!(
+                self.done.iter().any(|it| (&it.namespace, &it.old, &it.new) == (namespace, old, new)),
+                "in {label}, `{old}` also stands for {namespace}/{old} on another platform. \
+                 Rename that to `{new}` in the same batch."
+            );
+        }
         Ok(())
     }
 }
@@ -142,6 +160,26 @@ impl Rename {
             let from = here.aliased(from).next().map_or(from, |require| &require.namespace);
             here.name == self.namespace || from == self.namespace
         })
+    }
+
+    /// The other namespaces whose var these references mean too, as with `#?(:clj [a :as x] :cljs [b :as x])`.
+    fn rivals<'o>(&self, outline: &'o Outline, references: &[Reference], snapshot: &Snapshot) -> Vec<&'o str> {
+        let has = |usage| references.iter().any(|reference| reference.usage == usage);
+        let is_rival = |ours: &Require, other: &Require| {
+            (has(Usage::Qualified) && other.aliases.iter().any(|alias| ours.aliases.contains(alias)))
+                || (has(Usage::Bare) && ours.refers(&self.old).and(other.refers(&self.old)).is_some())
+        };
+        let may_define = |namespace: &&str| {
+            let files = snapshot.files_of(namespace);
+            files.is_empty() || files.iter().any(|file| file.definitions_of(namespace, &self.old).next().is_some())
+        };
+        let mut rivals = Vec::new();
+        for here in &outline.namespaces {
+            let (ours, others): (Vec<_>, Vec<_>) = here.requires.iter().partition(|it| it.namespace == self.namespace);
+            let others = others.into_iter().filter(|other| ours.iter().any(|ours| is_rival(ours, other)));
+            rivals.extend(others.map(|other| other.namespace.as_str()).filter(may_define));
+        }
+        rivals
     }
 
     /// Where and why the new name cannot stand in this file.

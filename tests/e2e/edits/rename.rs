@@ -64,6 +64,22 @@ fn a_protocol_method_is_renamed_with_its_implementations_beside_other_edits() {
 }
 
 #[test]
+fn a_name_that_means_a_var_on_each_platform_is_renamed_for_both_or_neither() {
+    let project = Project::new();
+    project.write("src/jvm.clj", "(ns jvm)\n(defn now [])").write("src/web.cljs", "(ns web)\n(defn now [])");
+    let mut client = editor(&project);
+    let rename = |path| edit(path, "rename", "now", "today");
+    let referring = "(ns app (:require #?(:clj [jvm :refer [now]] :cljs [web :refer [now]])))\n(now)";
+    let aliasing = "(ns app (:require #?(:clj [jvm :as host] :cljs [web :as host])))\n(host/now)";
+    for app in [referring, aliasing] {
+        project.write("src/app.cljc", app);
+        client.err("edit_forms", batch([rename("src/jvm.clj")])).has("also stands for web/now");
+    }
+    client.ok("edit_forms", batch([rename("src/jvm.clj"), rename("src/web.cljs")])).lacks("lint:");
+    assert_eq!(project.read("src/app.cljc"), aliasing.replace("now", "today"));
+}
+
+#[test]
 fn what_may_still_mean_a_var_that_is_gone_is_named() {
     let project = Project::new();
     project.write("deps.edn", "{:aliases {:run {:exec-fn shape/run}}}").write(

@@ -15,7 +15,8 @@ pub(super) fn chain(text: &str) -> Vec<Thrown> {
     for raw in text.lines().filter(|line| !line.trim().is_empty()) {
         let (line, indent) = (head(raw.trim(), MESSAGE_LIMIT), raw.len() - raw.trim_start().len());
         suppressed_at = suppressed_at.filter(|at| indent >= *at).or(line.starts_with("Suppressed: ").then_some(indent));
-        if suppressed_at.is_some() {
+        // `eval` ends its answers with the namespace.
+        if suppressed_at.is_some() || raw.starts_with("ns: ") {
             continue;
         }
         if line.starts_with("Full report at:") {

@@ -19,6 +19,8 @@ impl<'t> Walker<'t, '_> {
                 }
             }
             Kind::Map | Kind::NamespacedMap => self.bind_map(pattern),
+            // The macro around it was taken for one that binds here, and is not.
+            Kind::List | Kind::Fn => self.code(pattern),
             _ => {}
         }
     }

@@ -11,7 +11,7 @@ fn locals_shadow_and_data_is_not_code() {
         "(if-let [x x!] x x!) (when-some [x 1] x) (p/let [x 1] x) (jdbc/with-transaction [x x!] x)",
         "(for [y x! :let [x 1] :when x] x) (doseq [x x!] x) (loop [x x!] x) (dotimes [x 1] x)",
         "(letfn [(f [] (x)) (x [])] x) (letfn [(f [x] x)] x!)",
-        "(try x! (catch Exception x x) (finally x!))",
+        "(try x! (catch Exception x x) (finally x!)) (try-all y (catch e (f x!))) (with-all [(x!) y] y)",
         "(binding [x! 1] x!) (let [x 1] (with-redefs [x! x] x))",
         "(as-> x! x x) (-> x! (as-> x x)) (case x! x x! (x y) 1 x!) (-> 1 (case x x!))",
         "(. x! x x!) (. y (x x!)) (.. x! x (x x!)) (.x y) (with-meta [x! y] {})",
