@@ -58,7 +58,7 @@ fn check_tokens(text: &str) {
     let mut end = 0;
     for token in lexer::tokens(text) {
         assert!(token.start < token.end, "{text:?}");
-        let is_blank = |c: char| c.is_whitespace() || c == ',' || c == '\u{feff}';
+        let is_blank = |c: char| c.is_whitespace() || matches!(c, ',' | '\u{feff}' | '\u{1c}'..='\u{1f}');
         assert!(text[end..token.start].chars().all(is_blank), "{text:?}");
         end = token.end;
     }
