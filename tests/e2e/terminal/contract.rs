@@ -240,7 +240,7 @@ fn ghci() {
 fn octave() {
     let octave = Language {
         target: "octave",
-        define: "function r = twice(n)\n  r = 2 * n;\nend\na = 20;\ntwice(a)",
+        define: "function r = twice(n)\n  r = 2 * n;\nend\na = 20;\ntwice(a)\nreturn",
         print: "fprintf('TEXT')",
         raise: "error('boom')\ndisp('unreached')",
         endless: "while true, end",

@@ -81,7 +81,8 @@ const OCTAVE: Runtime = Runtime {
     session: "octave",
     commands: &["octave --no-gui --quiet", "octave-cli --quiet"],
     prompt: r"octave:\d+> |^>> ",
-    load: "eval(fileread('@DIR@/run'))",
+    // Its line editor pauses half a second at each `)`, so those are escapes. In a `source`, `return` skips the marker.
+    load: r#"eval "eval(fileread('@DIR@/run'\x29\x29""#,
     driver: include_str!("drivers/matlab.m"),
     close: Some("fprintf('%s', fileread('@DIR@/failed'))"),
     ..PLAIN
@@ -153,7 +154,13 @@ static RUNTIMES: [Runtime; 12] = [
         ..PLAIN
     },
     OCTAVE,
-    Runtime { name: "matlab", session: "matlab", commands: &["matlab -nodesktop -nosplash"], ..OCTAVE },
+    Runtime {
+        name: "matlab",
+        session: "matlab",
+        commands: &["matlab -nodesktop -nosplash"],
+        load: "eval(fileread('@DIR@/run'))",
+        ..OCTAVE
+    },
     Runtime {
         name: "gnuplot",
         session: "gnuplot",

@@ -29,10 +29,10 @@ pub(super) fn blocks(code: &str) -> Vec<String> {
 fn items(code: &str) -> Vec<String> {
     let mut items: Vec<String> = Vec::new();
     let mut in_comment = false;
-    for line in code.lines() {
+    for mut line in code.lines() {
         if in_comment || (line.starts_with("{-") && !line.starts_with("{-#")) {
-            in_comment = !line.contains("-}");
-            continue;
+            let after = line.split_once("-}").map(|(_, after)| after.trim_start());
+            (in_comment, line) = (after.is_none(), after.unwrap_or_default());
         }
         if line.starts_with("--") || matches!(line.trim(), "" | ":{" | ":}") {
             continue;
@@ -90,5 +90,6 @@ mod tests {
             ":type f\n",
         ];
         assert_eq!(blocks(&expected.join("\n-- note\n{- a\nb = 1 -}\n")), expected);
+        assert_eq!(blocks("{- a\n-} f 1\n{- b -} f 2"), ["f 1\n", "f 2\n"]);
     }
 }
