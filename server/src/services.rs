@@ -26,7 +26,7 @@ impl Services {
             agents: Agents::default(),
             repls: Repls::new(&workspace, repl_source),
             index: Index::new(&workspace),
-            clojuredocs: ClojureDocs::new(&workspace),
+            clojuredocs: ClojureDocs::from_environment(),
             edits: Edits::default(),
             workspace,
         }

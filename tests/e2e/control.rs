@@ -21,6 +21,13 @@ fn is_running(project: &Project) -> bool {
 }
 
 #[test]
+fn a_last_request_without_a_newline_is_answered() {
+    let project = Project::new();
+    let _server = project.serve(&[]);
+    finish(project.command(PILLION).arg("editor"), r#"{"id": 7, "method": "status"}"#).ok().has(r#"{"id":7,"result""#);
+}
+
+#[test]
 fn status_mode_and_stop_steer_the_server_from_any_sub_folder() {
     let project = Project::new();
     for command in ["status", "stop", "mode", "tools"] {

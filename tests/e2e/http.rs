@@ -92,6 +92,17 @@ fn official_clients_evaluate_in_both_eras_and_use_tools_defined_at_the_repl() {
     call("a_region", json!({"region": "Åland"})).has("Åland");
     let scenarios = ["tools-call-simple-text", "tools-call-error", "http-custom-header-server-validation"];
     site.node(&project, "conformance.mjs", &scenarios);
+
+    // A model that reads only "failed" would send the call again.
+    let input = json!({"code": "(spit \"begun\" 1) (Thread/sleep 60000)", "timeout_ms": 60000}).to_string();
+    let args = ["call", "eval", &input, "--url", &site.url, "-H", BEARER];
+    std::thread::scope(|scope| {
+        let cut_off = scope.spawn(|| project.run(&args));
+        wait_until("the call has begun", || project.path("begun").exists());
+        project.run(&["stop"]).ok();
+        cut_off.join().unwrap().err().has("the outcome is unknown");
+    });
+    project.run(&["log"]).ok().has("Thread/sleep");
 }
 
 #[test]

@@ -38,7 +38,7 @@ async function value(client, code, more = {}) {
 
 const observer = await connect("sdk", "observer");
 const becomes = (wanted) => until(async () => (await value(observer, "@state")) === wanted);
-const endless = { code: "(reset! state :running) (try (Thread/sleep 600000) (finally (reset! state :stopped)))", timeout_ms: 600_000 };
+const endless = { code: "(try (reset! state :running) (Thread/sleep 600000) (finally (reset! state :stopped)))", timeout_ms: 600_000 };
 await value(observer, "(def state (atom nil))");
 
 for (const era of Object.keys(eras)) {

@@ -7,7 +7,6 @@ mod export;
 pub use export::Export;
 
 use crate::services::blocking;
-use crate::workspace::Workspace;
 use anyhow::{Context, Result, anyhow};
 use download::Download;
 use parking_lot::Mutex;
@@ -39,7 +38,7 @@ struct State {
 }
 
 impl ClojureDocs {
-    pub fn new(_workspace: &Workspace) -> Self {
+    pub fn from_environment() -> Self {
         let named =
             std::env::var_os("PILLION_CLOJUREDOCS").filter(|value| !value.is_empty()).unwrap_or(OFFICIAL.into());
         let source = match named.to_str() {

@@ -8,7 +8,7 @@ use crate::clients::{Programs, Route, Scope, Setup};
 use crate::services::blocking;
 use anyhow::{Result, anyhow, ensure};
 use parking_lot::Mutex;
-use pillion_relay::framing::{Id, Lines, json_line, request_id};
+use pillion_relay::framing::{Id, Lines, TooLong, json_line, request_id};
 use serde_json::{Value, json};
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -75,19 +75,25 @@ impl Connection {
             let (complete, count) = (lines.push(bytes), bytes.len());
             reader.consume(count);
             for line in complete {
-                let (id, request) = match line {
-                    Ok(line) => (request_id(&line), Request::parse(&line).map_err(anyhow::Error::from)),
-                    Err(too_long) => (too_long.id.clone(), Err(too_long.into())),
-                };
-                let reply = match request {
-                    Ok(request) => match self.handle(&id, request).await.transpose() {
-                        Some(outcome) if id.is_some() => reply(&id, outcome),
-                        _ => continue,
-                    },
-                    Err(error) => reply(&id, Err(error)),
-                };
-                let _ = self.outbox.send(reply).await;
+                self.take(line).await;
             }
+        }
+        if let Some(unended) = lines.finish() {
+            self.take(unended).await;
+        }
+    }
+
+    async fn take(&mut self, line: Result<Vec<u8>, TooLong>) {
+        let (id, request) = match line {
+            Ok(line) => (request_id(&line), Request::parse(&line).map_err(anyhow::Error::from)),
+            Err(too_long) => (too_long.id.clone(), Err(too_long.into())),
+        };
+        let outcome = match request {
+            Ok(request) => self.handle(&id, request).await.transpose().filter(|_| id.is_some()),
+            Err(error) => Some(Err(error)),
+        };
+        if let Some(outcome) = outcome {
+            let _ = self.outbox.send(reply(&id, outcome)).await;
         }
     }
 

@@ -39,9 +39,17 @@ pub fn of_request(error: ServiceError) -> Error {
     match error {
         ServiceError::McpError(error) => anyhow!("{} (code {})", error.message, error.code.0),
         ServiceError::TransportClosed => anyhow!("it ended before it answered, so the outcome is unknown"),
+        ServiceError::TransportSend(error) if may_have_arrived(&error) => {
+            anyhow!("{}, so the outcome is unknown", of_transport(error))
+        }
         ServiceError::TransportSend(error) => of_transport(error),
         error => anyhow!("{error}"),
     }
+}
+
+fn may_have_arrived(error: &DynamicTransportError) -> bool {
+    let error = error.error.downcast_ref::<StreamableHttpError<reqwest::Error>>();
+    matches!(error, Some(StreamableHttpError::Client(error)) if !error.is_connect())
 }
 
 fn of_transport(error: DynamicTransportError) -> Error {
