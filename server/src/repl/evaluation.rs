@@ -153,9 +153,11 @@ impl Turn {
                     return Err(NoNamespace(ns.clone()).into());
                 }
                 Ok(Report { value: Some(value), ns: after, .. }) => {
-                    transcript.push(Kind::Value, &value.text);
+                    // The REPL counts characters, of which one may be several bytes.
+                    let is_over = value.text.len() > VALUES_LIMIT + 100;
+                    transcript.push(Kind::Value, &if is_over { shorten(&value.text, limit) } else { value.text });
                     *ns = after.unwrap_or(std::mem::take(ns));
-                    remark = match (value.cut, later) {
+                    remark = match (value.cut || is_over, later) {
                         (true, 0) => {
                             "note: the value was cut. *1 holds all of it: select from it, or raise `max_items`.\n"
                         }

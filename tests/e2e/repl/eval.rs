@@ -24,6 +24,7 @@ ns: user"#;
         agent.ok("eval", code(r#"(binding [*out* *err*] (println "careful"))"#)),
         "stderr:\ncareful\n=> nil\nns: user"
     );
+    agent.ok("eval", code(r#"(apply str (repeat 9000 "語"))"#)).has("語...\nnote: the value was cut. *1 holds all");
     assert_eq!(agent.value("\u{feff}(count \"a\r\nb\")\r\n"), "3");
     assert_eq!(agent.value(r#"(ex-message (ex-info "a value, not a failure" {}))"#), r#""a value, not a failure""#);
     agent.ok("eval", code(r#"(ex-info "a value" {})"#)).has("#error");
