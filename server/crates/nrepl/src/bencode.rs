@@ -1,7 +1,5 @@
 //! Bencode, with a decoder that resumes at any byte and whose memory no input can blow up.
 
-use std::io::Write;
-
 /// The most that is kept of one string. The rest is read and dropped.
 pub const STRING_LIMIT: usize = 4 * 1024 * 1024;
 /// The most that one message may take in memory.
@@ -34,10 +32,12 @@ impl Value {
     }
 
     pub fn encode(&self, out: &mut Vec<u8>) {
-        // Writing to a Vec cannot fail.
-        let text = |text: &str, out: &mut Vec<u8>| drop(write!(out, "{}:{text}", text.len()));
+        fn append(parts: [&str; 3], out: &mut Vec<u8>) {
+            parts.iter().for_each(|part| out.extend_from_slice(part.as_bytes()));
+        }
+        let text = |text: &str, out: &mut Vec<u8>| append([itoa::Buffer::new().format(text.len()), ":", text], out);
         match self {
-            Self::Integer(number) => drop(write!(out, "i{number}e")),
+            Self::Integer(number) => append(["i", itoa::Buffer::new().format(*number), "e"], out),
             Self::Text(string) => text(string, out),
             Self::List(items) => {
                 out.push(b'l');
