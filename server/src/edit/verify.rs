@@ -100,12 +100,15 @@ async fn load_and_test(
     let mut turn = services.repls.turn(repl.clone(), caller, None, time_left()).await?;
     let cancel = turn.caller.cancel.clone();
     let limits = Limits::new(time_left(), &cancel);
+    // Code that was interrupted, or ran out of time, has not failed.
+    let unless_stopped =
+        |failure| if cancel.is_cancelled() || limits.remaining().is_zero() { Outcome::Unfinished } else { failure };
 
     let before = Vec::from_iter(files.iter().map(|file| (file.path.clone(), file.old.clone())));
     let loaded = reload::edited(services, &mut turn, &before, &limits).await?;
     details.push(loaded.text);
     if !loaded.ok {
-        return Ok(Outcome::LoadFailed);
+        return Ok(unless_stopped(Outcome::LoadFailed));
     }
     let tests = dependent_tests(services, &repl, files).await;
     if tests.is_empty() {
@@ -116,7 +119,7 @@ async fn load_and_test(
     Ok(match (tested.passed, tested.is_partial) {
         (true, _) => Outcome::Passed,
         (_, true) => Outcome::Unfinished,
-        _ => Outcome::TestsFailed,
+        _ => unless_stopped(Outcome::TestsFailed),
     })
 }
 

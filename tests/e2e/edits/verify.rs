@@ -73,6 +73,13 @@ fn one_call_shows_what_an_edit_broke_and_state_stays() {
     let test = "(ns fresh-test (:require [fresh] [clojure.test :as t]))\n(t/deftest five (t/is (= 5 fresh/n)))";
     let edits = [edit("test/fresh_test.clj", "create", "", test), edit("run.clj", "create", "", "(System/exit 1)")];
     verified(client, edits).has("Verified").has("Not loaded, having no namespace: run.clj");
+
+    let slow = "(t/deftest slow (spit \"begun\" 1) (Thread/sleep 600000))";
+    let edits = [edit("test/fresh_test.clj", "append", "", slow)];
+    let running = client.start("edit_forms", json!({"edits": edits, "verify": true}));
+    wait_until("the test runs", || project.path("begun").exists());
+    client.ok("interrupt", json!({}));
+    client.answer(running).text.has("NOT VERIFIED").has("interrupted");
 }
 
 #[test]
