@@ -5,7 +5,7 @@ use super::plan::{FileChange, Plan};
 use crate::agents::Caller;
 use crate::files::is_source;
 use crate::repl::reload::{self, DEFAULT_TIMEOUT};
-use crate::repl::testing::{self, Selection};
+use crate::repl::testing::{self, Selection, Standing};
 use crate::repl::{Limits, Repl, Wanted};
 use crate::services::Services;
 use crate::text::shorten;
@@ -100,15 +100,14 @@ async fn load_and_test(
     let mut turn = services.repls.turn(repl.clone(), caller, None, time_left()).await?;
     let cancel = turn.caller.cancel.clone();
     let limits = Limits::new(time_left(), &cancel);
-    // Code that was interrupted, or ran out of time, has not failed.
-    let unless_stopped =
-        |failure| if cancel.is_cancelled() || limits.remaining().is_zero() { Outcome::Unfinished } else { failure };
 
     let before = Vec::from_iter(files.iter().map(|file| (file.path.clone(), file.old.clone())));
     let loaded = reload::edited(services, &mut turn, &before, &limits).await?;
     details.push(loaded.text);
     if !loaded.ok {
-        return Ok(unless_stopped(Outcome::LoadFailed));
+        // Code that was interrupted, or ran out of time, has not failed.
+        let was_stopped = cancel.is_cancelled() || limits.remaining().is_zero();
+        return Ok(if was_stopped { Outcome::Unfinished } else { Outcome::LoadFailed });
     }
     let tests = dependent_tests(services, &repl, files).await;
     if tests.is_empty() {
@@ -116,10 +115,11 @@ async fn load_and_test(
     }
     let tested = testing::run(services, &mut turn, Selection::namespaces(tests), &limits).await?;
     details.push(tested.text);
-    Ok(match (tested.passed, tested.is_partial) {
-        (true, _) => Outcome::Passed,
-        (_, true) => Outcome::Unfinished,
-        _ => unless_stopped(Outcome::TestsFailed),
+    Ok(match tested.standing {
+        Standing::Passed => Outcome::Passed,
+        Standing::Failed => Outcome::TestsFailed,
+        Standing::NoTests => Outcome::NoTests,
+        Standing::Unfinished => Outcome::Unfinished,
     })
 }
 

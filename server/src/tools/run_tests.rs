@@ -33,7 +33,7 @@ impl Tool for RunTests {
         let mut turn = services.repls.turn(repl, &call.caller, None, timeout).await?;
         let cancel = turn.caller.cancel.clone();
         let tested = testing::run(services, &mut turn, selection, &Limits::new(timeout, &cancel)).await?;
-        if !tested.passed {
+        if tested.standing != testing::Standing::Passed {
             bail!("{}{}", tested.text, naming::alternatives(services, &namespaces).await);
         }
         Ok(tested.text)

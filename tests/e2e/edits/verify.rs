@@ -70,8 +70,10 @@ fn one_call_shows_what_an_edit_broke_and_state_stays() {
     assert_eq!(client.value("(price/spare)"), "0");
 
     verified(client, [edit("src/fresh.clj", "create", "", "(ns fresh)\n(def n 5)")]).has("no tests depend on it");
-    let test = "(ns fresh-test (:require [fresh] [clojure.test :as t]))\n(t/deftest five (t/is (= 5 fresh/n)))";
-    let edits = [edit("test/fresh_test.clj", "create", "", test), edit("run.clj", "create", "", "(System/exit 1)")];
+    let head = "(ns fresh-test (:require [fresh] [clojure.test :as t]))";
+    verified(client, [edit("test/fresh_test.clj", "create", "", head)]).has("no tests depend on it");
+    let test = "(t/deftest five (t/is (= 5 fresh/n)))";
+    let edits = [edit("test/fresh_test.clj", "append", "", test), edit("run.clj", "create", "", "(System/exit 1)")];
     verified(client, edits).has("Verified").has("Not loaded, having no namespace: run.clj");
 
     let slow = "(t/deftest slow (spit \"begun\" 1) (Thread/sleep 600000))";

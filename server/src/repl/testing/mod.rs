@@ -47,10 +47,17 @@ impl Selection {
 
 pub struct Tested {
     pub text: String,
-    /// Some tests ran, and none failed.
-    pub passed: bool,
-    /// No test failed, but some code did not load.
-    pub is_partial: bool,
+    pub standing: Standing,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Standing {
+    /// All the tests ran, and none failed.
+    Passed,
+    Failed,
+    NoTests,
+    /// No test failed, but some did not load, run or end.
+    Unfinished,
 }
 
 pub async fn run(services: &Services, turn: &mut Turn, selection: Selection, limits: &Limits<'_>) -> Result<Tested> {
@@ -65,16 +72,16 @@ pub async fn run(services: &Services, turn: &mut Turn, selection: Selection, lim
     if selection.0.is_empty() {
         return Ok(Tested {
             text: format!("No tests ran, because the code does not load.\n{}", loaded.text),
-            passed: false,
-            is_partial: true,
+            standing: Standing::Unfinished,
         });
     }
     let mut tested = match turn.repl.dialect {
         Dialect::Jvm => on_jvm(turn, selection, is_all && loaded.ok, limits).await,
         _ => by_own_runner(turn, &selection, limits).await?,
     };
-    tested.is_partial = tested.passed && !loaded.ok;
-    tested.passed &= loaded.ok;
+    if !loaded.ok && tested.standing != Standing::Failed {
+        tested.standing = Standing::Unfinished;
+    }
     if !unloaded.is_empty() {
         let unloaded = crate::text::shorten(&unloaded.join(", "), 1000);
         tested.text = format!("Not run, because the code does not load: {unloaded}. The rest:\n{}", tested.text);
@@ -162,11 +169,14 @@ async fn by_own_runner(turn: &mut Turn, selection: &Selection, limits: &Limits<'
     let is_report =
         |line: &&str| !line.is_empty() && !["=> ", "ns: ", "stdout:"].iter().any(|start| line.starts_with(start));
     let text = Vec::from_iter(answer.lines().filter(is_report)).join("\n");
-    let verdict = match text.lines().rfind(|line| line.starts_with("Ran ")) {
-        None => Some("The tests are asynchronous and have not ended; output_log will have their results."),
-        Some(summary) if summary.starts_with("Ran 0 ") => Some("No tests found."),
-        Some(_) => None,
+    let (standing, heading) = match text.lines().rfind(|line| line.starts_with("Ran ")) {
+        None => (
+            Standing::Unfinished,
+            "The tests are asynchronous and have not ended; output_log will have their results.\n",
+        ),
+        Some(summary) if summary.starts_with("Ran 0 ") => (Standing::NoTests, "No tests found.\n"),
+        Some(_) if text.lines().any(|line| line == "0 failures, 0 errors.") => (Standing::Passed, ""),
+        Some(_) => (Standing::Failed, ""),
     };
-    let passed = verdict.is_none() && text.lines().any(|line| line == "0 failures, 0 errors.");
-    Ok(Tested { text: verdict.map_or(text.clone(), |verdict| format!("{verdict}\n{text}")), passed, is_partial: false })
+    Ok(Tested { text: format!("{heading}{text}").trim_end().to_owned(), standing })
 }

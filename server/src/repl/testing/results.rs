@@ -1,6 +1,6 @@
 //! The results of a test run, in words: counts, then each failure.
 
-use super::Tested;
+use super::{Standing, Tested};
 use crate::repl::report::Place;
 use crate::repl::{Failure, Transcript};
 use crate::text::count;
@@ -81,7 +81,12 @@ impl Results {
 
     pub fn describe(&self, workspace: &Workspace, output: &Transcript) -> Tested {
         let bad = self.fail + self.error;
-        let passed = self.tests > 0 && bad == 0 && self.unknown.is_empty() && self.cut_short.is_none();
+        let standing = match (bad, self.tests) {
+            (1.., _) => Standing::Failed,
+            _ if !self.unknown.is_empty() || self.cut_short.is_some() => Standing::Unfinished,
+            (_, 0) => Standing::NoTests,
+            _ => Standing::Passed,
+        };
         let mut lines = Vec::from_iter(self.cut_short.iter().map(|why| format!("error: {why}")));
         if !self.unknown.is_empty() {
             lines.push(format!("error: no such test: {}", self.unknown.join(", ")));
@@ -109,7 +114,7 @@ impl Results {
         if hidden > 0 {
             lines.push(format!("[cut: {hidden} more. Run fewer tests at a time, by `vars`.]"));
         }
-        let output = output.render_within(if passed { 600 } else { 2_000 });
-        Tested { text: format!("{}\n{output}", lines.join("\n")).trim_end().to_owned(), passed, is_partial: false }
+        let output = output.render_within(if standing == Standing::Passed { 600 } else { 2_000 });
+        Tested { text: format!("{}\n{output}", lines.join("\n")).trim_end().to_owned(), standing }
     }
 }
