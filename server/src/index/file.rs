@@ -159,10 +159,12 @@ impl SourceFile {
         )
     }
 
-    /// A macro of any name may define tests, so a namespace named as tests are counts too.
+    /// A macro of any name may define tests, so a `-test` namespace in a `test` folder counts too.
     pub fn has_tests(&self) -> bool {
         let is_test = |definition: &Definition| definition.kind == DefinitionKind::Test && !definition.in_comment;
-        self.outline.definitions.iter().any(is_test) || self.namespaces().any(|name| name.ends_with("-test"))
+        let is_among_tests = || self.label.split('/').any(|folder| folder == "test");
+        self.outline.definitions.iter().any(is_test)
+            || is_among_tests() && self.namespaces().any(|name| name.ends_with("-test"))
     }
 
     /// The number of the line that holds `offset`, and where it starts.
