@@ -131,7 +131,7 @@ impl Plan {
 
         let after = before.reparse(&edited.text).with_context(|| format!("cannot edit {label}"))?;
         let delta = if is_edn(&path) { Delta::default() } else { Delta::of(&before, &after) };
-        let findings = findings::new(&path, &before, &after);
+        let findings = [findings::new(&path, &before, &after), delta.doubled.clone()].concat();
         let (new, is_broken) = (edited.text, edited.fault.is_some());
         self.files.push(FileChange { path, label, old, new, delta, findings, is_broken });
         Ok(())

@@ -97,6 +97,15 @@ fn a_broken_file_is_mended_and_not_edited_around() {
 }
 
 #[test]
+fn a_second_definition_of_a_name_is_pointed_out() {
+    let project = Project::new();
+    project.write("src/cart.cljc", "(ns cart)\n\n(defn size [] 1)\n\n#?(:clj (def host :jvm))\n");
+    let append = |code| editor(&project).ok("edit_forms", batch([edit("src/cart.cljc", "append", "", code)]));
+    append("(defn size [] 2)").has("src/cart.cljc:7:1: warning: `size` is also defined on line 3");
+    append("#?(:cljs (def host :js))").lacks("lint:");
+}
+
+#[test]
 fn only_new_findings_are_reported() {
     let project = Project::new();
     project.write("src/cart.clj", format!("{CART}\n(let [a] a)\n"));
