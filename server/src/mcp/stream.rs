@@ -5,8 +5,8 @@
 
 use super::handler::Handler;
 use crate::access::{Gate, WIND_UP};
-use pillion_relay::framing::{Screen, Screened, code, error_line};
-use rmcp::model::{CallToolRequest, ClientJsonRpcMessage, JsonRpcRequest, ServerJsonRpcMessage};
+use pillion_relay::framing::{Id, Message, Screen, Screened, code, error_line};
+use rmcp::model::{CallToolRequest, ClientJsonRpcMessage, RequestId, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::{RoleServer, ServiceExt};
 use std::collections::VecDeque;
@@ -74,12 +74,20 @@ where
     }
 }
 
-/// rmcp tries each kind of message in turn, which is a fifth of the server's work on a small call.
-fn parse(method: Option<&str>, line: &[u8]) -> serde_json::Result<ClientJsonRpcMessage> {
-    match (method == Some("tools/call")).then(|| serde_json::from_slice::<JsonRpcRequest<CallToolRequest>>(line)) {
-        Some(Ok(call)) => Ok(ClientJsonRpcMessage::request(call.request.into(), call.id)),
-        _ => serde_json::from_slice(line),
-    }
+/// A call is built from what the screen has parsed. rmcp would read the line again, as each kind of message in turn.
+fn parse(message: Message) -> serde_json::Result<ClientJsonRpcMessage> {
+    let call = || {
+        let id = match message.id.filter(|_| message.method.as_deref() == Some("tools/call"))? {
+            Id::Number(number) => RequestId::Number(number),
+            Id::Text(text) => RequestId::String(text.into()),
+        };
+        let mut request = CallToolRequest::new(serde_json::from_value(message.body).ok()?);
+        if let Some(meta) = request.params.meta.take() {
+            request.extensions.insert(meta);
+        }
+        Some(ClientJsonRpcMessage::request(request.into(), id))
+    };
+    call().map_or_else(|| serde_json::from_slice(&message.line), Ok)
 }
 
 struct Screening<R> {
@@ -110,11 +118,11 @@ impl<R: AsyncRead + Send + Unpin> Transport<RoleServer> for Screening<R> {
                 Some(Screened::Refused(error)) => room.send(error),
                 // We ask clients nothing, and a stray response before the handshake would end the connection.
                 Some(Screened::Good(message)) if message.method.is_none() => {}
-                Some(Screened::Good(message)) => match (parse(message.method.as_deref(), &message.line), message.id) {
-                    (Ok(request @ ClientJsonRpcMessage::Request(_)), _) => return Some(request),
-                    (Ok(notification), None) => return Some(notification),
-                    (Err(_), None) => {}
-                    (_, id) => room.send(error_line(id.as_ref(), code::INVALID_PARAMS, "The params are not MCP's.")),
+                Some(Screened::Good(message)) => match (message.id.clone(), parse(message)) {
+                    (_, Ok(request @ ClientJsonRpcMessage::Request(_))) => return Some(request),
+                    (None, Ok(notification)) => return Some(notification),
+                    (None, Err(_)) => {}
+                    (id, _) => room.send(error_line(id.as_ref(), code::INVALID_PARAMS, "The params are not MCP's.")),
                 },
                 None if self.ended.is_cancelled() => return None,
                 None => {
