@@ -36,7 +36,7 @@ impl Spot {
             let line_end = memchr::memrchr2(b'\n', b'\r', &bytes[from..to]);
             self = line_end.map_or(self, |found| Spot::line_start(from + found + 1));
             let rest = &bytes[self.offset as usize..to];
-            if rest.iter().fold(true, |is_plain, byte| is_plain & (byte.cast_signed() >= 0x20)) {
+            if rest.is_ascii() && memchr::memchr(b'\t', rest).is_none() {
                 return self.ahead(rest.len());
             }
         }

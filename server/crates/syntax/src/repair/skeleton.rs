@@ -3,6 +3,8 @@
 
 use std::iter::Peekable;
 
+use wide::i8x16;
+
 use super::layout::Spot;
 use crate::lexer::{self, Bracket, Kind, Token, Tokens};
 use crate::position::bom_len;
@@ -120,21 +122,22 @@ impl Landmarks<'_> {
     }
 }
 
-/// A bit for each landmark in the first block of `bytes`. It has no branch, so that the compiler vectorises it.
+/// A bit for each landmark in the first block of `bytes`.
 fn marks(bytes: &[u8]) -> u64 {
     let block = bytes.first_chunk().copied().unwrap_or_else(|| {
         let mut padded = [b' '; BLOCK];
         padded[..bytes.len()].copy_from_slice(bytes);
         padded
     });
-    let mut flags = [0; BLOCK];
-    for (flag, byte) in flags.iter_mut().zip(block) {
-        let is_bracket = (byte | 1 == b')') | (byte | 0x20 == b'{') | (byte | 0x20 == b'}');
-        let is_cover = (byte == b'"') | (byte == b'\\') | (byte == b';') | (byte == b'!');
-        // As a signed number, this takes in all that is not ASCII, along with tabs and line ends.
-        *flag = u8::from(is_bracket | is_cover | (byte.cast_signed() < 0x20));
-    }
-    // The product gathers the low bits of eight bytes in its top byte.
-    let gather = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-    flags.as_chunks().0.iter().rev().fold(0, |bits, eight| bits << 8 | gather(eight))
+    let lane_marks = |lane: &[u8; 16]| {
+        let each = |byte: u8| i8x16::splat(byte.cast_signed());
+        let lane = i8x16::new(lane.map(u8::cast_signed));
+        // One bit tells `(` from `)`, and another `[` from `{` and `]` from `}`.
+        let (round, other) = (lane | each(1), lane | each(0x20));
+        let brackets = round.simd_eq(each(b')')) | other.simd_eq(each(b'{')) | other.simd_eq(each(b'}'));
+        let is = |byte| lane.simd_eq(each(byte));
+        // As signed numbers, all that is not ASCII is below a blank, along with tabs and line ends.
+        (brackets | is(b'"') | is(b'\\') | is(b';') | is(b'!') | lane.simd_lt(each(b' '))).to_bitmask()
+    };
+    block.as_chunks().0.iter().rev().fold(0, |bits, lane| bits << 16 | u64::from(lane_marks(lane)))
 }
