@@ -2,7 +2,7 @@
 
 use super::Index;
 use crate::repl::{Repl, Repls, Script, Wanted};
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use pillion_syntax::form::Name;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -103,8 +103,7 @@ impl Live {
         let is_fresh =
             |(from, at): &(Weak<Repl>, Instant)| from.as_ptr() == Arc::as_ptr(&repl) && at.elapsed() < CLASSPATH_LIFE;
         question.classpath = !self.index.classpath_taken.lock().as_ref().is_some_and(is_fresh);
-        let asked = tokio::time::timeout(PATIENCE, repl.query::<Reply>(&LIVE, serde_json::json!(question))).await;
-        match asked.unwrap_or_else(|_| Err(anyhow!("no answer within {} s", PATIENCE.as_secs()))) {
+        match repl.query_promptly::<Reply>(&LIVE, serde_json::json!(question), PATIENCE).await {
             Ok(mut reply) => {
                 if question.classpath {
                     *self.index.classpath_taken.lock() = Some((Arc::downgrade(&repl), Instant::now()));

@@ -6,6 +6,7 @@ use super::output::{Origin, OutputLog};
 use super::reload::Stamps;
 use super::report::{Missing, Report};
 use super::script::{Script, fingerprint};
+use super::silence::Silence;
 use super::transcript::Transcript;
 use crate::workspace::Workspace;
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -42,7 +43,8 @@ pub struct Repl {
     /// How many `tap>` values have been logged, once they are being kept.
     pub(super) taps_seen: tokio::sync::Mutex<Option<u64>>,
     /// Held open to notice the REPL's end at once, and to receive `System/out`.
-    anchor: Arc<Session>,
+    pub(super) anchor: Arc<Session>,
+    pub(super) silence: Silence,
     idle: Mutex<Vec<Session>>,
 }
 
@@ -130,6 +132,7 @@ impl Repl {
             stamps,
             taps_seen,
             anchor,
+            silence: Silence::default(),
             idle,
         }
     }

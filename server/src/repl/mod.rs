@@ -15,6 +15,7 @@ pub mod reload;
 mod report;
 mod script;
 mod search;
+mod silence;
 mod taps;
 pub mod testing;
 mod transcript;

@@ -112,3 +112,22 @@ fn on_nbb_and_basilisp() {
         client.ok("list_namespaces", json!({"filter": "shop"})).has("shop.tax");
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn a_frozen_jvm_is_waited_for_once() {
+    use rustix::process::{Pid, Signal, kill_process};
+    let project = shop();
+    let repl = project.nrepl();
+    let mut client = project.mcp(&[]);
+    info(&mut client, "map").has("(from the REPL)");
+
+    kill_process(Pid::from_child(&repl.process.child), Signal::STOP).unwrap();
+    info(&mut client, "map").has("(from disk)").has("The REPL had no part in this: no answer within 5 s");
+    info(&mut client, "map").has("(from disk)").has("it has stopped answering");
+    client.ok("ns_publics", json!({"ns": "shop.price"})).has("defn sum").has("it has stopped answering");
+    client.ok("list_namespaces", json!({})).has("shop.cart").has("it has stopped answering").lacks("no REPL");
+
+    kill_process(Pid::from_child(&repl.process.child), Signal::CONT).unwrap();
+    wait_until("the REPL is heard again", || info(&mut client, "map").contains("(from the REPL)"));
+}

@@ -101,7 +101,7 @@ fn namespaces_and_their_vars_are_listed() {
     let project = shop();
     let mut client = project.mcp(&[]);
     insta::assert_snapshot!(client.ok("list_namespaces", json!({})), @r"
-    In the workspace, on disk (no REPL):
+    In the workspace, on disk:
     shop.cart src/shop/cart.clj
     shop.price src/shop/price.clj
     ");

@@ -41,8 +41,7 @@ fn list(sources: &Sources, loaded: Option<&BTreeSet<String>>, filter: &str) -> S
         Vec::from_iter(libraries.iter().map(String::as_str).filter(|name| is_foreign(name) && !is_loaded(name)));
 
     let room = if own_loaded.is_empty() || on_disk.is_empty() { WORKSPACE_ROOM } else { WORKSPACE_ROOM / 2 };
-    let on_disk_heading =
-        if loaded.is_some() { "In the workspace, not loaded" } else { "In the workspace, on disk (no REPL)" };
+    let on_disk_heading = if loaded.is_some() { "In the workspace, not loaded" } else { "In the workspace, on disk" };
     let sections = [
         section("In the workspace, loaded", &own_loaded, room, Some(&with_files)),
         section(on_disk_heading, &on_disk, room, Some(&with_files)),

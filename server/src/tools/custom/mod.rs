@@ -179,5 +179,5 @@ async fn ask(repl: &Repl, occasion: Occasion, only: Option<&str>) -> Option<Vec<
     if occasion == Occasion::Timer && repl.dialect == Dialect::Nbb {
         return None;
     }
-    tokio::time::timeout(PATIENCE, repl.query(&MARKED, json!({"only": only}))).await.ok()?.ok()
+    repl.query_promptly(&MARKED, json!({"only": only}), PATIENCE).await.ok()
 }
