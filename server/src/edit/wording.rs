@@ -60,7 +60,9 @@ fn reason(reason: &Reason, edit: &Edit, edits: &[(usize, &Edit)]) -> String {
             "`{target}` names a whole definition, and `code` is not one. \
              Send the whole new form, target the part that changes, or use `rename`."
         ),
-        Reason::Abbreviated => "`...` shortens only `target`; `code` must be written out in full".to_owned(),
+        Reason::Abbreviated => "`...` shortens only `target`; `code` must be written out in full. \
+             If the dots are code, use `insert_after` and `delete`."
+            .to_owned(),
         Reason::NestsADefinition => format!("`append` would put this definition inside `{target}`; use `insert_after`"),
         Reason::ArmTakesOneForm => {
             "an arm of a reader conditional holds one form; wrap `code` in `(do ...)`".to_owned()

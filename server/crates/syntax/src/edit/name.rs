@@ -19,8 +19,9 @@ pub(super) fn is_definer(head: &str) -> bool {
         || matches!(name, "ns" | "fdef" | "extend-type" | "extend-protocol")
 }
 
+/// Without a name it is a call or a method, such as `(define [this])`.
 pub(super) fn starts_a_definition(words: &[&str]) -> bool {
-    matches!(words, ["(", head, ..] if is_definer(head))
+    matches!(words, ["(", head, name, ..] if is_definer(head) && !matches!(*name, "[" | "(" | ")"))
 }
 
 impl<'t> Definition<'t> {

@@ -8,8 +8,8 @@ use super::source::{Source, line_breaks};
 use super::splice::{Action, Splice};
 use super::target::{By, ELLIPSES, Match, words};
 use super::{Op, Reason};
-use crate::form::{Form, Kind, Name};
-use crate::lexer::{self, Bracket, Collection, Prefix};
+use crate::form::{Form, Kind, Name, Tree};
+use crate::lexer::{self, Collection, Prefix};
 use crate::lint::BINDING_FORMS;
 
 /// Whole neighbours in a collection or at the top level.
@@ -19,7 +19,7 @@ struct Slot<'t> {
 }
 
 pub(super) fn splice(source: &Source, edit: usize, op: Op, found: &Match, code: &Code) -> Result<Splice, Reason> {
-    if leaves_out(&code.text, found.by) && !leaves_out(&source.text[found.span.clone()], found.by) {
+    if op == Op::Replace && leaves_out(source, found, code) {
         return Err(Reason::Abbreviated);
     }
     let (span, action) = match op {
@@ -34,16 +34,23 @@ pub(super) fn splice(source: &Source, edit: usize, op: Op, found: &Match, code: 
     Ok(Splice { edit, anchor, span, action })
 }
 
-/// Whether `...` stands for code. In a vector or map it is also Datalog's own word, unless the target was shortened.
-fn leaves_out(code: &str, by: By) -> bool {
-    let mut open = Vec::new();
-    lexer::tokens(code).any(|token| {
-        match token.kind {
-            lexer::Kind::Open(collection) => open.push(collection.bracket()),
-            lexer::Kind::Close(_) => drop(open.pop()),
-            _ => {}
+/// Whether `...` in the new code stands for a part of the old. It is also a word of Datalog's and of pattern languages.
+fn leaves_out(source: &Source, found: &Match, code: &Code) -> bool {
+    let has_dots = |text: &str| words(text).iter().any(|word| ELLIPSES.contains(word));
+    has_dots(&code.text)
+        && match found.by {
+            By::Opening => !has_dots(&source.text[found.span.clone()]),
+            _ => Tree::parse(&code.text).is_ok_and(|code| evaluates_dots(&code)) && !evaluates_dots(source.tree),
         }
-        ELLIPSES.contains(&token.text(code)) && (by == By::Opening || open.last() == Some(&Bracket::Round))
+}
+
+/// Whether `...` is an item of some call.
+fn evaluates_dots(tree: &Tree) -> bool {
+    let is_inert = |form: Form| form.quoted().is_some() || form.head().and_then(Name::in_core) == Some("comment");
+    let dots = tree.root().descendants().filter(|form| ELLIPSES.iter().any(|dots| form.is_symbol(dots)));
+    dots.filter_map(Form::parent).any(|list| {
+        matches!(list.kind(), Kind::List | Kind::Fn)
+            && !std::iter::successors(Some(list), |form| form.parent()).any(is_inert)
     })
 }
 
@@ -91,7 +98,7 @@ fn beside<'t>(found: &Match<'t>, code: &Code) -> Slot<'t> {
             Slot { span: feature.span().start..slot.span.end, ..slot }
         }
         Some((conditional, _)) => beside(&whole(conditional), code),
-        None if code.count_forms().is_multiple_of(2) => whole_pairs(slot),
+        None if code.count_forms() > 0 && code.count_forms().is_multiple_of(2) => whole_pairs(slot),
         None => slot,
     }
 }

@@ -132,14 +132,23 @@ fn nothing_comes_between_a_key_and_its_value() {
         ("(let [a (f)] 1)", InsertBefore, "(f)", "b 2", "(let [b 2 a (f)] 1)"),
         ("(f [a b])", InsertAfter, "a", "c d", "(f [a c d b])"),
         ("{:a}", InsertAfter, ":a", "1", "{:a 1}"),
+        ("{:a\n (f)}", InsertBefore, "(f)", ";; why", "{:a\n ;; why\n (f)}"),
     ]);
+}
+
+#[test]
+fn a_method_may_have_the_name_of_a_definer() {
+    check(&[("(defprotocol P)", Append, "P", "(define [x])", "(defprotocol P (define [x]))")]);
 }
 
 #[test]
 fn dots_that_are_code_are_written() {
     check(&[
         ("(def q [])", Replace, "q", "(def q '[:find [?e ...]])", "(def q '[:find [?e ...]])"),
-        ("(comment (f ...))", Replace, "(comment (f ...))", "(comment (g ...))", "(comment (g ...))"),
+        ("(def q [])", Replace, "q", "(def q (f '... '(?e ...) #_(g ...)))", "(def q (f '... '(?e ...) #_(g ...)))"),
+        ("(comment (f))", Replace, "(comment (f))", "(comment (g ...))", "(comment (g ...))"),
+        ("(match x)", Append, "(match x)", "(!xs ...)", "(match x (!xs ...))"),
+        ("(match (!xs ...) (a))", Replace, "(a)", "(!ys ...)", "(match (!xs ...) (!ys ...))"),
     ]);
 }
 
