@@ -18,7 +18,7 @@ pub struct Delta {
     pub namespace: Option<String>,
     pub added: BTreeSet<Var>,
     pub removed: BTreeSet<Var>,
-    /// Each definition that now overwrites an earlier one, as when code was appended that was meant to replace.
+    /// Each definition that now repeats an earlier one, as when code was appended that was meant to replace.
     pub doubled: Vec<Finding>,
 }
 
@@ -33,8 +33,12 @@ impl Delta {
         let earlier = Outline::of(before);
         let (old, new) = (vars(&earlier), vars(&outline));
         let only_in = |one: &Vars, other: &Vars| one.keys().filter(|var| !other.contains_key(var)).cloned().collect();
-        let grown = new.iter().filter(|(var, now)| old.get(var).is_some_and(|then| then.len() < now.len()));
-        let doubled = grown.filter_map(|(_, definitions)| doubling(after.text(), definitions)).collect();
+        let grown = new.iter().filter_map(|(var, now)| {
+            let then = old.get(var).filter(|then| then.len() < now.len())?;
+            let now = certain(after, now);
+            (certain(before, then).len() < now.len()).then_some(now)
+        });
+        let doubled = grown.filter_map(|definitions| doubling(after.text(), &definitions)).collect();
         Self { namespace, added: only_in(&new, &old), removed: only_in(&old, &new), doubled }
     }
 }
@@ -52,11 +56,20 @@ fn vars(outline: &Outline) -> Vars<'_> {
     vars
 }
 
+/// Those that surely give the var its value: a nested one may be in a branch, and an unknown macro may only add to it.
+fn certain<'a>(tree: &Tree, definitions: &[&'a Definition]) -> Vec<&'a Definition> {
+    let is_certain = |found: &&Definition| {
+        let mut outermost = tree.forms().flat_map(|form| form.read_for(found.feature.as_deref().unwrap_or("clj")));
+        found.kind != DefinitionKind::Other && outermost.any(|form| form.span() == found.span)
+    };
+    definitions.iter().copied().filter(is_certain).collect()
+}
+
 /// Definitions for different platforms do not overwrite each other.
 fn doubling(text: &str, definitions: &[&Definition]) -> Option<Finding> {
     let (last, others) = definitions.split_last()?;
     let first = others.iter().find(|other| other.feature == last.feature)?;
     let Position { line, column } = Position::of(text, last.span.start);
-    let message = format!("`{}` is also defined on line {}, and this later one wins", last.name, first.line);
+    let message = format!("`{}` is also defined on line {}", last.name, first.line);
     Some(Finding { line, column, level: Level::Warning, message })
 }

@@ -103,6 +103,9 @@ fn a_second_definition_of_a_name_is_pointed_out() {
     let append = |code| editor(&project).ok("edit_forms", batch([edit("src/cart.cljc", "append", "", code)]));
     append("(defn size [] 2)").has("src/cart.cljc:7:1: warning: `size` is also defined on line 3");
     append("#?(:cljs (def host :js))").lacks("lint:");
+    append("#?(:cljs (def host :node))").has("`host` is also defined on line 9");
+    append("(if *assert* (def level 1) (def level 2))\n(defrule size :big)").lacks("lint:");
+    append("(if *assert* (def level 3) (def level 4))").lacks("lint:");
 }
 
 #[test]
