@@ -279,6 +279,7 @@ fn a_value_follows_a_change_wherever_in_the_file_it_is() {
         ("near", "(declare b) (defn f [] (b)) (defn b [] 1) (def v (f))", "near/v"),
         ("method", "(defmulti m :k) (defn f [] (m {:k :a})) (defmethod m :a [_] 1)", "(method/f)"),
         ("called", "(defn- f [] 1)", "(#'called/f)"),
+        ("mapped", "(defn- f [x] 1)", "(first (mapv #(#'mapped/f %) [0]))"),
         ("taken", "(def ^:private n 1)", "@#'taken/n"),
         ("nested", "(def n 1) (let [k 0]\n(defn f [] (+ k 0)))", "(+ nested/n (nested/f))"),
     ] {
@@ -310,4 +311,22 @@ fn a_var_stays_the_same_one_when_it_names_itself_or_shadows_the_core() {
     assert_eq!(shop.agent.ok("load_namespace", ns("same")).lines().next(), Some("Loaded same."));
     shop.test("same", &format!("{text} (def more 1)")).lacks("Removed").lacks("WARNING");
     assert_eq!(shop.agent.value("[(= held (dissoc (ns-interns 'same) 'more)) same/early same/abs]"), "[true 1 5]");
+}
+
+#[test]
+fn a_server_that_calls_its_handler_by_var_keeps_running() {
+    let mut shop = Shop::open();
+    let text = "(ns web) (defn handler [_] 1) (def server (atom {:handler #(#'handler %)}))";
+    shop.test("web", text);
+    shop.agent.value("(swap! web/server assoc :up true)");
+    shop.test("web", &text.replace('1', "2")).lacks("reset");
+    assert_eq!(shop.agent.value("[(:up @web/server) ((:handler @web/server) {})]"), "[true 2]");
+}
+
+#[test]
+fn a_macro_may_declare_what_is_defined_further_down() {
+    let mut shop = Shop::open();
+    let text = "(ns soon) (defmacro promised [n] `(declare ~n)) (promised a) (def b #(a)) (defn c [] (a)) (defn a [])";
+    shop.test("soon", text);
+    shop.test("soon", &format!("{text} (def more 1)")).has("Loaded the changes in soon.");
 }

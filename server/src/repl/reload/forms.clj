@@ -11,14 +11,19 @@
  (parts [form skip?] (tree-seq #(and (coll? %) (not (skip? %))) #(concat % (vals (meta %))) form))
  (symbols [form skip?] (into #{} (filter symbol?) (parts form skip?)))
  (var-form? [form] (= "var" (head form)))
- ;; The symbols whose values it takes. A plain #'f follows f's changes by itself, unlike (#'f) and @#'f.
+ ;; The names in each (#'f) and @#'f.
+ (dereferenced [form skip?]
+   (for [part (parts form #(or (var-form? %) (skip? %)))
+         :when (seq? part)
+         :let [taken (if (#{"deref" "var-get"} (head part)) (second part) (first part))]
+         :when (var-form? taken)]
+     (second taken)))
+ ;; The symbols whose values it takes. A plain #'f follows f's changes by itself, and so does #(#'f %), which is how a
+ ;; running server is given a handler. There only another namespace's private var is written so for a different reason.
  (used [form]
-   (into (symbols form var-form?)
-         (for [part (parts form var-form?)
-               :when (seq? part)
-               :let [taken (if (#{"deref" "var-get"} (head part)) (second part) (first part))]
-               :when (var-form? taken)]
-           (second taken))))
+   (-> (symbols form var-form?)
+       (into (dereferenced form #(#{"fn" "fn*"} (head %))))
+       (into (filter #(and (qualified-symbol? %) (:private (meta (resolve %)))) (dereferenced form (constantly false))))))
  ;; It can define nothing but its own name.
  (plain? [form]
    (and (#{"ns" "def" "defonce" "defn" "defn-" "defmacro" "defmethod" "defmulti" "deftest"} (head form))

@@ -46,11 +46,15 @@
               (vswap! taint update :soft into reached)
               (recur (doall (mapcat @callers reached))))))
 
+        named-by
+        (fn [form own vars]
+          (when (seq vars)
+            (let [named (disj (into #{} (mapcat meanings) (symbols form (constantly false))) (str *ns* "/" own))]
+              (filterv #(named (var-name %)) vars))))
+
         unborn
         (fn [form own]
-          (when (and (plain? form) (or (seq @pending) (seq @ahead)))
-            (let [named (disj (into #{} (mapcat meanings) (symbols form (constantly false))) (str *ns* "/" own))]
-              (filterv #(named (var-name %)) (remove @declared (concat @pending @ahead))))))
+          (when (plain? form) (named-by form own (remove @declared (concat @pending @ahead)))))
 
         ;; Compiles a value that is not computed again, in case what it uses has moved below it.
         check-order!
@@ -148,6 +152,8 @@
                            (or (code? form) (and @restore (requires? form)) (and (seq old-methods) (adds-method? form)))))
                   (evaluate! form changed?)
 
+                  ;; A macro may declare the names that it is given.
+                  (not (plain? form)) (vswap! ahead #(reduce disj % (named-by form own %)))
                   (= "def" (head form)) (check-order! form own))))]
 
     (try
