@@ -131,7 +131,7 @@ fn marks(bytes: &[u8]) -> u64 {
     });
     let lane_marks = |lane: &[u8; 16]| {
         let each = |byte: u8| i8x16::splat(byte.cast_signed());
-        let lane = i8x16::new(lane.map(u8::cast_signed));
+        let lane = i8x16::from_array(lane.map(u8::cast_signed));
         // One bit tells `(` from `)`, and another `[` from `{` and `]` from `}`.
         let (round, other) = (lane | each(1), lane | each(0x20));
         let brackets = round.simd_eq(each(b')')) | other.simd_eq(each(b'{')) | other.simd_eq(each(b'}'));
