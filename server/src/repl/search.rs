@@ -22,6 +22,8 @@ const LIST_AGE: Duration = Duration::from_millis(500);
 const FOLDERS_AGE: Duration = Duration::from_secs(10);
 /// How long a quick search passes over a listener that was no nREPL, since asking it may take seconds.
 const REJECTION_AGE: Duration = Duration::from_secs(60);
+/// A shadow-cljs server that is silent for longer keeps the builds that it had.
+const BUILDS_WAIT: Duration = Duration::from_secs(5);
 
 pub enum Where {
     Workspace,
@@ -52,6 +54,7 @@ struct Lead {
     written: Option<std::time::SystemTime>,
 }
 
+#[derive(Clone)]
 struct Rejection {
     lead: Lead,
     reason: String,
@@ -127,10 +130,9 @@ impl Search {
             if live.iter().any(|repl| Ok(repl.address.port) == port) || new.iter().any(same_port) {
                 continue;
             }
-            let recent =
-                |old: &&Rejection| old.lead == lead && old.slow_at.is_some_and(|at| at.elapsed() < REJECTION_AGE);
-            match self.found.lock().rejections.iter().find(recent).filter(|_| effort == Effort::Quick) {
-                Some(old) => rejections.push(Rejection { lead, reason: old.reason.clone(), slow_at: old.slow_at }),
+            let was_slow = |old: &&Rejection| effort == Effort::Quick && old.lead == lead && old.slow_at.is_some();
+            match self.found.lock().rejections.iter().find(was_slow) {
+                Some(old) => rejections.push(self.passed_over(old)),
                 None => new.push(lead),
             }
         }
@@ -147,6 +149,22 @@ impl Search {
         (found.rejections, found.listed) = (rejections, Some(Instant::now()));
         drop(found);
         self.publish();
+    }
+
+    /// `old` for the next list. When it has aged, its listener is asked again while nobody waits.
+    fn passed_over(self: &Arc<Self>, old: &Rejection) -> Rejection {
+        if old.slow_at.is_some_and(|at| at.elapsed() < REJECTION_AGE) {
+            return old.clone();
+        }
+        let (search, lead) = (self.clone(), old.lead.clone());
+        tokio::spawn(async move {
+            if search.greet(lead.clone()).await.is_ok() {
+                // With the rejection gone, the next search admits it.
+                let _alone = search.searching.lock().await;
+                search.found.lock().rejections.retain(|rejection| rejection.lead != lead);
+            }
+        });
+        Rejection { slow_at: Some(Instant::now()), ..old.clone() }
     }
 
     async fn leads(self: &Arc<Self>, effort: Effort) -> Vec<Lead> {
@@ -240,7 +258,7 @@ impl Search {
     }
 
     async fn follow_builds(&self, host: &Arc<Repl>) {
-        let Ok(builds) = host.query::<Vec<String>>(&BUILDS, json!({})).await else { return };
+        let Ok(builds) = host.query_promptly::<Vec<String>>(&BUILDS, json!({}), BUILDS_WAIT).await else { return };
         let mut found = self.found.lock();
         let Some((from, _)) = found.repls.iter().find(|(_, repl)| Arc::ptr_eq(repl, host)).cloned() else { return };
         found
