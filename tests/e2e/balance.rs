@@ -71,6 +71,16 @@ fn check_walks_folders_and_writes_nothing() {
 }
 
 #[test]
+fn a_folder_has_the_files_that_the_index_sees() {
+    let project = Project::new();
+    // As in a home folder whose dotfiles are kept in git.
+    project.write("../.gitignore", "*").write("deps.edn", "{}").write("src/a.clj", BROKEN);
+    project.write("node_modules/m/b.cljs", BROKEN).write("target/classes/a.clj", BROKEN);
+    let run = project.run(&["balance", "--check", "."]);
+    assert_eq!((run.code, run.stdout), (1, format!("src/a.clj: Suggested repair:\n{DIFF}\n")));
+}
+
+#[test]
 fn write_saves_sure_repairs_and_leaves_the_rest() {
     let project = Project::new();
     project.write("src/a.clj", AMBIGUOUS).write("src/b.clj", BROKEN);

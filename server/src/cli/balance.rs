@@ -1,7 +1,7 @@
 //! `pillion balance`: bracket repair as a filter, and on files and folders.
 
-use crate::{brackets, files};
-use anyhow::{Context, Result};
+use crate::{brackets, files, index};
+use anyhow::{Context, Result, anyhow};
 use pillion_syntax::repair::{MAX_BYTES, Outcome, repair};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -97,14 +97,15 @@ fn complain(error: anyhow::Error) -> Status {
     Status::Misuse
 }
 
-/// A file itself, whatever its name, or the source files in a folder that are neither hidden nor ignored by git.
+/// A file itself, whatever its name, or the source files in a folder, by the rules of the index.
 fn files_at(path: &Path) -> Vec<Result<PathBuf>> {
-    if !path.is_dir() {
+    let Some(folder) = dunce::canonicalize(path).ok().filter(|real| real.is_dir()) else {
         return vec![Ok(path.to_owned())];
-    }
-    let walk = ignore::WalkBuilder::new(path).require_git(false).sort_by_file_path(Path::cmp).build();
-    let is_source = |entry: &ignore::DirEntry| {
-        entry.file_type().is_some_and(|it| it.is_file()) && files::has_clojure_syntax(entry.path())
     };
-    walk.filter(|entry| entry.as_ref().map_or(true, is_source)).map(|entry| Ok(entry?.into_path())).collect()
+    let mut listing = index::list(&folder, files::has_clojure_syntax);
+    listing.files.sort();
+    let as_named = |file: &PathBuf| Ok(path.join(file.strip_prefix(&folder)?));
+    let failures = listing.failures.into_iter().map(|failure| Err(failure.into()));
+    let cut = listing.is_cut.then(|| Err(anyhow!("{} has too many files; name its sub-folders", path.display())));
+    listing.files.iter().map(as_named).chain(failures).chain(cut).collect()
 }

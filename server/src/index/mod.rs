@@ -11,13 +11,15 @@ mod scan;
 mod snapshot;
 mod sources;
 mod uses;
+mod walk;
 mod watch;
 
 pub use file::{Origin, Platform, SourceFile};
 pub use references::{Reference, Usage};
-pub use scan::{in_parallel, source_files};
+pub use scan::in_parallel;
 pub use snapshot::Snapshot;
 pub use sources::Sources;
+pub use walk::{list, source_files};
 
 use crate::services::blocking;
 use crate::workspace::Workspace;
