@@ -73,6 +73,7 @@ fn a_tool_is_defined_called_changed_and_removed_at_a_live_repl() {
     agent.err("find-order", json!({})).has("there is no tool `find-order`");
 
     bad_definitions_are_left_out_and_explained(&mut agent);
+    a_definition_that_throws_hides_no_other(&mut agent);
     calls_are_bounded(&project, &mut agent);
 }
 
@@ -95,6 +96,8 @@ fn bad_definitions_are_left_out_and_explained(agent: &mut Client) {
         ("array", r#"{:input-schema {:type "array"}}"#, r#"must be "object""#),
         ("int", "{:input-schema {:properties {:id {:type :int}}}}", r#"`id`: "int" is not a type"#),
         ("endless", "{:input-schema {:enum (range)}}", "over the limit"),
+        ("boundless", "{:input-schema {:properties {:n {:maximum ##Inf}}}}", "`:maximum` must be a finite"),
+        ("choice", "{:input-schema {:properties {:n {:anyOf [:int]}}}}", "`:anyOf`: expected JSON Schema"),
         ("twin", "true", "also wanted by #'user/twin?"),
         ("twin?", "true", ""),
         ("evil", r#"{:name "eval"}"#, ""),
@@ -111,6 +114,38 @@ fn bad_definitions_are_left_out_and_explained(agent: &mut Client) {
     agent.err("number", json!({})).has("#'user/number is not offered as a tool: it is not a function");
     assert_eq!(agent.value("(+ 1 2)"), "3");
     agent.ok("output_log", json!({})).has("#'user/evil- is not offered as a tool: `eval` is the name of a built-in");
+}
+
+fn a_definition_that_throws_hides_no_other(agent: &mut Client) {
+    agent.value(
+        r#"(defn throws {:pillion/tool {:input-schema {:enum (reify java.util.Collection (iterator [_] (/ 1 0)))}}} [_])
+           (defn sound {:pillion/tool true} [_] "ran")"#,
+    );
+    assert_eq!(agent.ok("sound", json!({})), "ran");
+    agent.err("throws", json!({})).has("reading its `:pillion/tool` threw").has("Divide by zero");
+}
+
+/// A call first asks only about the namespace where its tool was last seen.
+#[test]
+fn a_tool_that_moves_to_another_namespace_is_called_there() {
+    let project = Project::new();
+    let _nrepl = project.nrepl();
+    let _server = project.serve(&["--mode", "dev", "--toolsets", "custom"]);
+    let mut person = project.mcp(&["--mode", "dev"]);
+    let call = |name| project.run(&["call", name, "{}"]);
+    let define = |ns, name| {
+        format!("(intern (create-ns '{ns}) (with-meta '{name} {{:pillion/tool true}}) (fn [_] \"in {ns}\"))")
+    };
+    person.value(&[define("first", "where"), define("other", "stays")].concat());
+    call("where").ok().has("in first");
+
+    person.value(&format!("(ns-unmap 'first 'where) {}", define("second", "where")));
+    call("where").ok().has("in second");
+    person.value(&format!("(remove-ns 'second) {}", define("third", "where")));
+    call("where").ok().has("in third");
+    call("stays").ok().has("in other");
+    person.value("(remove-ns 'third)");
+    call("where").err().has("there is no tool `where`");
 }
 
 fn calls_are_bounded(project: &Project, agent: &mut Client) {

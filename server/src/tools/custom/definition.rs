@@ -1,5 +1,6 @@
 //! Turns a var's `:pillion/tool` into a tool. It is checked, because clients drop the whole list over one bad entry.
 
+use crate::index::lookup::unindent;
 use crate::repl::{Repl, allowed_time};
 use crate::text::ANSWER_LIMIT;
 use crate::tools::Listing;
@@ -24,6 +25,8 @@ pub struct Marked {
     callable: bool,
     /// Null when it is too large to send.
     options: Value,
+    /// What reading the options threw, as a lazy sequence may.
+    failure: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -63,6 +66,9 @@ pub struct CustomTool {
 impl CustomTool {
     pub(super) fn of(marked: &Marked, repl: &Arc<Repl>) -> Result<Self> {
         ensure!(marked.callable, "it is not a function.");
+        if let Some(failure) = &marked.failure {
+            bail!("reading its `:pillion/tool` threw {failure}");
+        }
         let too_large = format!("its docstring and `:pillion/tool` are over the limit of {} KB.", ANSWER_LIMIT >> 10);
         let options: Options = match &marked.options {
             Value::Bool(true) => Options::default(),
@@ -84,13 +90,6 @@ impl CustomTool {
         let timeout = allowed_time(options.timeout_ms, DEFAULT_TIMEOUT).context("bad `:timeout-ms`")?;
         Ok(Self { listing, repl: repl.clone(), ns: marked.ns.clone(), symbol: marked.name.clone(), timeout })
     }
-}
-
-/// A docstring's later lines are indented to match the code around it.
-fn unindent(doc: &str) -> String {
-    let indent = |line: &str| line.len() - line.trim_ascii_start().len();
-    let margin = doc.lines().skip(1).filter(|line| !line.trim().is_empty()).map(indent).min().unwrap_or_default();
-    Vec::from_iter(doc.lines().map(|line| line[indent(line).min(margin)..].trim_end())).join("\n").trim().to_owned()
 }
 
 fn input_schema(given: Value) -> Result<Value> {
@@ -122,7 +121,18 @@ fn check(schema: &Value) -> Result<()> {
                     check(field).with_context(|| format!("`{name}`"))?;
                 }
             }
-            "items" if !value.is_boolean() => check(value).context("`:items`")?,
+            "items" | "additionalProperties" if !value.is_boolean() => check(value).context(format!("`:{key}`"))?,
+            "anyOf" | "oneOf" | "allOf" => {
+                let choices = value.as_array().with_context(|| format!("`:{key}` must be a vector of schemas."))?;
+                choices.iter().try_for_each(check).with_context(|| format!("`:{key}`"))?;
+            }
+            "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" | "multipleOf" => {
+                ensure!(value.is_number(), "`:{key}` must be a finite long or double.")
+            }
+            "minLength" | "maxLength" | "minItems" | "maxItems" => {
+                ensure!(value.is_u64(), "`:{key}` must be a whole number.")
+            }
+            "description" | "title" | "pattern" | "format" => ensure!(value.is_string(), "`:{key}` must be a string."),
             "enum" => ensure!(value.is_array(), "`:enum` must be a vector."),
             _ => {}
         }

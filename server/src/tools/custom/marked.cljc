@@ -11,12 +11,15 @@
                               vars))))
                  :default (comp vals ns-interns))
       describe (fn [tool]
-                 (let [{:keys [ns name doc macro] options :pillion/tool} (meta tool)]
-                   {:ns (str #?(:lpy (ns-name ns) :default ns))
-                    :name (str name)
-                    :doc (when (string? doc) (clip doc 17000))
-                    :callable (boolean (and (not macro) (or (fn? @tool) #?(:clj (instance? clojure.lang.MultiFn @tool) :default false))))
-                    :options (data options)}))]
+                 (let [{:keys [ns name doc macro] options :pillion/tool} (meta tool)
+                       function? (or (fn? @tool) #?(:clj (instance? clojure.lang.MultiFn @tool) :default false))]
+                   (merge {:ns (str #?(:lpy (ns-name ns) :default ns))
+                           :name (str name)
+                           :doc (when (string? doc) (clip doc 17000))
+                           :callable (boolean (and (not macro) function?))}
+                          (try {:options (data options)}
+                               (catch #?(:lpy python/Exception :cljs :default :default Throwable) e
+                                 {:options nil :failure (clip (str e) 300)})))))]
   (fn [{:keys [only]}]
     (let [spaces (if only (keep find-ns [(symbol only)]) (all-ns))]
       ;; Removed namespaces must not be kept alive.
