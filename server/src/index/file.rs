@@ -108,7 +108,9 @@ impl SourceFile {
     pub(super) fn parse(origin: Origin, label: String, bytes: &[u8]) -> Result<Self> {
         let text = String::from_utf8_lossy(bytes);
         let tree = Tree::salvage(&text)?;
-        let outline = Outline::of(&tree);
+        let mut outline = Outline::of(&tree);
+        // Leiningen's project name is no var, and project.clj no part of `user`.
+        outline.definitions.retain(|definition| definition.definer != "defproject");
         let mut by_name = Vec::from_iter(0..outline.definitions.len() as u32);
         by_name.sort_by_key(|&index| &outline.definitions[index as usize].name);
         let fault = tree.error().and_then(|_| pillion_syntax::reader::read(&text).err());

@@ -84,7 +84,8 @@ fn sources_in(jar: &Path) -> Option<Vec<String>> {
     let file = jar.is_file().then(|| std::fs::File::open(jar).ok())??;
     let archive = zip::ZipArchive::new(BufReader::new(file)).ok()?;
     let names = archive.file_names().flatten().filter(|name| is_source(Path::new(&**name)) && is_resource(name));
-    Some(names.filter(|name| name.contains('/') && !name.starts_with("META-INF")).map(String::from).collect())
+    let is_settings = |name: &str| ["META-INF", "project.", "data_readers."].iter().any(|it| name.starts_with(it));
+    Some(names.filter(|name| !is_settings(name)).map(String::from).collect())
 }
 
 /// Whether `path` stays inside whatever root it is joined to.

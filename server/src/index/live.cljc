@@ -10,6 +10,7 @@
                    (let [m (meta v)]
                      {:var (subs (str v) 2)
                       :doc (when doc? (text (:doc m)))
+                      :undocumented (and (some? (:arglists m)) (nil? (:doc m)))
                       :arglists (text (:arglists m))
                       :file (text (:file m))
                       :line (when (integer? (:line m)) (:line m))

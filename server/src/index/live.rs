@@ -1,7 +1,7 @@
 //! Asks a REPL, if one is there, what it has loaded. Nothing that a caller sent is evaluated or resolved.
 
-use super::Index;
-use crate::repl::{Repl, Repls, Script, Wanted};
+use super::{Index, Platform, SourceFile};
+use crate::repl::{Dialect, Repl, Repls, Script, Wanted};
 use anyhow::Result;
 use pillion_syntax::form::Name;
 use serde::{Deserialize, Serialize};
@@ -37,6 +37,28 @@ pub(super) struct Reply {
     pub vars: Option<Vec<LiveVar>>,
     pub namespaces: Option<Vec<String>>,
     classpath: Option<Vec<PathBuf>>,
+    #[serde(skip)]
+    dialect: Option<Dialect>,
+}
+
+impl Reply {
+    /// Whether the REPL loads files of this kind. A JVM's vars say nothing about the .cljs file of their namespace.
+    pub fn speaks_for(&self, file: &SourceFile) -> bool {
+        self.dialect.is_some_and(|dialect| dialect.extensions().contains(&file.extension()))
+    }
+
+    /// The platform, where the REPL decides it and not the files: in a .cljc file nbb has read the `:cljs` arms.
+    pub fn platform(&self) -> Option<Platform> {
+        (self.dialect == Some(Dialect::Nbb)).then_some(Platform::JavaScript)
+    }
+}
+
+/// What a look-up is about, which decides between several REPLs.
+#[derive(Clone, Copy)]
+pub(super) enum Topic<'a> {
+    Any,
+    Namespace(&'a str),
+    File(&'a SourceFile),
 }
 
 #[derive(Clone, Default, Deserialize)]
@@ -53,6 +75,8 @@ pub(super) struct Meaning {
 pub(super) struct LiveVar {
     var: String,
     pub doc: Option<String>,
+    /// Known to have no doc, which may else be missing because it was not asked for or the runtime keeps none.
+    pub undocumented: bool,
     pub arglists: Option<String>,
     pub file: Option<String>,
     pub line: Option<i64>,
@@ -82,14 +106,18 @@ pub(super) struct Live {
 
 impl Live {
     /// Fails only when `name` is given and there is no such REPL.
-    pub async fn find(index: &Index, repls: &Repls, name: Option<&str>, namespace: Option<&str>) -> Result<Self> {
+    pub async fn find(index: &Index, repls: &Repls, name: Option<&str>, topic: Topic<'_>) -> Result<Self> {
         let mut running = repls.running().await;
         running.retain(|repl| repl.runs_scripts());
         let mut repl = None;
         if name.is_some() || !running.is_empty() {
-            let snapshot = index.snapshot().await;
-            let files = namespace.map(|namespace| snapshot.files_of(namespace)).unwrap_or_default();
-            let files = Vec::from_iter(files.iter().map(|file| file.origin.path.clone()));
+            let files = match topic {
+                Topic::Any => Vec::new(),
+                Topic::Namespace(name) => {
+                    index.snapshot().await.files_of(name).iter().map(|file| file.origin.path.clone()).collect()
+                }
+                Topic::File(file) => vec![file.origin.path.clone()],
+            };
             // A JVM REPL beside ClojureScript builds is the only one that can answer.
             let only = running.pop().filter(|_| running.is_empty() && files.is_empty());
             repl = repls.peek(Wanted { name, files: &files }).await?.or(only);
@@ -113,7 +141,7 @@ impl Live {
                     let roots = Vec::from_iter(roots.iter().map(|root| folder.join(root)));
                     crate::services::blocking(move || libraries.lock().repl_roots = roots).await;
                 }
-                Some(reply)
+                Some(Reply { dialect: Some(repl.dialect), ..reply })
             }
             Err(error) => {
                 (self.repl, self.failure) = (None, Some(format!("{error:#}")));

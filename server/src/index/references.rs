@@ -58,6 +58,24 @@ impl Snapshot {
         self.references_among(spellings.iter().flat_map(|name| file.uses.named(name)), &file.outline, target)
     }
 
+    /// The same for a record or type, which is used through its constructors and as a class.
+    pub(super) fn type_references_in_file(&self, file: &SourceFile, target: Target) -> Vec<Reference> {
+        let short = target.name;
+        let class = format!("{}.{short}", target.namespace.replace('-', "_"));
+        let mut found = Vec::new();
+        for name in [short, &format!("{short}."), &format!("->{short}"), &format!("map->{short}")] {
+            found.extend(self.references_in_file(file, Target { name, ..target }));
+        }
+        for name in [short, &format!("{short}."), &class, &format!("{class}.")] {
+            let is_imported = |end| self.completed(file.outline.namespace_at(end)).imports.contains(&class);
+            let bare = file.uses.named(name).filter(|mention| mention.symbol.namespace.is_none());
+            let meant = bare.filter(|mention| name.starts_with(&class) || is_imported(mention.end));
+            found
+                .extend(meant.map(|Mention { end, .. }| Reference { span: end - name.len()..end, usage: Usage::Bare }));
+        }
+        in_order(found)
+    }
+
     fn references_among<'a>(
         &self,
         mentions: impl IntoIterator<Item = Mention<'a>>,
@@ -83,9 +101,7 @@ impl Snapshot {
                 found.push(Reference { span, usage });
             }
         }
-        found.sort_by_key(|reference| reference.span.start);
-        found.dedup_by_key(|reference| reference.span.start);
-        found
+        in_order(found)
     }
 
     fn defines(&self, namespace: &str, name: &str, outline: &Outline) -> bool {
@@ -95,6 +111,13 @@ impl Snapshot {
                 && (self.files_of(namespace).iter().flat_map(|file| file.definitions_of(namespace, name)))
                     .any(|(_, found)| !found.in_comment))
     }
+}
+
+/// A form with reader conditionals gives its uses once for each platform.
+fn in_order(mut references: Vec<Reference>) -> Vec<Reference> {
+    references.sort_by_key(|reference| reference.span.start);
+    references.dedup_by_key(|reference| reference.span.start);
+    references
 }
 
 fn required(outline: &Outline, target: Target) -> Vec<Reference> {

@@ -11,7 +11,7 @@ use std::sync::Arc;
 pub struct Snapshot {
     files: BTreeMap<PathBuf, Arc<SourceFile>>,
     by_namespace: Table,
-    /// By each namespace that they require or write in front of a slash.
+    /// By each namespace that they require, import a class from, or write in front of a slash.
     by_mention: Table,
     by_defined_name: Table,
     by_alias: Table,
@@ -72,6 +72,9 @@ impl Snapshot {
         for namespace in &outline.namespaces {
             if namespace.in_comment {
                 apply(&mut self.by_mention, &namespace.name, file);
+            }
+            for (package, _) in namespace.imports.iter().filter_map(|class| class.rsplit_once('.')) {
+                apply(&mut self.by_mention, &package.replace('_', "-"), file);
             }
             for require in &namespace.requires {
                 apply(&mut self.by_mention, &require.namespace, file);
@@ -136,12 +139,13 @@ impl Snapshot {
         counts.into_iter().rev().max_by_key(|(_, count)| *count).map(|(namespace, _)| namespace)
     }
 
-    /// `namespace` with what it requires in the file that declares it, if it is only entered here.
+    /// `namespace` with what it requires and imports in the file that declares it, if it is only entered here.
     pub(super) fn completed<'a>(&self, namespace: &'a Namespace) -> Cow<'a, Namespace> {
         let mut whole = Cow::Borrowed(namespace);
         if namespace.declaration == Declaration::InNs {
             for other in self.parts_of(&namespace.name).filter(|other| other.declaration == Declaration::Ns) {
                 whole.to_mut().requires.extend_from_slice(&other.requires);
+                whole.to_mut().imports.extend_from_slice(&other.imports);
                 whole.to_mut().core = other.core.clone();
             }
         }

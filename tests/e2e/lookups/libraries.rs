@@ -37,6 +37,17 @@ fn the_project_file_or_its_cache_names_the_version() {
     info(&mut client, "lib.core/f").has("Of 1.10.");
 }
 
+#[test]
+fn a_namespace_may_lie_at_the_top_of_its_jar() {
+    let project = Project::new();
+    let jar = project.home.join("digest.jar");
+    write_jar(&jar, &[("digest.clj", "(ns digest) (defn md5 [text])"), ("project.clj", "(defproject digest)")]);
+    project.write("deps.edn", "{}").write(".cpcache/1.cp", jar.to_str().unwrap());
+    let mut client = project.mcp(&[]);
+    info(&mut client, "digest/md5").has("digest.jar:digest.clj:1");
+    client.ok("list_namespaces", json!({"filter": "project"})).has("No namespace");
+}
+
 #[cfg(unix)]
 #[test]
 fn no_path_leads_outside() {

@@ -10,6 +10,7 @@ fn on_the_jvm() {
     let _repl = project.nrepl_in(".", Runtime::Jvm(&LIBRARIES));
     let (mut client, mut dev) = (project.mcp(&[]), project.mcp(&["--mode", "dev"]));
     the_repl_speaks_first(&project, &mut client, &mut dev);
+    only_what_differs_is_said_to(&project, &mut client, &mut dev);
     nothing_is_run(&mut client, &mut dev);
     the_source_agrees_with_the_repl(&mut dev);
 }
@@ -43,6 +44,20 @@ fn the_repl_speaks_first(project: &Project, client: &mut Client, dev: &mut Clien
         .has("on disk\nextra")
         .has("cost [thing]\n");
     client.err("symbol_info", json!({"symbol": "map", "repl": "other"})).has("no REPL `other`");
+}
+
+fn only_what_differs_is_said_to(project: &Project, client: &mut Client, dev: &mut Client) {
+    project
+        .write("src/twin.clj", "(ns twin) (defn now []) (defn then \"Doc.\" [])")
+        .write("src/twin.cljs", "(ns twin) (defn now [js]) (def dom)");
+    project.write("src/typing.clj", "(ns typing) (defmacro defn [name doc & more] `(def ~name ~(str 'Typed. doc) 1))");
+    project.write("src/typed.clj", "(ns typed (:require [typing :as t])) (t/defn f \"F.\" [x] x)");
+    dev.value("(require 'twin 'typed)");
+    client.ok("ns_publics", json!({"ns": "twin"})).has("and the REPL").lacks("differs").lacks("not loaded");
+    client.ok("ns_publics", json!({"ns": "src/twin.cljs"})).has("twin (from disk)\n").lacks("REPL");
+    info(client, "typed/f").has("(from the REPL)\nTyped.F.");
+    project.write("src/twin.clj", "(ns twin) (defn now \"New.\" [])");
+    info(client, "twin/now").has("the file has a different definition");
 }
 
 fn nothing_is_run(client: &mut Client, dev: &mut Client) {
@@ -110,6 +125,13 @@ fn on_nbb_and_basilisp() {
         answer.has("shop.tax/rate ([country])").has("The rate.").has("core/inc").lacks("no part");
         client.ok("ns_publics", json!({"ns": "shop.tax"})).has("rate [country]");
         client.ok("list_namespaces", json!({"filter": "shop"})).has("shop.tax");
+
+        if matches!(runtime, Runtime::Nbb) {
+            project.write("src/both.cljc", "(ns both)\n#?(:clj (defn now [jvm])\n:cljs (defn now [js]))");
+            dev.value("(require 'both)");
+            info(&mut client, "both/now").has("([js])").has("both.cljc:3, for :cljs (from the REPL)");
+            client.ok("ns_publics", json!({"ns": "both"})).has("3 defn now [js] (cljs)");
+        }
     }
 }
 

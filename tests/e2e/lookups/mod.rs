@@ -6,6 +6,7 @@ mod libraries;
 mod lint;
 mod live;
 mod on_disk;
+mod references;
 
 use crate::harness::*;
 

@@ -61,39 +61,26 @@ fn each_platform_gets_its_own_definition() {
 }
 
 #[test]
-fn references_are_uses_of_the_var_and_no_others() {
+fn a_var_that_two_files_define_has_both_places() {
+    let project = Project::new();
+    project
+        .write("api/build.clj", "(ns build) (defn jar [api])")
+        .write("web/build.clj", "(ns build)\n(defn jar [web])");
+    info(&mut project.mcp(&[]), "build/jar").has("at web/build.clj:2").has("\nalso defined at api/build.clj:1");
+}
+
+#[test]
+fn what_is_no_var_is_not_taken_for_one() {
     let project = shop();
-    project.write("src/used.clj", "(ns used (:use shop.price))\n(sum 1)\n(let [sum 1] sum)\n\"sum\" ; sum\n#'sum");
-    project.write("src/used/more.clj", "(in-ns 'used)\n(sum 2)");
-    project.write(
-        "src/own.clj",
-        "(ns own (:require [shop.price :as p]))\n(defn sum [] (sum))\n(reify p/Priced (cost [_]))",
-    );
-    project.write("src/late.clj", "(ns late)\n(requiring-resolve 'shop.price/sum)\n(reify Runnable (cost [_]))");
+    project
+        .write("project.clj", "(defproject store \"1.0\")")
+        .write("src/ui.cljs", "(ns ui (:require [\"react\" :as r]))");
     let mut client = project.mcp(&[]);
-    let mut references = |symbol| {
-        let answer = client.ok("symbol_info", json!({"symbol": symbol, "references": true}));
-        answer.split_once("references: ").unwrap().1.to_owned()
-    };
-    insta::assert_snapshot!(references("shop.price/sum"), @r"
-    7 in 5 files
-    src/late.clj
-      2: (requiring-resolve 'shop.price/sum)
-    src/shop/cart.clj
-      10: ([items discount] (- (vat (price/sum items)) discount)))
-      15: (price/sum [])
-    src/shop/price.clj
-      8: (defmethod discount :sale [item] (sum [item]))
-    src/used.clj
-      2: (sum 1)
-      5: #'sum
-    src/used/more.clj
-      2: (sum 2)
-    ");
-    references("shop.price/tax").has("3 in 1 file").has("\n  4: [shop.price").has("\n  10: ");
-    references("cost").has("2 in 2 files").lacks("late");
-    references("reduce").has("1 in 1 file");
-    references("label").has("none in the workspace");
+    missing(&mut client, "store");
+    client.ok("list_namespaces", json!({})).lacks("user");
+    let answer = client.ok("symbol_info", json!({"symbol": "r r/useState", "ns": "ui"}));
+    assert_eq!(answer.matches("\"react\" is a JavaScript module").count(), 2, "{answer}");
+    client.ok("symbol_info", json!({"symbol": "Book.", "ns": "shop.price"})).has("shop.price/Book ([title])\nrecord");
 }
 
 #[test]

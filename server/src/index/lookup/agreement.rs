@@ -2,7 +2,7 @@
 
 use crate::index::live::LiveVar;
 use crate::index::sources::Written;
-use pillion_syntax::form::Tree;
+use pillion_syntax::form::{Name, Tree};
 use pillion_syntax::outline::DefinitionKind;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,7 +26,9 @@ impl Agreement {
             label.rsplit(['/', ':']).next() == Some(name) || (may_be_elsewhere && !is_typed)
         };
         let differs = |live: Option<String>, written: Option<String>| live.zip(written).is_some_and(|(a, b)| a != b);
-        let is_plain = matches!(definition.kind, DefinitionKind::Function | DefinitionKind::Macro);
+        // A library's own `defn` may rewrite the doc, as Schema's does.
+        let is_plain = matches!(definition.kind, DefinitionKind::Function | DefinitionKind::Macro)
+            && Name::parse(&definition.definer).in_core().is_some();
         let mut namesakes = written.file.definitions_of(live.name().namespace.unwrap_or_default(), &definition.name);
         let is_from_comment = !definition.in_comment
             && live.line != Some(definition.line as i64)
@@ -35,7 +37,8 @@ impl Agreement {
             Agreement::Redefined
         } else if written.file.origin.jar_entry.is_none()
             && is_plain
-            && (differs(live.doc.clone(), definition.doc.clone())
+            && ((live.undocumented && definition.doc.is_some())
+                || differs(live.doc.clone(), definition.doc.clone())
                 || differs(shape(live.arglists.as_deref()), shape(definition.arglists.as_deref())))
         {
             Agreement::Differs

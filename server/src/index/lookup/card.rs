@@ -10,9 +10,10 @@ use anyhow::Result;
 use pillion_syntax::outline::{Declaration, Definition, DefinitionKind};
 use std::fmt::Write;
 
-/// So many references are shown with their line's text; the later ones by number alone.
+/// A file's lines are shown with their text while they keep the count within this, and else by number alone.
 const QUOTED_REFERENCES: usize = 60;
 const MOST_REFERENCES: usize = 1000;
+const OTHER_PLACES: usize = 3;
 
 /// What is known of one var.
 pub(super) struct Card {
@@ -48,12 +49,13 @@ impl Card {
         if !self.namesakes.is_empty() {
             write!(text, "\nalso in the workspace: {}", super::miss::listed(&self.namesakes))?;
         }
+        text += &self.other_places(&sources.workspace);
         text += &flaws(self.written.as_ref().map(|written| &written.file));
         if query.source {
             text += &self.source(agreement)?;
         }
         if query.references {
-            text += &references(&sources.workspace, &self.var)?;
+            text += &references(&sources.workspace, &self.var, definition)?;
         }
         Ok(text)
     }
@@ -77,6 +79,19 @@ impl Card {
         let comment = if definition.in_comment { ", inside (comment ...)" } else { "" };
         let arm = definition.feature.as_ref().map_or(String::new(), |feature| format!(", for :{feature}"));
         format!(" at {}:{}{arm}{comment} ({speaker})", written.file.label, definition.line)
+    }
+
+    /// Another platform's file may define the var too, and so may another project of the workspace.
+    fn other_places(&self, workspace: &Snapshot) -> String {
+        let Some(written) = &self.written else { return String::new() };
+        let VarName { namespace, name } = &self.var;
+        let others = workspace.files_of(namespace).iter().filter(|file| file.origin != written.file.origin);
+        let places = others.filter_map(|file| {
+            let is_real = |found: &&Definition| !found.in_comment && found.kind != DefinitionKind::Declaration;
+            let definition = file.definitions_of(namespace, name).map(|(_, found)| found).find(is_real)?;
+            Some(format!("\nalso defined at {}:{}", file.label, definition.line))
+        });
+        places.take(OTHER_PLACES).collect()
     }
 
     fn source(&self, agreement: Option<Agreement>) -> Result<String> {
@@ -121,12 +136,13 @@ fn traits(live: Option<&LiveVar>, written: Option<&Definition>) -> String {
 
 /// A docstring without the indentation that its later lines share.
 pub fn unindent(doc: &str) -> String {
-    let indent = |line: &str| line.len() - line.trim_start_matches(' ').len();
+    let indent = |line: &str| line.len() - line.trim_ascii_start().len();
     let shared = doc.lines().skip(1).filter(|line| !line.trim().is_empty()).map(indent).min().unwrap_or(0);
     Vec::from_iter(doc.lines().map(|line| line[indent(line).min(shared)..].trim_end())).join("\n").trim().into()
 }
 
-fn references(workspace: &Snapshot, var: &VarName) -> Result<String> {
+fn references(workspace: &Snapshot, var: &VarName, definition: Option<&Definition>) -> Result<String> {
+    let is_type = definition.is_some_and(|it| matches!(it.kind, DefinitionKind::Record | DefinitionKind::Type));
     let (target, files) = (workspace.target(&var.namespace, &var.name), workspace.files_mentioning(&var.namespace));
     let (mut list, mut total, mut using, mut searched) = (String::new(), 0, Vec::new(), 0);
     for &file in &files {
@@ -134,7 +150,11 @@ fn references(workspace: &Snapshot, var: &VarName) -> Result<String> {
             break;
         }
         searched += 1;
-        let mut found = workspace.references_in_file(file, target);
+        let mut found = if is_type {
+            workspace.type_references_in_file(file, target)
+        } else {
+            workspace.references_in_file(file, target)
+        };
         found.retain(|reference| reference.usage != Usage::Definition);
         if found.is_empty() {
             continue;

@@ -84,6 +84,9 @@ pub(super) fn bare(sources: &Sources, name: &str, scope: Option<&str>, loaded: V
 
 /// For a var that is neither loaded nor on disk.
 pub(super) fn var(sources: &Sources, var: &VarName, is_namespace_loaded: bool) -> String {
+    if let Some(said) = javascript(&var.namespace) {
+        return format!("`{}` is no var: {said}", var.name);
+    }
     let files = sources.files_of(&var.namespace);
     if files.is_empty() && !is_namespace_loaded {
         if var.namespace.rsplit('.').next().is_some_and(is_class_name) || var.namespace == "js" {
@@ -106,6 +109,11 @@ pub(super) fn namespace(sources: &Sources, name: &str) -> String {
     let hint = if near.is_empty() { format!(" {NO_LIBRARY}") } else { did_you_mean(&near) };
     let what = if name.contains('.') { "namespace" } else { "namespace or alias" };
     format!("there is no {what} `{name}`.{hint}{}", gaps(&sources.workspace))
+}
+
+/// For what is required by a string.
+pub(super) fn javascript(namespace: &str) -> Option<String> {
+    namespace.starts_with('"').then(|| format!("{namespace} is a JavaScript module, which Pillion does not read."))
 }
 
 fn is_class_name(name: &str) -> bool {

@@ -1,7 +1,7 @@
 //! The answer of `list_namespaces`.
 
 use super::{Lookup, gaps, plain_name};
-use crate::index::live::{Live, Question};
+use crate::index::live::{Live, Question, Topic};
 use crate::index::sources::Sources;
 use crate::text::{ANSWER_LIMIT, count};
 use anyhow::Result;
@@ -14,7 +14,7 @@ const OTHERS_ROOM: usize = ANSWER_LIMIT / 5;
 impl Lookup<'_> {
     pub async fn namespaces(self, filter: &str) -> Result<String> {
         let filter = plain_name(filter)?.to_lowercase();
-        let mut live = Live::find(self.index, self.repls, self.repl, None).await?;
+        let mut live = Live::find(self.index, self.repls, self.repl, Topic::Any).await?;
         let reply = live.ask(Question { namespaces: true, ..Question::default() }).await;
         let loaded = reply.and_then(|reply| reply.namespaces).map(BTreeSet::from_iter);
         Ok(self.index.with_sources(move |sources| list(sources, loaded.as_ref(), &filter)).await + &live.note())

@@ -2,7 +2,7 @@
 
 use super::card::{self, Card};
 use super::{Lookup, miss, plain_name, special};
-use crate::index::live::{Live, LiveVar, Meaning, Question};
+use crate::index::live::{Live, LiveVar, Meaning, Question, Reply, Topic};
 use crate::index::sources::{Scope, Sources, VarName, Written};
 use crate::text::shorten;
 use anyhow::{Result, bail, ensure};
@@ -44,7 +44,7 @@ impl Lookup<'_> {
         query.namespace = namespace.filter(|name| !name.is_empty()).map(String::from);
 
         let home = query.namespace.as_deref().or_else(|| Name::parse(&symbols[0]).namespace);
-        let mut live = Live::find(self.index, self.repls, self.repl, home).await?;
+        let mut live = Live::find(self.index, self.repls, self.repl, home.map_or(Topic::Any, Topic::Namespace)).await?;
         let names = symbols.iter().map(|symbol| Name::parse(symbol)).map(|name| (name.namespace, name.name)).collect();
         let scope = Some(query.namespace.as_deref().unwrap_or("user"));
         let reply = live.ask(Question { scope, symbols: names, ..Question::default() }).await;
@@ -75,9 +75,10 @@ struct Work {
 }
 
 impl Work {
-    fn resolved(mut self, sources: &Sources, reply: Option<crate::index::live::Reply>) -> Self {
+    fn resolved(mut self, sources: &Sources, reply: Option<Reply>) -> Self {
         let reply = reply.unwrap_or_default();
-        let scope = sources.scope(self.query.namespace.as_deref().unwrap_or("user"));
+        let mut scope = sources.scope(self.query.namespace.as_deref().unwrap_or("user"));
+        scope.platform = reply.platform().unwrap_or(scope.platform);
         self.is_scope_unknown = scope.name != "user" && scope.files.is_empty() && !reply.scope;
         let meanings = reply.symbols.into_iter().chain(std::iter::repeat_with(Meaning::default));
         let resolver = Resolver { sources, scope, may_guess: self.query.namespace.is_none() };
@@ -141,6 +142,12 @@ impl Resolver<'_> {
         if let Some(said) = symbol.in_core().and_then(special::describe) {
             return Subject::Said(said);
         }
+        // `(Book. title)` calls the constructor of `Book`.
+        if let Some(class) = text.strip_suffix('.').filter(|class| class.ends_with(char::is_alphanumeric))
+            && let Some((var, written @ Some(_))) = self.scope.resolve(Name::parse(class))
+        {
+            return Subject::Var { card: Card { written, ..self.card(var, symbol) }, is_repl_asked: false };
+        }
         if let Some(live) = meaning.var.filter(|live| self.fits_platform(live)) {
             let var = VarName::new(live.name().namespace.unwrap_or_default(), live.name().name);
             let card = Card { written: self.written(&var), live: Some(live), ..self.card(var, symbol) };
@@ -167,7 +174,7 @@ impl Resolver<'_> {
         }
         let namespace = loaded.or_else(|| self.scope.aliased(text));
         if let Some(name) = namespace.or_else(|| (!self.sources.files_of(text).is_empty()).then_some(text)) {
-            return Subject::Namespace(name.into());
+            return miss::javascript(name).map_or_else(|| Subject::Namespace(name.into()), Subject::Said);
         }
         match miss::definers(self.sources, text).as_slice() {
             [only] if self.may_guess => self.unconfirmed(only.clone(), symbol),

@@ -4,7 +4,7 @@ use super::agreement::Agreement;
 use super::{Lookup, flaws, miss, plain_name};
 use crate::files::is_source;
 use crate::index::SourceFile;
-use crate::index::live::{Live, LiveVar, Question};
+use crate::index::live::{Live, LiveVar, Question, Reply, Topic};
 use crate::index::sources::{Sources, VarName, definition_among, platform_of};
 use crate::text::{ANSWER_LIMIT, shorten};
 use anyhow::{Context, Result, bail, ensure};
@@ -36,10 +36,10 @@ impl Lookup<'_> {
         if let Some(file) = &file {
             query.subject = file.outline.namespace().map_or("user", |namespace| &namespace.name).to_owned();
         }
-        let mut live = Live::find(self.index, self.repls, self.repl, Some(&query.subject)).await?;
+        let topic = file.as_deref().map_or(Topic::Namespace(&query.subject), Topic::File);
+        let mut live = Live::find(self.index, self.repls, self.repl, topic).await?;
         let reply = live.ask(Question { vars_of: Some(&query.subject), ..Question::default() }).await;
-        let loaded = reply.map(|reply| reply.vars);
-        Ok(self.index.with_sources(move |sources| list(sources, &query, file, loaded)).await? + &live.note())
+        Ok(self.index.with_sources(move |sources| list(sources, &query, file, reply)).await? + &live.note())
     }
 
     /// A file of the workspace, also one that the index leaves out.
@@ -69,38 +69,34 @@ impl Row {
     }
 }
 
-/// `loaded` is nothing without a REPL, and holds nothing when the REPL lacks the namespace.
-fn list(
-    sources: &Sources,
-    query: &VarsQuery,
-    file: Option<Arc<SourceFile>>,
-    loaded: Option<Option<Vec<LiveVar>>>,
-) -> Result<String> {
+fn list(sources: &Sources, query: &VarsQuery, file: Option<Arc<SourceFile>>, reply: Option<Reply>) -> Result<String> {
     let namespace = query.subject.as_str();
     let is_one_file = file.is_some();
     let files = file.map_or_else(|| sources.files_of(namespace), |file| vec![file]);
-    let state = match &loaded {
-        _ if files.is_empty() && !matches!(loaded, Some(Some(_))) => bail!(miss::namespace(sources, namespace)),
-        None => "from disk",
-        Some(None) => "from disk; not loaded in the REPL",
-        Some(Some(_)) if files.is_empty() => "from the REPL",
-        Some(Some(_)) => "from disk and the REPL",
+    let reply = reply.filter(|reply| !is_one_file || reply.speaks_for(&files[0]));
+    let loaded = reply.as_ref().and_then(|reply| reply.vars.as_deref());
+    let state = match (&reply, loaded) {
+        (_, None) if files.is_empty() => bail!(miss::namespace(sources, namespace)),
+        (None, _) => "from disk",
+        (Some(_), None) => "from disk; not loaded in the REPL",
+        (Some(_), Some(_)) if files.is_empty() => "from the REPL",
+        (Some(_), Some(_)) => "from disk and the REPL",
     };
-    let loaded = loaded.flatten();
-    let live: BTreeMap<&str, &LiveVar> = loaded.iter().flatten().map(|var| (var.name().name, var)).collect();
+    let live: BTreeMap<&str, &LiveVar> = loaded.into_iter().flatten().map(|var| (var.name().name, var)).collect();
     let is_wanted =
         |name: &str, private: bool| (query.private || !private) && name.to_lowercase().contains(&query.filter);
-    let platform = platform_of(&files);
+    let platform = reply.as_ref().and_then(Reply::platform).unwrap_or_else(|| platform_of(&files));
 
     let mut rows = Vec::new();
     for file in &files {
         let (before, mut winners) = (rows.len(), BTreeMap::new());
+        let is_loaded = loaded.is_some() && reply.as_ref().is_some_and(|reply| reply.speaks_for(file));
         for definition in &file.outline.definitions {
             let home = &file.outline.namespace_of(definition).name;
             let find = || definition_among(std::slice::from_ref(file), &VarName::new(home, &definition.name), platform);
             let in_force = winners.entry((home, &definition.name)).or_insert_with(find).as_ref();
             let in_force = in_force.filter(|written| std::ptr::eq(written.definition(), definition));
-            let var = live.get(definition.name.as_str()).filter(|_| home == namespace);
+            let var = live.get(definition.name.as_str()).filter(|_| is_loaded && home == namespace);
             let is_public =
                 in_force.is_some() && !definition.in_comment && definition.kind != DefinitionKind::Declaration;
             let is_shown = if query.private { definition.kind != DefinitionKind::Constructor } else { is_public };
@@ -111,7 +107,7 @@ fn list(
                     (Some(var), Some(written)) if Agreement::of(var, written) != Agreement::Same => {
                         Some("differs at the REPL")
                     }
-                    (None, _) if loaded.is_some() && is_loadable => Some("not loaded"),
+                    (None, _) if is_loaded && is_loadable => Some("not loaded"),
                     _ => None,
                 };
                 rows.push(written_row(definition, state));

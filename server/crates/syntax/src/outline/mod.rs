@@ -108,6 +108,8 @@ impl<'t> Reader<'t> {
             _ if head.name == "import-vars" => {
                 definition::read_imports(form, place, &self.lines, &mut self.outline.definitions);
             }
+            // macrovich's `(deftime (defmacro ...))` only wraps definitions.
+            _ if head.name == "deftime" => self.visit_all(form, place),
             _ if is_definer(head.name) => definition::read(form, place, &self.lines, &mut self.outline.definitions),
             _ => self.visit_all(form, place),
         }

@@ -40,7 +40,8 @@ fn definitions() {
 (comment (in-ns 'b) (def scratch 1))
 (s/defn typed :- s/Int "T." [x :- s/Int] x) (defroutes app (GET "/" [] 1)) (s/def ::k int?)
 (defn #?(:clj j :cljs k) [])
-(p/import-vars [b.c u] d/v) (defalias w d/x)"#;
+(p/import-vars [b.c u] d/v) (defalias w d/x)
+(macros/deftime (defmacro late []))"#;
     insta::assert_snapshot!(summary(text), @r#"
     2 Var a/*x* "Doc." dynamic
     2 Var a/s
@@ -66,6 +67,7 @@ fn definitions() {
     13 Other a/u b.c/u
     13 Other a/v d/v
     13 Other a/w d/x
+    14 Macro a/late ([])
     "#);
     assert_eq!(summary(&format!("\u{feff}{}", text.replace('\n', "\r\n"))), summary(text));
 }
