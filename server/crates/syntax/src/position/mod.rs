@@ -58,6 +58,13 @@ impl<'a> Positions<'a> {
         if offset < self.offset {
             *self = Positions::new(self.text);
         }
+        // Counting LFs in bulk is several times faster than visiting each, and right when no CR is among them.
+        let passed = &self.text.as_bytes()[self.offset..offset];
+        if let Some(last) = memchr::memrchr(b'\n', passed).filter(|_| memchr::memchr(b'\r', passed).is_none()) {
+            self.offset += last + 1;
+            self.position =
+                Position { line: self.position.line + memchr::memchr_iter(b'\n', passed).count(), column: 1 };
+        }
         for start in line_starts(self.text, self.offset..offset) {
             self.offset = start;
             self.position = Position { line: self.position.line + 1, column: 1 };
