@@ -65,8 +65,8 @@ for (const [what, [tool, input]] of Object.entries(lookUps)) {
 // Each var once, so that nothing is warm but the index.
 const vars = small.files.flatMap((file) => {
   const text = fs.readFileSync(path.join(small.root, file), "utf8");
-  const ns = text.match(/^\(ns (copy0\S+)/m)?.[1];
-  return ns ? [...text.matchAll(/^\(defn ([a-z]\S+)/gm)].map(([, name]) => `${ns}/${name}`) : [];
+  const ns = text.match(/^\(ns (copy0[^\s)]+)/m)?.[1];
+  return ns ? [...text.matchAll(/^\(defn ([a-z][^\s[]+)/gm)].map(([, name]) => `${ns}/${name}`) : [];
 });
 const references = (symbols) => () => clients.large.call("symbol_info", { symbol: symbols.pop(), references: true });
 const coreVars = "map filter reduce let when str first assoc conj count seq nil? apply into cond loop inc get vec not".split(" ");
