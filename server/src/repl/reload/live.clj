@@ -25,8 +25,17 @@
      clojure.lang.Atom "atom" clojure.lang.Ref "ref" clojure.lang.Agent "agent" clojure.lang.Volatile "volatile"
      clojure.lang.Delay "delay" java.lang.AutoCloseable "resource" nil))
 
- (interns [target] (if-let [found (find-ns target)] (ns-interns found) {}))
- (versions [target] (into {} (for [[_ v] (interns target)] [v [(meta v) (root v)]])))
+ ;; Several times faster than `ns-interns`, which counts: it is done for each form, and once for every namespace.
+ (reduce-interns [f start target]
+   (let [found (find-ns target)]
+     (reduce-kv (fn [so-far short v]
+                  (if (and (instance? clojure.lang.Var v) (identical? found (.ns ^clojure.lang.Var v)))
+                    (f so-far short v)
+                    so-far))
+                start
+                (some-> found ns-map))))
+ (interns [target] (persistent! (reduce-interns assoc! (transient {}) target)))
+ (versions [target] (persistent! (reduce-interns #(assoc! %1 %3 [(meta %3) (root %3)]) (transient {}) target)))
  (hide! [^clojure.lang.Var v]
    (when (identical? v (.getMapping (.ns v) (.sym v)))
      (ns-unmap (.ns v) (.sym v))
@@ -67,8 +76,9 @@
  ;; Those that top-level forms added, not those that a function did when it was called.
  (own-methods [target wanted?]
    (doall (for [found (all-ns)
-                [short v] (ns-interns found)
-                :when (and (instance? clojure.lang.MultiFn (root v)) (wanted? (name short)))
+                v (reduce-interns #(if (and (instance? clojure.lang.MultiFn (root %3)) (wanted? (name %2))) (conj %1 %3) %1)
+                                  []
+                                  (ns-name found))
                 [value method] (methods (root v))
                 :when (= (munge (str target)) (second (re-find #"^([^$]+)\$(?:eval|fn__)\d" (.getName (class method)))))]
             [v value method])))

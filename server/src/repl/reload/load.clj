@@ -122,7 +122,7 @@
         consider!
         (fn [form known?]
           (let [own (defined-name form)
-                own-var (get (interns target) own)
+                own-var (when-let [found (and own (find-ns target))] (.findInternedVar ^clojure.lang.Namespace found own))
                 ;; Never loaded after all, or since defined anew at the REPL.
                 drifted? (and (not= "affected" scope)
                               (case (head form)
