@@ -100,7 +100,8 @@ export async function httpClient(url, headers, _meta) {
 export class Project {
   constructor() {
     const scratch = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "pillion-bench-")));
-    cleanUps.push(() => fs.rmSync(scratch, { recursive: true, force: true, maxRetries: 5 }));
+    // A process that was just told to end may still write there.
+    cleanUps.push(() => spawnSync("sh", ["-c", 'rm -rf "$0" || { sleep 1; rm -rf "$0"; }', scratch]));
     this.root = path.join(scratch, "shop");
     fs.mkdirSync(path.join(this.root, "src"), { recursive: true });
     fs.mkdirSync(path.join(this.root, "test"));
