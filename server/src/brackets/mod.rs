@@ -17,11 +17,16 @@ const CHANGES_SHOWN: usize = 30;
 
 /// The spans of the top-level forms of `code`, or why it does not read, with a repair if there is one to suggest.
 pub fn check_readable(code: &str) -> Result<Vec<Range<usize>>> {
-    reader::read(code).map_err(|fault| match repair::repair(code) {
+    reader::read(code).map_err(|fault| explain(code, &fault))
+}
+
+/// The `fault` of `code`, with a repair if there is one to suggest. The search for it can take long.
+pub fn explain(code: &str, fault: &reader::Fault) -> anyhow::Error {
+    match repair::repair(code) {
         Outcome::Valid { .. } | Outcome::PastLimit => anyhow!("{fault}"),
         outcome @ Outcome::Repaired(_) => anyhow!("{fault}\n{}", describe(code, &outcome)),
         outcome => anyhow!(describe(code, &outcome)),
-    })
+    }
 }
 
 /// What `outcome` means for `text`, in lines with no line end after the last. A repair is told as a suggestion.

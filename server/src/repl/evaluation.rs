@@ -6,7 +6,7 @@ use super::lanes::Turn;
 use super::output::Origin;
 use super::report::{Failure, Missing, Printed, Report};
 use super::transcript::{Kind, Transcript};
-use crate::brackets::check_readable;
+use crate::brackets;
 use crate::services::blocking;
 use crate::text::{count, shorten};
 use anyhow::{Context, Result, bail, ensure};
@@ -56,10 +56,10 @@ impl<'a> Evaluation<'a> {
         );
         let forms = match reader::read(code) {
             Ok(forms) => forms,
-            // The search for a repair can take long.
-            Err(_) => {
+            Err(fault) => {
                 let code = code.to_owned();
-                blocking(move || check_readable(&code)).await.context("the code does not read, so nothing was run")?
+                let why = blocking(move || brackets::explain(&code, &fault)).await;
+                return Err(why.context("the code does not read, so nothing was run"));
             }
         };
         ensure!(!forms.is_empty(), "there is no form to evaluate: the code is empty or only comments");
