@@ -26,7 +26,6 @@ impl Tool for EditForms {
     const NARROW: &str = "Read the files or call run_tests for the rest.";
 
     async fn run(self, call: &Call) -> Result<String> {
-        let protected = [call.guard.policy_file(), call.guard.audit_log()];
         let batch = Batch {
             edits: self.edits,
             dry_run: self.dry_run,
@@ -34,7 +33,7 @@ impl Tool for EditForms {
             may_evaluate: call.mode.allows(Needs::Dev),
             repl: self.repl,
             reach: Reach::Clojure,
-            protected: protected.into_iter().flatten().map(Into::into).collect(),
+            protected: call.guard.protected_files(),
         };
         batch.run(&call.services, &call.caller).await
     }

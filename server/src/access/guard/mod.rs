@@ -58,14 +58,9 @@ impl Guard {
         Ok(Self { policy, policy_file: Some(file), audit: Some(audit) })
     }
 
-    /// Canonical. No tool may write it.
-    pub fn policy_file(&self) -> Option<&Path> {
-        self.policy_file.as_deref()
-    }
-
-    /// Canonical. No tool may write it.
-    pub fn audit_log(&self) -> Option<&Path> {
-        self.audit.as_ref().map(Audit::path)
+    /// The policy file and the audit log, which no tool may write. Canonical.
+    pub fn protected_files(&self) -> Vec<PathBuf> {
+        self.policy_file.iter().cloned().chain(self.audit.iter().map(|audit| audit.path().to_owned())).collect()
     }
 
     /// The time that a call in `mode` gets when it asks for `wanted`.

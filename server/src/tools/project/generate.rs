@@ -38,7 +38,6 @@ impl Tool for Generate {
         let (spec, services) = (Spec { kind, name, fields, table, up, down }, call.services.clone());
         let Generated { edits, note } =
             blocking(move || generate::plan(&services.workspace, &services.index.snapshot_blocking(), &spec)).await?;
-        let protected = [call.guard.policy_file(), call.guard.audit_log()];
         let batch = Batch {
             edits,
             dry_run,
@@ -46,7 +45,7 @@ impl Tool for Generate {
             repl,
             may_evaluate: call.mode.allows(Needs::Dev),
             reach: Reach::ClojureAndNewSql,
-            protected: protected.into_iter().flatten().map(Into::into).collect(),
+            protected: call.guard.protected_files(),
         };
         let answer = batch.run(&call.services, &call.caller).await?;
         Ok(if dry_run { answer } else { format!("{answer}\nnote: {note}") })
