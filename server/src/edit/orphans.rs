@@ -42,7 +42,7 @@ pub fn of(files: &[FileChange], services: &Services) -> Vec<String> {
         });
         let Some(tree) = (!vars.is_empty()).then(|| Tree::parse(&text).ok()).flatten() else { continue };
         let (outline, lines, label) = (Outline::of(&tree), Lines::new(&text), workspace.display(path));
-        let is_comment = |form: &Form| form.head().and_then(Name::in_core) == Some("comment");
+        let is_comment = |form: &Form| form.core_head() == Some("comment");
         let comments = Vec::from_iter(tree.forms().filter(is_comment).map(Form::span));
         let warning = |offset: usize, words: String| {
             let Position { line, column } = lines.position(offset);
@@ -79,11 +79,10 @@ fn uses(var: Target, tree: &Tree, outline: &Outline, snapshot: &Snapshot) -> Vec
 /// `:name` in a map that `extend` may be given.
 fn mentions<'t>(var: Target<'t>, tree: &'t Tree, outline: &'t Outline) -> impl Iterator<Item = Form<'t>> {
     let is_method = var.protocol.is_some();
-    let extends =
-        is_method && tree.root().descendants().any(|form| form.head().and_then(Name::in_core) == Some("extend"));
+    let extends = is_method && tree.root().descendants().any(|form| form.core_head() == Some("extend"));
     tree.root().descendants().filter(move |&form| match form.symbol() {
         Some(name) if name.name == var.name => {
-            let is_quoted = std::iter::successors(form.parent(), |it| it.parent()).any(|it| it.quoted().is_some());
+            let is_quoted = form.ancestors().skip(1).any(|it| it.quoted().is_some());
             let context = Context { namespace: outline.namespace_at(form.span().start), has_namesake: false };
             is_quoted && var.is_meant_by(name, Role::Code, context)
         }

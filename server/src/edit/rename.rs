@@ -52,7 +52,7 @@ impl Renames {
 
         let var = snapshot.target(namespace, old);
         // A protocol is a Java interface too, which a file can use without requiring its namespace.
-        let interface = format!("{}.{}", namespace.replace('-', "_"), var.protocol.unwrap_or(old));
+        let interface = var.class(var.protocol.unwrap_or(old));
         let imports = |file: &SourceFile| file.outline.namespaces.iter().any(|ns| ns.imports.contains(&interface));
         for file in snapshot.files_mentioning(namespace).into_iter().chain(snapshot.files().filter(|it| imports(it))) {
             let text = file.text()?;

@@ -5,7 +5,7 @@ use super::snapshot::Snapshot;
 use super::uses::Mention;
 use pillion_syntax::form::Tree;
 use pillion_syntax::outline::Outline;
-use pillion_syntax::scope::{self, Context, Role, Target};
+use pillion_syntax::scope::{Context, Role, Target};
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -41,9 +41,7 @@ impl Snapshot {
 
     /// The references in a text that need not be on disk, in its order. [`Self::files_mentioning`] says where to look.
     pub fn references_in(&self, tree: &Tree, outline: &Outline, target: Target) -> Vec<Reference> {
-        let mut mentions = Vec::new();
-        scope::walk(tree, |found, _| mentions.push(Mention::from(found)));
-        self.references_among(mentions, outline, target)
+        self.references_among(Mention::all(tree), outline, target)
     }
 
     /// The references in an indexed file, in its order.
@@ -61,7 +59,7 @@ impl Snapshot {
     /// The same for a record or type, which is used through its constructors and as a class.
     pub(super) fn type_references_in_file(&self, file: &SourceFile, target: Target) -> Vec<Reference> {
         let short = target.name;
-        let class = format!("{}.{short}", target.namespace.replace('-', "_"));
+        let class = target.class(short);
         let mut found = Vec::new();
         for name in [short, &format!("{short}."), &format!("->{short}"), &format!("map->{short}")] {
             found.extend(self.references_in_file(file, Target { name, ..target }));

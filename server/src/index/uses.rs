@@ -1,9 +1,9 @@
 //! The symbols of one file that may name vars, kept so that finding references parses nothing.
 
 use pillion_syntax::form::{Name, Tree};
-use pillion_syntax::scope::{self, Role, Use};
+use pillion_syntax::scope::{self, Role};
 
-/// A [`Use`] that needs no tree.
+/// A [`scope::Use`] that needs no tree.
 #[derive(Clone, Copy)]
 pub(super) struct Mention<'a> {
     pub symbol: Name<'a>,
@@ -12,9 +12,13 @@ pub(super) struct Mention<'a> {
     pub end: usize,
 }
 
-impl<'a> From<Use<'a>> for Mention<'a> {
-    fn from(found: Use<'a>) -> Self {
-        Self { symbol: found.name, role: found.role, end: found.name_span().end }
+impl<'a> Mention<'a> {
+    pub fn all(tree: &'a Tree) -> Vec<Self> {
+        let mut all = Vec::new();
+        scope::walk(tree, |found, _| {
+            all.push(Self { symbol: found.name, role: found.role, end: found.name_span().end })
+        });
+        all
     }
 }
 
@@ -42,8 +46,7 @@ enum StoredRole {
 
 impl Uses {
     pub fn of(tree: &Tree) -> Self {
-        let mut all = Vec::new();
-        scope::walk(tree, |found, _| all.push(Mention::from(found)));
+        let mut all = Mention::all(tree);
         all.sort_by_key(|it| (it.symbol.name, it.symbol.namespace));
         let (mut words, mut groups, mut start) = (String::new(), Vec::new(), 0);
         let mut keep = |name: Name| {

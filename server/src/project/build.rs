@@ -74,7 +74,7 @@ impl Build {
 
     fn read_leiningen(&mut self, root: Form) -> Option<()> {
         let project = root.children().find(|form| form.head().is_some_and(|head| head.name == "defproject"))?;
-        let get = |key: &str| project.children().skip_while(|form| !form.is_keyword(key)).nth(1);
+        let get = |key: &str| project.option(key);
         self.source_paths.extend(get(":source-paths").map_or(vec!["src".to_owned()], strings));
         self.test_paths.extend(get(":test-paths").map_or(vec!["test".to_owned()], strings));
         self.libraries.extend(libraries(get(":dependencies")));

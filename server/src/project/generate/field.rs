@@ -142,7 +142,7 @@ impl<'t> Schema<'t> {
             let names =
                 columns.iter().filter(|new| new.optional == optional).map(|new| format!(":{prefix}/{}", new.name));
             let names = Vec::from_iter(names);
-            edits.extend(match keys.children().skip_while(|form| !form.is_keyword(option)).nth(1) {
+            edits.extend(match keys.option(option) {
                 _ if names.is_empty() => None,
                 Some(vector) => self.edit(Op::Append, vector, names, "\n"),
                 None => self.edit(Op::Append, keys, [format!("{option} [{}]", names.join(" "))], ""),

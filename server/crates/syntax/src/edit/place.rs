@@ -8,7 +8,7 @@ use super::source::{Source, line_breaks};
 use super::splice::{Action, Splice};
 use super::target::{By, ELLIPSES, Match, words};
 use super::{Op, Reason};
-use crate::form::{Form, Kind, Name, Tree};
+use crate::form::{Form, Kind, Tree};
 use crate::lexer::{self, Collection, Prefix};
 use crate::lint::BINDING_FORMS;
 
@@ -46,12 +46,10 @@ fn leaves_out(source: &Source, found: &Match, code: &Code) -> bool {
 
 /// Whether `...` is an item of some call.
 fn evaluates_dots(tree: &Tree) -> bool {
-    let is_inert = |form: Form| form.quoted().is_some() || form.head().and_then(Name::in_core) == Some("comment");
+    let is_inert = |form: Form| form.quoted().is_some() || form.core_head() == Some("comment");
     let dots = tree.root().descendants().filter(|form| ELLIPSES.iter().any(|dots| form.is_symbol(dots)));
-    dots.filter_map(Form::parent).any(|list| {
-        matches!(list.kind(), Kind::List | Kind::Fn)
-            && !std::iter::successors(Some(list), |form| form.parent()).any(is_inert)
-    })
+    dots.filter_map(Form::parent)
+        .any(|list| matches!(list.kind(), Kind::List | Kind::Fn) && !list.ancestors().any(is_inert))
 }
 
 /// Adds to the end of the text, before the line ends that close it.
@@ -107,7 +105,7 @@ fn beside<'t>(found: &Match<'t>, code: &Code) -> Slot<'t> {
 fn whole_pairs(mut slot: Slot) -> Slot {
     let binds = |vector: Form| {
         let call = vector.parent().filter(|call| call.child(1) == Some(vector));
-        call.and_then(Form::head).and_then(Name::in_core).is_some_and(|head| BINDING_FORMS.contains(&head))
+        call.and_then(Form::core_head).is_some_and(|head| BINDING_FORMS.contains(&head))
     };
     let holds_pairs = |parent: &Form| {
         (matches!(parent.kind(), Kind::Map | Kind::NamespacedMap) || (parent.kind() == Kind::Vector && binds(*parent)))

@@ -120,6 +120,11 @@ impl<'t> Form<'t> {
         (self.index != 0).then(|| Form { tree: self.tree, index: self.node().parent })
     }
 
+    /// This form, then each that encloses it, out to the root.
+    pub fn ancestors(self) -> impl Iterator<Item = Form<'t>> {
+        std::iter::successors(Some(self), |form| form.parent())
+    }
+
     /// The forms inside, without comments, discards, metadata or tag. `'x`, `@x` and their like have one.
     pub fn children(self) -> Children<'t> {
         self.parts(|role| role == Role::Child)
@@ -175,6 +180,11 @@ impl<'t> Form<'t> {
             return None;
         }
         self.pairs().find(|(k, _)| k.is_keyword(key)).map(|(_, value)| value)
+    }
+
+    /// The form after a keyword among a call's arguments, as in `(s/keys :req [...])`.
+    pub fn option(self, key: &str) -> Option<Form<'t>> {
+        self.children().skip_while(|form| !form.is_keyword(key)).nth(1)
     }
 
     /// The tag of a tagged literal, or the prefix of a namespaced map (a keyword, perhaps just `::`).
@@ -240,6 +250,11 @@ impl<'t> Form<'t> {
     /// The symbol that a list or `#(...)` starts with.
     pub fn head(self) -> Option<Name<'t>> {
         matches!(self.kind(), Kind::List | Kind::Fn).then(|| self.child(0)?.symbol())?
+    }
+
+    /// The name of [`Self::head`], if it may be the core's: see [`Name::in_core`].
+    pub fn core_head(self) -> Option<&'t str> {
+        self.head()?.in_core()
     }
 
     /// The `x` of `'x` or `(quote x)`.

@@ -52,7 +52,7 @@ pub(super) fn unknown(tree: &Tree, outline: &Outline, uses: &[Use]) -> Vec<Found
 
 /// Whether `symbol` is an argument of what may be a macro from outside the core, which need not evaluate it.
 fn may_be_data(symbol: Form, namespace: &Namespace, own_macros: &HashSet<&str>) -> bool {
-    let mut around = std::iter::successors(symbol.parent(), |form| form.parent());
+    let mut around = symbol.ancestors().skip(1);
     let call = around.find(|form| matches!(form.kind(), Kind::List | Kind::Fn));
     call.filter(|call| call.child(0) != Some(symbol)).and_then(Form::head).is_some_and(|head| {
         head.in_core().is_none_or(|name| {

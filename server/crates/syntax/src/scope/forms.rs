@@ -187,7 +187,7 @@ impl<'t> Walker<'t, '_> {
 fn is_special_form(list: Form, head: &str) -> bool {
     match head {
         "catch" | "finally" => {
-            let mut around = std::iter::successors(list.parent(), |form| form.parent());
+            let mut around = list.ancestors().skip(1);
             around.find_map(Form::head).is_some_and(|head| head.name.contains("try"))
         }
         name => is_special(name),
@@ -222,7 +222,7 @@ fn is_function_like(rest: &[Form]) -> bool {
 fn is_threaded(form: Form) -> bool {
     let Some(parent) = form.parent() else { return false };
     let position = || parent.children().position(|child| child == form).unwrap_or_default();
-    match parent.head().and_then(Name::in_core) {
+    match parent.core_head() {
         Some("->" | "some->" | "doto") => parent.child(1) != Some(form),
         Some("cond->") => parent.child(1) != Some(form) && position() % 2 == 1,
         _ => false,

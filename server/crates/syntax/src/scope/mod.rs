@@ -206,5 +206,5 @@ impl<'t> Walker<'t, '_> {
 }
 
 fn is_in_fn_literal(form: Form) -> bool {
-    std::iter::successors(Some(form), |form| form.parent()).any(|form| form.kind() == Kind::Fn)
+    form.ancestors().any(|form| form.kind() == Kind::Fn)
 }

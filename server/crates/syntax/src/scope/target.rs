@@ -31,13 +31,18 @@ impl Target<'_> {
             Role::Method(owner) => {
                 name == self.name
                     && self.protocol.is_some_and(|protocol| {
-                        let interface = format!("{}.{protocol}", self.namespace.replace('-', "_"));
+                        let interface = self.class(protocol);
                         let is_imported = owner.name == protocol && context.namespace.imports.contains(&interface);
                         let protocol = Target { name: protocol, protocol: None, ..*self };
                         is_imported || owner.name == interface || protocol.is_named(owner, context)
                     })
             }
         }
+    }
+
+    /// The full name of the class that a protocol, record or type called `name` makes in the target's namespace.
+    pub fn class(&self, name: &str) -> String {
+        format!("{}.{name}", self.namespace.replace('-', "_"))
     }
 
     /// Whether `require` is of the target's namespace.
