@@ -22,3 +22,10 @@ pub fn shorten(text: &str, limit: usize) -> String {
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
+
+/// A docstring without the indentation that its later lines share.
+pub fn unindent(doc: &str) -> String {
+    let indent = |line: &str| line.len() - line.trim_ascii_start().len();
+    let shared = doc.lines().skip(1).filter(|line| !line.trim().is_empty()).map(indent).min().unwrap_or(0);
+    Vec::from_iter(doc.lines().map(|line| line[indent(line).min(shared)..].trim_end())).join("\n").trim().into()
+}

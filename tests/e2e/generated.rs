@@ -5,7 +5,7 @@ use std::fs;
 
 #[test]
 fn files_are_fresh() {
-    for (path, text) in pillion::generated::files() {
+    for (path, text) in pillion::ways::generated::files() {
         let file = repository().join(path);
         if std::env::var_os("UPDATE_GENERATED").is_some() {
             fs::create_dir_all(file.parent().unwrap()).unwrap();

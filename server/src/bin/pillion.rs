@@ -1,5 +1,5 @@
 //! The `pillion` program.
 
 fn main() -> std::process::ExitCode {
-    pillion::cli::main()
+    pillion::ways::cli::main()
 }

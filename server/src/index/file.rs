@@ -1,7 +1,7 @@
 //! One source file, of the workspace or a library: its outline, and the way back to its text.
 
 use super::uses::Uses;
-use crate::files::read_within;
+use crate::workspace::files::read_within;
 use anyhow::{Context, Result, ensure};
 use pillion_syntax::form::Tree;
 use pillion_syntax::outline::{Definition, DefinitionKind, Outline};
@@ -25,7 +25,7 @@ pub enum Platform {
 
 impl Platform {
     /// How well a file ending or a reader feature fits; lower is better.
-    pub(super) fn distance(self, feature: &str) -> u8 {
+    pub fn distance(self, feature: &str) -> u8 {
         match (self, feature) {
             (Platform::Jvm, "clj") | (Platform::JavaScript, "cljs") => 0,
             (_, "cljc" | "default") => 1,
@@ -46,7 +46,7 @@ impl Origin {
         Self { path, jar_entry: None }
     }
 
-    pub(super) fn read(&self) -> Result<Vec<u8>> {
+    pub fn read(&self) -> Result<Vec<u8>> {
         ensure!(self.path.metadata()?.is_file(), "it is not a file");
         let file = File::open(&self.path)?;
         match &self.jar_entry {
@@ -105,7 +105,7 @@ pub struct SourceFile {
 
 impl SourceFile {
     /// Text that is not UTF-8 is decoded as Clojure does it, with replacement characters.
-    pub(super) fn parse(origin: Origin, label: String, bytes: &[u8]) -> Result<Self> {
+    pub fn parse(origin: Origin, label: String, bytes: &[u8]) -> Result<Self> {
         let text = String::from_utf8_lossy(bytes);
         let tree = Tree::salvage(&text)?;
         let mut outline = Outline::of(&tree);
@@ -170,7 +170,7 @@ impl SourceFile {
     }
 
     /// The number of the line that holds `offset`, and where it starts.
-    pub(super) fn line_at(&self, offset: usize) -> (usize, usize) {
+    pub fn line_at(&self, offset: usize) -> (usize, usize) {
         let line = self.line_starts.partition_point(|&start| start as usize <= offset).max(1);
         (line, self.line_starts[line - 1] as usize)
     }

@@ -3,8 +3,8 @@
 use super::classpath::Classpath;
 use super::file::{Origin, SourceFile, Stamp};
 use super::scan::in_parallel;
-use crate::files::{EXTENSIONS, is_source};
 use crate::workspace::Workspace;
+use crate::workspace::files::{EXTENSIONS, is_source};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::BufReader;
 use std::path::{Path, PathBuf};

@@ -3,13 +3,10 @@
 mod classpath;
 mod file;
 mod library;
-mod live;
-pub mod lookup;
-pub mod near;
 mod references;
 mod scan;
 mod snapshot;
-mod sources;
+pub mod sources;
 mod uses;
 mod walk;
 mod watch;
@@ -21,21 +18,26 @@ pub use snapshot::Snapshot;
 pub use sources::Sources;
 pub use walk::{list, source_files};
 
-use crate::services::blocking;
+use crate::threads::blocking;
 use crate::workspace::Workspace;
 use library::Libraries;
 use parking_lot::Mutex;
 use scan::Scanner;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+/// `add-lib` can lengthen a classpath.
+const CLASSPATH_LIFE: Duration = Duration::from_secs(2);
 
 #[derive(Clone)]
 pub struct Index {
-    workspace: Workspace,
+    pub workspace: Workspace,
     scanner: Arc<Mutex<Scanner>>,
     written: Arc<Mutex<Vec<PathBuf>>>,
     libraries: Arc<Mutex<Libraries>>,
-    classpath_taken: Arc<Mutex<live::ClasspathTaken>>,
+    /// Who last gave a classpath, and when.
+    classpath_taken: Arc<Mutex<Option<(u64, Instant)>>>,
 }
 
 impl Index {
@@ -70,6 +72,25 @@ impl Index {
     pub async fn with_sources<T: Send + 'static>(&self, work: impl FnOnce(&Sources) -> T + Send + 'static) -> T {
         let index = self.clone();
         blocking(move || work(&Sources::new(index.snapshot_blocking(), index.libraries))).await
+    }
+
+    /// The workspace's files for a namespace.
+    pub async fn paths_of(&self, ns: Option<&str>) -> Vec<PathBuf> {
+        let Some(ns) = ns else { return Vec::new() };
+        self.snapshot().await.files_of(ns).iter().map(|file| file.origin.path.clone()).collect()
+    }
+
+    pub fn has_fresh_classpath(&self, giver: u64) -> bool {
+        self.classpath_taken.lock().is_some_and(|(from, at)| from == giver && at.elapsed() < CLASSPATH_LIFE)
+    }
+
+    /// Looks for libraries in the `roots` that a running program has, if it has any.
+    pub async fn take_classpath(&self, giver: u64, roots: Option<Vec<PathBuf>>) {
+        *self.classpath_taken.lock() = Some((giver, Instant::now()));
+        if let Some(roots) = roots {
+            let libraries = self.libraries.clone();
+            blocking(move || libraries.lock().repl_roots = roots).await;
+        }
     }
 
     /// Has these files read again for the next snapshot, whatever their time stamps say.

@@ -45,7 +45,7 @@ impl Snapshot {
     }
 
     /// The references in an indexed file, in its order.
-    pub(super) fn references_in_file(&self, file: &SourceFile, target: Target) -> Vec<Reference> {
+    pub fn references_in_file(&self, file: &SourceFile, target: Target) -> Vec<Reference> {
         let requires = file.outline.namespaces.iter().map(|part| self.completed(part));
         let mut spellings = BTreeSet::from([target.name.to_owned()]);
         for namespace in requires {
@@ -57,7 +57,7 @@ impl Snapshot {
     }
 
     /// The same for a record or type, which is used through its constructors and as a class.
-    pub(super) fn type_references_in_file(&self, file: &SourceFile, target: Target) -> Vec<Reference> {
+    pub fn type_references_in_file(&self, file: &SourceFile, target: Target) -> Vec<Reference> {
         let short = target.name;
         let class = target.class(short);
         let mut found = Vec::new();

@@ -18,7 +18,7 @@ pub struct Snapshot {
     /// Source files that could not be indexed, each with a sentence that says why.
     pub unread: BTreeMap<PathBuf, String>,
     /// Each deps.edn, project.clj, bb.edn and shadow-cljs.edn.
-    pub(super) projects: Vec<PathBuf>,
+    pub projects: Vec<PathBuf>,
     /// Whether the walk stopped at its limit.
     pub is_cut: bool,
 }
@@ -140,7 +140,7 @@ impl Snapshot {
     }
 
     /// `namespace` with what it requires and imports in the file that declares it, if it is only entered here.
-    pub(super) fn completed<'a>(&self, namespace: &'a Namespace) -> Cow<'a, Namespace> {
+    pub fn completed<'a>(&self, namespace: &'a Namespace) -> Cow<'a, Namespace> {
         let mut whole = Cow::Borrowed(namespace);
         if namespace.declaration == Declaration::InNs {
             for other in self.parts_of(&namespace.name).filter(|other| other.declaration == Declaration::Ns) {

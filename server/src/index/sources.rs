@@ -121,11 +121,11 @@ impl Sources {
 }
 
 /// JavaScript when a namespace exists only there.
-pub(super) fn platform_of(files: &[Arc<SourceFile>]) -> Platform {
+pub fn platform_of(files: &[Arc<SourceFile>]) -> Platform {
     files.iter().map(|file| file.platform()).min_by_key(|platform| *platform != Platform::Jvm).unwrap_or_default()
 }
 
-pub(super) fn definition_among(files: &[Arc<SourceFile>], var: &VarName, platform: Platform) -> Option<Written> {
+pub fn definition_among(files: &[Arc<SourceFile>], var: &VarName, platform: Platform) -> Option<Written> {
     let all =
         files.iter().flat_map(|file| file.definitions_of(&var.namespace, &var.name).map(move |found| (file, found)));
     let (_, (file, (index, _))) = all.enumerate().min_by_key(|(order, (file, (_, definition)))| {

@@ -1,7 +1,7 @@
 //! Which of several REPLs a call means. Where that is unclear, it lists them and does not guess.
 
 use super::link::Repl;
-use crate::files::has_clojure_syntax;
+use crate::workspace::files::has_clojure_syntax;
 use anyhow::{Result, bail, ensure};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -6,8 +6,6 @@ use super::lanes::Turn;
 use super::output::Origin;
 use super::report::{Failure, Missing, Printed, Report};
 use super::transcript::{Kind, Transcript};
-use crate::brackets;
-use crate::services::blocking;
 use crate::text::{count, shorten};
 use anyhow::{Context, Result, bail, ensure};
 use pillion_nrepl::{Request, Session};
@@ -38,7 +36,7 @@ pub fn allowed_time(timeout_ms: Option<u64>, default: Duration) -> Result<Durati
 
 /// Code that reads, split into its top-level forms.
 pub struct Evaluation<'a> {
-    pub(super) code: &'a str,
+    pub code: &'a str,
     forms: Vec<Range<usize>>,
     /// For this call only.
     pub ns: Option<&'a str>,
@@ -48,20 +46,13 @@ pub struct Evaluation<'a> {
 }
 
 impl<'a> Evaluation<'a> {
-    /// Refuses code that does not read, since a REPL would run the forms before the fault.
-    pub async fn of(code: &'a str, timeout: Duration) -> Result<Self> {
+    /// Refuses code that does not read, with its [`reader::Fault`], since a REPL would run the forms before the fault.
+    pub fn of(code: &'a str, timeout: Duration) -> Result<Self> {
         ensure!(
             code.len() <= CODE_LIMIT,
             "the code is over the limit of 1 MB; save it to a file and use load_namespace"
         );
-        let forms = match reader::read(code) {
-            Ok(forms) => forms,
-            Err(fault) => {
-                let code = code.to_owned();
-                let why = blocking(move || brackets::explain(&code, &fault)).await;
-                return Err(why.context("the code does not read, so nothing was run"));
-            }
-        };
+        let forms = reader::read(code)?;
         ensure!(!forms.is_empty(), "there is no form to evaluate: the code is empty or only comments");
         Ok(Self { code, forms, ns: None, stdin: None, max_items: None, timeout })
     }
@@ -96,6 +87,11 @@ impl Turn {
                     .to_owned()
             }
         }))
+    }
+
+    /// Moves the session to `ns`.
+    pub fn go_to(&self, ns: &str) {
+        *self.lane.ns.lock() = Some(ns.to_owned());
     }
 
     /// Moves the session back to the namespace that sessions start in.

@@ -2,7 +2,7 @@
 
 use super::exchange::Fate;
 use super::link::Repl;
-use crate::agents::{Agent, Caller};
+use crate::workspace::agents::{Agent, Caller};
 use anyhow::{Result, bail, ensure};
 use parking_lot::Mutex;
 use pillion_nrepl::Session;

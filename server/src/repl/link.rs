@@ -3,7 +3,6 @@
 use super::dialects::{self, Driver};
 use super::exchange::{self, Ended, Limits};
 use super::output::{Origin, OutputLog};
-use super::reload::Stamps;
 use super::report::{Missing, Report};
 use super::script::{Script, fingerprint};
 use super::silence::Silence;
@@ -16,6 +15,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
@@ -27,6 +27,8 @@ const PATIENCE: Duration = Duration::from_secs(30);
 const IDLE_SESSIONS: usize = 4;
 
 pub struct Repl {
+    /// New for each process, while the name outlasts a restart.
+    pub id: u64,
     pub name: String,
     /// The project that it runs for.
     pub folder: PathBuf,
@@ -34,12 +36,11 @@ pub struct Repl {
     pub dialect: Dialect,
     pub description: Description,
     /// The shadow-cljs build that its sessions enter.
-    pub(super) build: Option<String>,
+    pub build: Option<String>,
     /// The namespace that a session starts in.
-    pub(super) home: String,
-    pub(super) workspace: Workspace,
+    pub home: String,
+    pub workspace: Workspace,
     pub(super) output: Arc<OutputLog>,
-    pub(super) stamps: tokio::sync::Mutex<Stamps>,
     /// How many `tap>` values have been logged, once they are being kept.
     pub(super) taps_seen: tokio::sync::Mutex<Option<u64>>,
     /// Held open to notice the REPL's end at once, and to receive `System/out`.
@@ -118,8 +119,10 @@ impl Repl {
     ) -> Self {
         let Greeted { address, description, dialect, anchor, home } = greeted;
         let (workspace, output) = (workspace.clone(), output.clone());
-        let (stamps, taps_seen, idle) = Default::default();
+        let (taps_seen, idle) = Default::default();
+        static NEXT: AtomicU64 = AtomicU64::new(1);
         Self {
+            id: NEXT.fetch_add(1, Ordering::Relaxed),
             name,
             folder,
             address,
@@ -129,7 +132,6 @@ impl Repl {
             home,
             workspace,
             output,
-            stamps,
             taps_seen,
             anchor,
             silence: Silence::default(),
@@ -152,7 +154,7 @@ impl Repl {
         self.anchor.disconnected()
     }
 
-    pub(super) fn driver(&self) -> &'static dyn Driver {
+    pub fn driver(&self) -> &'static dyn Driver {
         dialects::driver(self.dialect)
     }
 

@@ -1,4 +1,4 @@
-//! The workspace's REPLs: finding them, a session for each agent, evaluation, loading and tests.
+//! The workspace's REPLs: finding them, a session for each agent, and evaluation.
 //!
 //! Nothing here checks the mode: that is the gate's work, and the guard's.
 
@@ -11,13 +11,11 @@ mod lanes;
 mod launch;
 mod link;
 mod output;
-pub mod reload;
 mod report;
 mod script;
 mod search;
 mod silence;
 mod taps;
-pub mod testing;
 mod transcript;
 
 pub use choice::Wanted;
@@ -26,13 +24,13 @@ pub use exchange::{Halt, Limits};
 pub use lanes::Turn;
 pub use link::Repl;
 pub use pillion_nrepl::Dialect;
-pub use report::{Failure, Printed};
+pub use report::{Failure, Place, Printed};
 pub use script::{Script, edn as literal};
 pub use search::Status;
 pub use transcript::Transcript;
 
-use crate::agents::{Agent, Caller};
 use crate::workspace::Workspace;
+use crate::workspace::agents::{Agent, Caller};
 use anyhow::{Result, bail};
 use lanes::Lanes;
 use launch::Launch;

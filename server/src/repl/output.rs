@@ -94,7 +94,7 @@ impl OutputLog {
             page += "Nothing new.\n";
         }
         for entry in wanted {
-            let time = entry.time.to_zoned(jiff::tz::TimeZone::system()).strftime("%H:%M:%S");
+            let time = entry.time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%H:%M:%S");
             let text = format!(
                 "[{}] {time} {}\n{}\n",
                 entry.number,

@@ -5,7 +5,7 @@ use super::discovery::{self, Hint};
 use super::launch::Launch;
 use super::link::{Greeted, Repl};
 use super::output::OutputLog;
-use crate::services::blocking;
+use crate::threads::blocking;
 use crate::workspace::Workspace;
 use futures::future::join_all;
 use parking_lot::Mutex;

@@ -1,9 +1,10 @@
 //! `balance_brackets`: checks the brackets of a text or file, and says how to mend them.
 
 use super::{Call, Tool};
-use crate::access::Needs;
+use crate::features::brackets;
 use crate::text::ANSWER_LIMIT;
-use crate::{brackets, services};
+use crate::threads::blocking;
+use crate::workspace::mode::Needs;
 use anyhow::{Result, bail};
 use pillion_syntax::repair::{Outcome, repair};
 use schemars::JsonSchema;
@@ -30,9 +31,9 @@ impl Tool for BalanceBrackets {
         // Some clients fill every field that they leave out with an empty string.
         let path = self.path.filter(|path| !path.is_empty());
         match (self.text.filter(|text| path.is_none() || !text.is_empty()), path) {
-            (Some(text), None) => services::blocking(move || balance_text(&text)).await,
+            (Some(text), None) => blocking(move || balance_text(&text)).await,
             (None, Some(path)) => {
-                services::blocking(move || {
+                blocking(move || {
                     let text = workspace.read(&workspace.resolve(path)?)?;
                     answer(&text, &repair(&text))
                 })

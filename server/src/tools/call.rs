@@ -1,9 +1,11 @@
 //! What a tool's handler is given.
 
-use crate::access::Mode;
-use crate::access::guard::Guard;
-use crate::agents::Caller;
-use crate::services::Services;
+use super::Services;
+use crate::features::edit::Batch;
+use crate::features::guard::Guard;
+use crate::workspace::agents::Caller;
+use crate::workspace::mode::Mode;
+use anyhow::Result;
 use std::sync::Arc;
 
 #[derive(Clone)]
@@ -13,4 +15,12 @@ pub struct Call {
     pub mode: Mode,
     pub guard: Arc<Guard>,
     pub caller: Caller,
+}
+
+impl Call {
+    /// Runs a batch of edits, within what the mode and the guard allow.
+    pub async fn edit(&self, batch: Batch) -> Result<String> {
+        let batch = Batch { may_evaluate: self.mode == Mode::Dev, protected: self.guard.protected_files(), ..batch };
+        batch.run(&self.services.edits, &self.services.reloader, &self.services.repls, &self.caller).await
+    }
 }

@@ -1,9 +1,9 @@
 //! `clojuredocs`: the community's examples for a var.
 
 use super::{Call, Tool};
-use crate::access::Needs;
-use crate::index::lookup::{Lookup, SymbolQuery, plain_name};
-use crate::services::blocking;
+use crate::features::lookup::{SymbolQuery, plain_name};
+use crate::threads::blocking;
+use crate::workspace::mode::Needs;
 use anyhow::{Result, bail, ensure};
 use pillion_syntax::form::Name;
 use schemars::JsonSchema;
@@ -28,7 +28,7 @@ impl Tool for Clojuredocs {
         let (symbol, page) = (Name::parse(&text), self.page.unwrap_or(1).max(1));
         let docstring = || async {
             let query = SymbolQuery { symbols: text.clone(), ..SymbolQuery::default() };
-            Lookup::new(&call.services, None).symbols(query).await
+            call.services.lookup(None).symbols(query).await
         };
         let export = match call.services.clojuredocs.export().await {
             Ok(export) => export,

@@ -1,7 +1,8 @@
 //! How a tool is declared. Every list of tools, for any client or page, is derived from this.
 
-use super::{Call, schema};
-use crate::access::Needs;
+use super::Call;
+use crate::features::listing::{Listing, schema};
+use crate::workspace::mode::Needs;
 use anyhow::{Result, anyhow};
 use futures::future::BoxFuture;
 use schemars::JsonSchema;
@@ -96,18 +97,6 @@ impl Declaration {
         let (name, description) = (self.name.to_owned(), self.description.to_owned());
         Listing { name, description, input_schema: self.schema().clone(), annotations }
     }
-}
-
-/// A tool as MCP lists it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Listing {
-    pub name: String,
-    #[serde(default)]
-    pub description: String,
-    pub input_schema: Value,
-    #[serde(default, skip_serializing_if = "Value::is_null")]
-    pub annotations: Value,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -1,8 +1,8 @@
 //! `edit_forms`: structural edits across files, all or nothing.
 
 use super::{Call, Tool};
-use crate::access::Needs;
-use crate::edit::{Batch, Edit, Reach};
+use crate::features::edit::{Batch, Edit, Reach};
+use crate::workspace::mode::Needs;
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -30,11 +30,10 @@ impl Tool for EditForms {
             edits: self.edits,
             dry_run: self.dry_run,
             verify: self.verify,
-            may_evaluate: call.mode.allows(Needs::Dev),
             repl: self.repl,
             reach: Reach::Clojure,
-            protected: call.guard.protected_files(),
+            ..Batch::default()
         };
-        batch.run(&call.services, &call.caller).await
+        call.edit(batch).await
     }
 }

@@ -1,9 +1,11 @@
 //! `eval`: runs code in the agent's own REPL session.
 
 use super::{Call, Tool};
-use crate::access::guard::Asked;
-use crate::access::{Mode, Needs};
+use crate::features::guard::Asked;
+use crate::features::{brackets, reload};
 use crate::repl::{Evaluation, NoNamespace, allowed_time};
+use crate::threads::blocking;
+use crate::workspace::mode::{Mode, Needs};
 use anyhow::{Result, anyhow};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -48,7 +50,15 @@ impl Eval {
     }
 
     async fn evaluation<'a>(&'a self, code: &'a str, timeout: Duration) -> Result<Evaluation<'a>> {
-        let mut evaluation = Evaluation::of(code, timeout).await?;
+        let mut evaluation = match Evaluation::of(code, timeout).map_err(anyhow::Error::downcast) {
+            Ok(evaluation) => evaluation,
+            Err(Err(error)) => return Err(error),
+            Err(Ok(fault)) => {
+                let code = code.to_owned();
+                let why = blocking(move || brackets::explain(&code, &fault)).await;
+                return Err(why.context("the code does not read, so nothing was run"));
+            }
+        };
         (evaluation.ns, evaluation.stdin, evaluation.max_items) = (self.ns(), self.stdin.as_deref(), self.max_items);
         Ok(evaluation)
     }
@@ -59,7 +69,7 @@ impl Eval {
         let repl = call.services.repl(self.repl.as_deref(), self.ns(), &call.caller).await?;
         let mut turn = call.services.repls.turn(repl, &call.caller, self.who.as_deref(), timeout).await?;
         if call.mode == Mode::Dev {
-            return crate::repl::reload::eval_loading(&call.services, &mut turn, &evaluation).await;
+            return reload::eval_loading(&call.services.reloader, &mut turn, &evaluation).await;
         }
         let ns = self.ns().map_or_else(|| turn.ns(), str::to_owned);
         let cleared = call.guard.clear(call.mode, &turn.repl, &ns, &self.code).await.map_err(|error| {

@@ -1,7 +1,7 @@
 //! `get_session_info`: where the agent is and what it may do.
 
 use super::{Call, Tool};
-use crate::access::{Mode, Needs};
+use crate::workspace::mode::{Mode, Needs};
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;

@@ -1,11 +1,11 @@
 //! `get_var`: a var's value, metadata and source.
 
 use super::{Call, Effect, Tool};
-use crate::access::guard::Asked;
-use crate::access::{Mode, Needs};
-use crate::index::lookup::{Lookup, SymbolQuery, plain_name};
+use crate::features::guard::Asked;
+use crate::features::lookup::{SymbolQuery, plain_name};
 use crate::repl::{Limits, Printed, Script, Transcript};
 use crate::text::{count, head, shorten};
+use crate::workspace::mode::{Mode, Needs};
 use anyhow::{Context, Result};
 use pillion_syntax::edn::Value;
 use pillion_syntax::form::Name;
@@ -78,7 +78,7 @@ impl GetVar {
         })?;
 
         let query = SymbolQuery { symbols: found.var.clone(), namespace: None, source: true, references: false };
-        let card = Lookup::new(&call.services, Some(&repl.name)).symbols(query).await;
+        let card = call.services.lookup(Some(&repl.name)).symbols(query).await;
         let card =
             card.unwrap_or_else(|error| format!("{}\nsource: {}", found.var, shorten(&format!("{error:#}"), 300)));
         Ok(found.describe()? + &abridged(card))

@@ -1,7 +1,7 @@
 //! `interrupt`: stops what the agent's own session runs.
 
 use super::{Call, Tool};
-use crate::access::Needs;
+use crate::workspace::mode::Needs;
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;

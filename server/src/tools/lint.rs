@@ -1,8 +1,8 @@
 //! `lint`: faults in source files, found without running them.
 
 use super::{Call, Tool};
-use crate::access::{Mode, Needs};
-use crate::lint::{self, Hooks};
+use crate::features::lint::{self, Hooks};
+use crate::workspace::mode::{Mode, Needs};
 use anyhow::{Result, bail};
 use schemars::JsonSchema;
 use serde::Deserialize;

@@ -1,8 +1,7 @@
 //! `list_namespaces`: the namespaces on disk and in the REPL.
 
 use super::{Call, Tool};
-use crate::access::Needs;
-use crate::index::lookup::Lookup;
+use crate::workspace::mode::Needs;
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -21,6 +20,6 @@ impl Tool for ListNamespaces {
     const NARROW: &str = "Give `filter`.";
 
     async fn run(self, call: &Call) -> Result<String> {
-        Lookup::new(&call.services, self.repl.as_deref()).namespaces(self.filter.as_deref().unwrap_or_default()).await
+        call.services.lookup(self.repl.as_deref()).namespaces(self.filter.as_deref().unwrap_or_default()).await
     }
 }

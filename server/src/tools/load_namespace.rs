@@ -1,9 +1,9 @@
 //! `load_namespace`: loads a namespace from disk, as a fresh JVM would have it.
 
 use super::{Call, Tool};
-use crate::access::Needs;
-use crate::repl::reload::{self, DEFAULT_TIMEOUT, Depth};
+use crate::features::reload::{self, DEFAULT_TIMEOUT, Depth};
 use crate::repl::{Limits, Wanted, allowed_time};
+use crate::workspace::mode::Needs;
 use anyhow::{Result, bail, ensure};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -35,7 +35,7 @@ impl Tool for LoadNamespace {
                 ensure!(path.is_file(), "there is no file {}", services.workspace.display(path));
                 vec![path.clone()]
             }
-            None => services.files_of(ns).await,
+            None => services.index.paths_of(ns).await,
         };
         ensure!(ns.is_some() || path.is_some(), "pass `ns` or `path`");
         ensure!(!ns.is_some_and(|ns| ns.contains('/')), "`ns` takes a namespace's name; pass a file as `path`");
@@ -45,8 +45,8 @@ impl Tool for LoadNamespace {
         let limits = Limits::new(timeout, &cancel);
         let depth = if self.reload_all == Some(true) { Depth::All } else { Depth::Changed };
         let loaded = match path {
-            Some(path) => reload::file(services, &mut turn, &path, depth, &limits).await?,
-            None => reload::namespace(services, &mut turn, ns.unwrap_or_default(), depth, &limits).await?,
+            Some(path) => reload::file(&services.reloader, &mut turn, &path, depth, &limits).await?,
+            None => reload::namespace(&services.reloader, &mut turn, ns.unwrap_or_default(), depth, &limits).await?,
         };
         if loaded.ok { Ok(loaded.text) } else { bail!(loaded.text) }
     }

@@ -2,7 +2,9 @@
 
 mod call;
 mod declaration;
-mod schema;
+mod gate;
+pub mod journal;
+mod services;
 
 mod balance_brackets;
 mod clojuredocs;
@@ -19,13 +21,15 @@ mod output_log;
 mod run_tests;
 mod symbol_info;
 
-pub mod custom;
 mod project;
 mod terminal;
 
 pub use call::Call;
-pub use declaration::{Answer, Declaration, Effect, Listing, Tool, declare};
+pub use declaration::{Answer, Declaration, Effect, Tool, declare};
+pub use gate::{Gate, WIND_UP};
+pub use services::Services;
 
+use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -49,7 +53,7 @@ const CLOJURE: &[Declaration] = &[
     declare::<edit_forms::EditForms>(),
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Toolset {
     /// Evaluation, look-ups, bracket repair and edits; always on
@@ -71,6 +75,11 @@ impl Toolset {
             Self::Custom => &[],
         }
     }
+}
+
+/// The toolset that has a built-in tool of this name, whether or not it is switched on.
+fn toolset_of(name: &str) -> Option<Toolset> {
+    Toolset::value_variants().iter().copied().find(|toolset| toolset.tools().iter().any(|tool| tool.name == name))
 }
 
 impl fmt::Display for Toolset {

@@ -1,8 +1,8 @@
 //! `ns_publics`: the vars of a namespace, or the outline of a file.
 
 use super::{Call, Tool};
-use crate::access::Needs;
-use crate::index::lookup::{Lookup, VarsQuery};
+use crate::features::lookup::VarsQuery;
+use crate::workspace::mode::Needs;
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -27,6 +27,6 @@ impl Tool for NsPublics {
 
     async fn run(self, call: &Call) -> Result<String> {
         let query = VarsQuery { subject: self.ns, private: self.private, filter: self.filter.unwrap_or_default() };
-        Lookup::new(&call.services, self.repl.as_deref()).vars(query).await
+        call.services.lookup(self.repl.as_deref()).vars(query).await
     }
 }

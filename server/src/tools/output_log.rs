@@ -1,8 +1,8 @@
 //! `output_log`: what happened at the REPLs, by cursor.
 
 use super::{Call, Tool};
-use crate::access::Needs;
 use crate::repl::Dialect;
+use crate::workspace::mode::Needs;
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;

@@ -1,10 +1,10 @@
 //! `run_tests`: clojure.test in the live REPL, on the code as it is on disk.
 
 use super::{Call, Tool};
-use crate::access::Needs;
-use crate::repl::reload::DEFAULT_TIMEOUT;
-use crate::repl::testing::{self, naming};
+use crate::features::reload::DEFAULT_TIMEOUT;
+use crate::features::testing::{self, naming};
 use crate::repl::{Limits, allowed_time};
+use crate::workspace::mode::Needs;
 use anyhow::{Result, bail};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -28,13 +28,15 @@ impl Tool for RunTests {
     async fn run(self, call: &Call) -> Result<String> {
         let (services, timeout) = (&call.services, allowed_time(self.timeout_ms, DEFAULT_TIMEOUT)?);
         let namespaces = self.namespaces.unwrap_or_default();
-        let selection = naming::select(services, &namespaces, &self.vars.unwrap_or_default()).await?;
+        let selection = naming::select(&services.index, &namespaces, &self.vars.unwrap_or_default()).await?;
         let repl = services.repl(self.repl.as_deref(), selection.first_namespace(), &call.caller).await?;
         let mut turn = services.repls.turn(repl, &call.caller, None, timeout).await?;
         let cancel = turn.caller.cancel.clone();
-        let tested = testing::run(services, &mut turn, selection, &Limits::new(timeout, &cancel)).await?;
+        let tested =
+            testing::run(&services.reloader, &services.repls, &mut turn, selection, &Limits::new(timeout, &cancel))
+                .await?;
         if tested.standing != testing::Standing::Passed {
-            bail!("{}{}", tested.text, naming::alternatives(services, &namespaces).await);
+            bail!("{}{}", tested.text, naming::alternatives(&services.index, &namespaces).await);
         }
         Ok(tested.text)
     }

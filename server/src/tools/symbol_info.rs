@@ -1,8 +1,8 @@
 //! `symbol_info`: what a name means, from the REPL or the source.
 
 use super::{Call, Tool};
-use crate::access::Needs;
-use crate::index::lookup::{Lookup, SymbolQuery};
+use crate::features::lookup::SymbolQuery;
+use crate::workspace::mode::Needs;
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -31,6 +31,6 @@ impl Tool for SymbolInfo {
     async fn run(self, call: &Call) -> Result<String> {
         let Self { symbol, ns, source, references, repl } = self;
         let query = SymbolQuery { symbols: symbol, namespace: ns, source, references };
-        Lookup::new(&call.services, repl.as_deref()).symbols(query).await
+        call.services.lookup(repl.as_deref()).symbols(query).await
     }
 }

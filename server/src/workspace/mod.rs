@@ -1,6 +1,11 @@
 //! The folder being served: which paths lie inside it, and where its state is kept.
 
+pub mod agents;
+pub mod files;
 pub mod folders;
+pub mod json_lines;
+pub mod mode;
+pub mod save;
 pub mod shell;
 pub mod tree;
 

@@ -1,7 +1,7 @@
 //! What `readonly` refuses and allows.
 
 use crate::harness::*;
-use pillion::access::guard::known::{KNOWN, Known};
+use pillion::features::guard::known::{KNOWN, Known};
 
 /// The input of `eval` and the expected text, for each line of a table.
 fn cases(table: &str) -> Vec<(Value, &str)> {

@@ -1,9 +1,9 @@
 //! `describe_module`: one module, the graph of them all, or the project's conventions.
 
-use crate::access::Needs;
-use crate::project::modules::{self, Graph};
-use crate::project::{Settings, conventions};
+use crate::features::project::modules::{self, Graph};
+use crate::features::project::{Settings, conventions};
 use crate::tools::{Call, Tool};
+use crate::workspace::mode::Needs;
 use anyhow::{Result, bail};
 use schemars::JsonSchema;
 use serde::Deserialize;

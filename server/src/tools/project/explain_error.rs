@@ -1,9 +1,9 @@
 //! `explain_error`: a stack trace, in the project's terms.
 
-use crate::access::Needs;
-use crate::project::trace;
-use crate::services::blocking;
+use crate::features::project::trace;
+use crate::threads::blocking;
 use crate::tools::{Call, Tool};
+use crate::workspace::mode::Needs;
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;

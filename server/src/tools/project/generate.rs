@@ -1,10 +1,10 @@
 //! `generate`: new parts of a project from templates, written and verified as one batch of edits.
 
-use crate::access::Needs;
-use crate::edit::{Batch, Reach};
-use crate::project::generate::{self, Field, Generated, Kind, Spec};
-use crate::services::blocking;
+use crate::features::edit::{Batch, Reach};
+use crate::features::project::generate::{self, Field, Generated, Kind, Spec};
+use crate::threads::blocking;
 use crate::tools::{Call, Effect, Tool};
+use crate::workspace::mode::Needs;
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -43,11 +43,10 @@ impl Tool for Generate {
             dry_run,
             verify: kind != Kind::Migration && !dry_run,
             repl,
-            may_evaluate: call.mode.allows(Needs::Dev),
             reach: Reach::ClojureAndNewSql,
-            protected: call.guard.protected_files(),
+            ..Batch::default()
         };
-        let answer = batch.run(&call.services, &call.caller).await?;
+        let answer = call.edit(batch).await?;
         Ok(if dry_run { answer } else { format!("{answer}\nnote: {note}") })
     }
 }

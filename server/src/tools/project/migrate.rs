@@ -1,9 +1,10 @@
 //! `migrate`: applies or lists migrations, by the project's own functions.
 
-use crate::access::Needs;
-use crate::project::live::migrations::{self, Action};
-use crate::repl::{allowed_time, reload};
+use crate::features::project::live::migrations::{self, Action};
+use crate::features::reload;
+use crate::repl::allowed_time;
 use crate::tools::{Call, Tool};
+use crate::workspace::mode::Needs;
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;

@@ -9,7 +9,7 @@ mod sql_preview;
 mod validate_schema;
 
 use super::{Call, Declaration, declare};
-use crate::project::live::Asking;
+use crate::features::project::live::Asking;
 
 pub const TOOLS: &[Declaration] = &[
     declare::<explain_error::ExplainError>(),
@@ -22,5 +22,5 @@ pub const TOOLS: &[Declaration] = &[
 ];
 
 fn asking<'a>(call: &'a Call, repl: Option<&'a str>) -> Asking<'a> {
-    Asking { services: &call.services, caller: &call.caller, repl }
+    Asking { reloader: &call.services.reloader, repls: &call.services.repls, caller: &call.caller, repl }
 }

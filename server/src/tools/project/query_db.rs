@@ -1,10 +1,10 @@
 //! `query_db`: one query that only reads, through the project's datasource.
 
-use crate::access::Needs;
-use crate::project::live::Data;
-use crate::project::live::query::{self, DEFAULT_TIMEOUT, Query};
+use crate::features::project::live::Data;
+use crate::features::project::live::query::{self, DEFAULT_TIMEOUT, Query};
 use crate::repl::allowed_time;
 use crate::tools::{Call, Effect, Tool};
+use crate::workspace::mode::Needs;
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;

@@ -1,8 +1,8 @@
 //! `sql_preview`: the SQL that HoneySQL makes of some data.
 
-use crate::access::Needs;
-use crate::project::live::{Data, honeysql};
+use crate::features::project::live::{Data, honeysql};
 use crate::tools::{Call, Effect, Tool};
+use crate::workspace::mode::Needs;
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;

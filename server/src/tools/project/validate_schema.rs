@@ -1,8 +1,8 @@
 //! `validate_schema`: a value against a Malli schema or a spec, in plain words.
 
-use crate::access::Needs;
-use crate::project::live::{Data, schema};
+use crate::features::project::live::{Data, schema};
 use crate::tools::{Call, Effect, Tool};
+use crate::workspace::mode::Needs;
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;

@@ -1,9 +1,9 @@
 //! `repl_send`: runs code in a REPL in tmux, and words how it ended.
 
-use crate::access::Needs;
-use crate::terminal;
+use crate::features::terminal;
 use crate::text::{ANSWER_LIMIT, shorten};
 use crate::tools::{Call, Tool};
+use crate::workspace::mode::Needs;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use pillion_terminal::{Answer, Echo, Ending, Error, Runtime, Submission};
 use schemars::JsonSchema;

@@ -1,8 +1,8 @@
 //! `repl_start`: starts a REPL in tmux, or finds the one that is running.
 
-use crate::access::Needs;
-use crate::terminal;
+use crate::features::terminal;
 use crate::tools::{Call, Effect, Tool};
+use crate::workspace::mode::Needs;
 use anyhow::{Context, Result};
 use pillion_terminal::Runtime;
 use schemars::JsonSchema;

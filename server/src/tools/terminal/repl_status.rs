@@ -1,8 +1,8 @@
 //! `repl_status`: which REPLs run in tmux, and what they last showed.
 
-use crate::access::Needs;
-use crate::terminal;
+use crate::features::terminal;
 use crate::tools::{Call, Effect, Tool};
+use crate::workspace::mode::Needs;
 use anyhow::Result;
 use pillion_terminal::Runtime;
 use schemars::JsonSchema;

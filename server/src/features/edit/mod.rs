@@ -1,0 +1,145 @@
+//! Batches of edits to the workspace's files: confined, all or nothing, shown as a diff, linted and verified.
+//!
+//! What an edit does to one text is for `pillion_syntax::edit` to say.
+
+mod confine;
+mod delta;
+mod diff;
+mod findings;
+mod lock;
+mod orphans;
+mod plan;
+mod rename;
+mod unsaved;
+mod verify;
+mod wording;
+
+pub use unsaved::Unsaved;
+
+use crate::features::reload::Reloader;
+use crate::index::Index;
+use crate::repl::Repls;
+use crate::text::count;
+use crate::threads::blocking;
+use crate::workspace::agents::Caller;
+use anyhow::{Result, ensure};
+use parking_lot::Mutex;
+use plan::Plan;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+const MAX_EDITS: usize = 5000;
+
+pub struct Edits {
+    index: Index,
+    pub unsaved: Unsaved,
+    /// Held from reading a batch's files to saving them, so that batches build on each other.
+    turn: Mutex<()>,
+}
+
+impl Edits {
+    pub fn new(index: &Index) -> Self {
+        Self { index: index.clone(), unsaved: Unsaved::default(), turn: Mutex::default() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Op {
+    #[default]
+    Replace,
+    InsertBefore,
+    InsertAfter,
+    Delete,
+    Append,
+    Create,
+    Rename,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+pub struct Edit {
+    pub path: String,
+    pub op: Op,
+    /// A def's name (`f`, `area :circle`, `ns`) or any form's text (`(let [x ...)` shortens it)
+    #[serde(default)]
+    pub target: String,
+    /// Breaks ties
+    pub line: Option<usize>,
+    pub column: Option<usize>,
+    #[serde(default)]
+    pub all: bool,
+    /// For rename, the new name
+    #[serde(default)]
+    pub code: String,
+}
+
+/// Which files a batch may touch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Reach {
+    #[default]
+    Clojure,
+    /// It may also create .sql files.
+    ClojureAndNewSql,
+}
+
+#[derive(Default)]
+pub struct Batch {
+    pub edits: Vec<Edit>,
+    pub dry_run: bool,
+    pub verify: bool,
+    /// Whether the mode lets `verify` load code and run tests.
+    pub may_evaluate: bool,
+    /// The REPL to verify in, where the files' places do not decide it.
+    pub repl: Option<String>,
+    pub reach: Reach,
+    /// Further files that must not be written, by their canonical paths: the policy file and the audit log.
+    pub protected: Vec<PathBuf>,
+}
+
+impl Batch {
+    /// An error means that nothing was written. A verification that fails is told in the answer.
+    pub async fn run(self, edits: &Arc<Edits>, reloader: &Reloader, repls: &Repls, caller: &Caller) -> Result<String> {
+        ensure!(!self.edits.is_empty(), "`edits` is empty");
+        ensure!(self.edits.len() <= MAX_EDITS, "a batch takes at most {MAX_EDITS} edits");
+        let (shared, caller_there) = (edits.clone(), caller.clone());
+        let (batch, written) = blocking(move || {
+            let written = self.write(&shared, &caller_there);
+            (self, written)
+        })
+        .await;
+        let (plan, details) = written?;
+
+        let files = count(plan.files.len(), "file");
+        let mut headline = match (plan.files.is_empty(), batch.dry_run) {
+            (true, _) => "Nothing to write: the code is already so.".to_owned(),
+            (false, true) => format!("Dry run, nothing written. It would change {files}."),
+            (false, false) => format!("Wrote {files}."),
+        };
+        let (repairs, mut verification) = (plan.repairs.join("\n"), String::new());
+        if batch.verify {
+            let verdict = verify::run(reloader, repls, caller, &batch, &plan).await;
+            headline = format!("{headline} {}", verdict.headline);
+            verification = verdict.details;
+        }
+        let parts = [repairs, headline, details, verification];
+        Ok(Vec::from_iter(parts.iter().map(|part| part.trim_end()).filter(|part| !part.is_empty())).join("\n"))
+    }
+
+    /// Gives the plan, and its diff and findings as text.
+    fn write(&self, edits: &Edits, caller: &Caller) -> Result<(Plan, String)> {
+        let turn = (!self.dry_run).then(|| (edits.turn.lock(), lock::take(&edits.index.workspace)));
+        let mut plan = Plan::of(self, edits).map_err(|error| anyhow::anyhow!("Nothing was changed.\n{error:#}"))?;
+        plan.orphans = orphans::of(&plan.files, edits);
+        if !self.dry_run {
+            ensure!(!caller.cancel.is_cancelled(), "Nothing was changed: the call was cancelled.");
+            let saved = plan.save();
+            edits.index.written(plan.files.iter().map(|file| file.path.clone()));
+            saved?;
+        }
+        drop(turn);
+        let details = diff::of(&plan.files, self.dry_run) + &findings::describe(&plan);
+        Ok((plan, details))
+    }
+}

@@ -1,0 +1,152 @@
+//! Works out the new text of every file in a batch, before any is written.
+
+use super::Edits;
+use super::delta::Delta;
+use super::rename::Renames;
+use super::{Batch, Edit, Op, confine, findings, wording};
+use crate::features::lint::Finding;
+use crate::workspace::FILE_LIMIT;
+use crate::workspace::files::is_edn;
+use crate::workspace::save::{self, Change, Old};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use pillion_syntax::edit::{self, Refusal, Respelling, Target};
+use pillion_syntax::form::Tree;
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+
+const MAX_ERRORS: usize = 10;
+
+#[derive(Default)]
+pub struct Plan {
+    /// Those whose text changes, in the order of their paths.
+    pub files: Vec<FileChange>,
+    /// In words, for each piece of code that had to be repaired.
+    pub repairs: Vec<String>,
+    /// In words, each use that is left of a var that the batch removes.
+    pub orphans: Vec<String>,
+}
+
+pub struct FileChange {
+    /// Canonical.
+    pub path: PathBuf,
+    pub label: String,
+    /// Nothing for a new file.
+    pub old: Option<String>,
+    pub new: String,
+    pub delta: Delta,
+    /// What lint finds in the new text and not in the old.
+    pub findings: Vec<Finding>,
+    /// Whether the new text is still not readable, as the old one was not.
+    pub is_broken: bool,
+}
+
+/// What a batch asks of one file.
+#[derive(Default)]
+struct Work<'b> {
+    /// Each with its index in the batch.
+    edits: Vec<(usize, &'b Edit)>,
+    respellings: Vec<Respelling>,
+    /// The text that the respellings point into.
+    text: Option<String>,
+}
+
+impl Plan {
+    pub fn of(batch: &Batch, edits: &Edits) -> Result<Self> {
+        let (mut plan, mut errors) = (Self::default(), Vec::new());
+        let (mut by_file, mut renames) = (BTreeMap::<PathBuf, Work>::new(), Renames::default());
+        let mut resolved = HashMap::new();
+        for (index, edit) in batch.edits.iter().enumerate() {
+            let path = resolved
+                .entry((&edit.path, edit.op == Op::Create))
+                .or_insert_with(|| confine::resolve(&edits.index.workspace, batch, Path::new(&edit.path), edit.op));
+            let added = match path {
+                Err(error) => Err(anyhow!("{error:#}")),
+                Ok(path) if edit.op == Op::Rename => renames.add(edits, batch, path, edit),
+                Ok(path) => {
+                    by_file.entry(path.clone()).or_default().edits.push((index, edit));
+                    Ok(())
+                }
+            };
+            errors.extend(added.err().map(|error| format!("{}: {error:#}", wording::name(index, edit))));
+        }
+        if errors.is_empty() {
+            renames.ensure_complete()?;
+        }
+        for (path, (text, respellings)) in renames.files {
+            let work = by_file.entry(path).or_default();
+            (work.text, work.respellings) = (Some(text), respellings);
+        }
+        for (path, work) in by_file {
+            errors.extend(plan.add(edits, path, work).err().map(|error| format!("{error:#}")));
+        }
+        ensure!(errors.is_empty(), errors[..errors.len().min(MAX_ERRORS)].join("\n"));
+        Ok(plan)
+    }
+
+    pub fn save(&self) -> Result<()> {
+        let changes = Vec::from_iter(self.files.iter().map(|FileChange { path, label, old, new, .. }| Change {
+            path,
+            label,
+            old: old.as_deref().map_or(Old::Missing, Old::Text),
+            new,
+        }));
+        save::all(&changes).map_err(|failure| {
+            let verdict = if failure.is_undone { "Nothing was changed.\n" } else { "" };
+            anyhow!("{verdict}{}", failure.message)
+        })
+    }
+
+    fn add(&mut self, edits: &Edits, path: PathBuf, mut work: Work) -> Result<()> {
+        let label = edits.index.workspace.display(&path);
+        ensure!(
+            !edits.unsaved.contains(&path),
+            "{label} has unsaved changes in the person's editor. Ask them to save it or to discard the changes."
+        );
+        let creation = work.edits.iter().map(|(_, edit)| *edit).find(|edit| edit.op == Op::Create);
+        let old = match (creation, work.text.take()) {
+            (Some(_), _) if work.edits.len() > 1 => bail!("{label} is created, and so can take no other edit"),
+            (Some(_), _) => None,
+            (None, Some(text)) => Some(text),
+            (None, None) => Some(edits.index.workspace.read(&path)?),
+        };
+        let before = Tree::parse(old.as_deref().unwrap_or_default()).with_context(|| format!("cannot edit {label}"))?;
+        let edited = match creation {
+            Some(edit) if confine::is_sql(&path) => {
+                let (new, delta, findings) = (edit.code.clone(), Delta::default(), Vec::new());
+                self.files.push(FileChange { path, label, old: None, new, delta, findings, is_broken: false });
+                return Ok(());
+            }
+            Some(edit) => edit::create(&edit.code).map_err(|reason| vec![Refusal { edit: Some(0), reason }]),
+            None => {
+                let edits = Vec::from_iter(work.edits.iter().filter_map(|(_, edit)| in_text(edit)));
+                edit::apply(&before, &edits, &work.respellings)
+            }
+        };
+        let edited = edited.map_err(|refusals| anyhow!(wording::refusals(&label, &work.edits, &refusals)))?;
+        ensure!(edited.text.len() as u64 <= FILE_LIMIT, "{label} would be over the limit of {} MB", FILE_LIMIT >> 20);
+        self.repairs.extend(edited.repairs.iter().map(|(index, repair)| wording::repair(work.edits[*index], repair)));
+        if old.as_ref() == Some(&edited.text) {
+            return Ok(());
+        }
+
+        let after = before.reparse(&edited.text).with_context(|| format!("cannot edit {label}"))?;
+        let delta = if is_edn(&path) { Delta::default() } else { Delta::of(&before, &after) };
+        let findings = [findings::new(&path, &before, &after), delta.doubled.clone()].concat();
+        let (new, is_broken) = (edited.text, edited.fault.is_some());
+        self.files.push(FileChange { path, label, old, new, delta, findings, is_broken });
+        Ok(())
+    }
+}
+
+fn in_text(edit: &Edit) -> Option<edit::Edit<'_>> {
+    let op = match edit.op {
+        Op::Replace => edit::Op::Replace,
+        Op::InsertBefore => edit::Op::InsertBefore,
+        Op::InsertAfter => edit::Op::InsertAfter,
+        Op::Delete => edit::Op::Delete,
+        Op::Append => edit::Op::Append,
+        Op::Create | Op::Rename => return None,
+    };
+    let target = Target { text: &edit.target, line: edit.line, column: edit.column, all: edit.all };
+    Some(edit::Edit { op, target, code: &edit.code })
+}

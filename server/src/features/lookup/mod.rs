@@ -1,0 +1,60 @@
+//! The answers of the look-up tools, put together from the source on disk and what a REPL has loaded.
+
+mod agreement;
+mod card;
+mod live;
+mod miss;
+mod namespaces;
+mod special;
+mod symbols;
+mod vars;
+
+pub use symbols::SymbolQuery;
+pub use vars::VarsQuery;
+
+use crate::index::{Index, Snapshot, SourceFile};
+use crate::repl::Repls;
+use anyhow::{Result, ensure};
+
+/// The longest name that is looked up, in bytes.
+const NAME_LIMIT: usize = 500;
+
+/// What a look-up may ask.
+#[derive(Clone, Copy)]
+pub struct Lookup<'a> {
+    index: &'a Index,
+    repls: &'a Repls,
+    /// The REPL that the caller chose.
+    repl: Option<&'a str>,
+}
+
+impl<'a> Lookup<'a> {
+    pub fn new(index: &'a Index, repls: &'a Repls, repl: Option<&'a str>) -> Self {
+        Self { index, repls, repl: repl.filter(|name| !name.is_empty()) }
+    }
+}
+
+/// A caller's name without the blanks and the `'` or `#'` that may stand around it.
+pub fn plain_name(text: &str) -> Result<&str> {
+    ensure!(text.len() <= NAME_LIMIT, "a name of {} bytes is over the limit of {NAME_LIMIT}", text.len());
+    Ok(text.trim().trim_start_matches("#'").trim_start_matches('\''))
+}
+
+/// Lines on what the index lacks, for an answer that claims to be complete.
+fn gaps(workspace: &Snapshot) -> String {
+    const MOST: usize = 3;
+    let mut lines = Vec::from_iter(workspace.unread.values().take(MOST).cloned());
+    if workspace.unread.len() > MOST {
+        lines.push(format!("{} more files are not indexed", workspace.unread.len() - MOST));
+    }
+    if workspace.is_cut {
+        lines.push("the workspace has too many files, and only some are indexed".into());
+    }
+    lines.iter().map(|line| format!("\nnote: {line}")).collect()
+}
+
+/// Lines on those of `files` whose outline may be wrong.
+fn flaws<'a>(files: impl IntoIterator<Item = &'a std::sync::Arc<SourceFile>>) -> String {
+    let notes = files.into_iter().filter_map(|file| Some(format!("\nnote: {} {}", file.label, file.flaw.as_ref()?)));
+    notes.take(3).collect()
+}

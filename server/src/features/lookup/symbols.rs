@@ -1,0 +1,205 @@
+//! Works out what each symbol of a `symbol_info` call means. A REPL's word counts before the disk's.
+
+use super::card::{self, Card};
+use super::{Lookup, miss, plain_name, special};
+use crate::features::lookup::live::{Live, LiveVar, Meaning, Question, Reply, Topic};
+use crate::index::sources::{Scope, Sources, VarName, Written};
+use crate::text::shorten;
+use anyhow::{Result, bail, ensure};
+use pillion_syntax::form::Name;
+use pillion_syntax::scope::is_core;
+
+const MOST_SYMBOLS: usize = 50;
+
+#[derive(Clone, Default)]
+pub struct SymbolQuery {
+    /// One or more, separated by blanks.
+    pub symbols: String,
+    pub namespace: Option<String>,
+    pub source: bool,
+    pub references: bool,
+}
+
+/// What a symbol has turned out to be.
+#[allow(clippy::large_enum_variant, reason = "most are vars, and a call has at most fifty")]
+enum Subject {
+    Var {
+        card: Card,
+        is_repl_asked: bool,
+    },
+    Namespace(String),
+    /// An answer that needs nothing more.
+    Said(String),
+    /// With the loaded vars of that name.
+    Unknown(Vec<String>),
+}
+
+impl Lookup<'_> {
+    pub async fn symbols(self, mut query: SymbolQuery) -> Result<String> {
+        let words = query.symbols.split(|c: char| c.is_whitespace() || c == ',').filter(|word| !word.is_empty());
+        let symbols = words.map(|word| plain_name(word).map(String::from)).collect::<Result<Vec<_>>>()?;
+        ensure!(!symbols.is_empty(), "`symbol` is empty; give a name such as `map` or `str/join`");
+        ensure!(symbols.len() <= MOST_SYMBOLS, "{} symbols are over the limit of {MOST_SYMBOLS} a call", symbols.len());
+        let namespace = query.namespace.as_deref().map(plain_name).transpose()?;
+        query.namespace = namespace.filter(|name| !name.is_empty()).map(String::from);
+
+        let home = query.namespace.as_deref().or_else(|| Name::parse(&symbols[0]).namespace);
+        let mut live = Live::find(self.index, self.repls, self.repl, home.map_or(Topic::Any, Topic::Namespace)).await?;
+        let names = symbols.iter().map(|symbol| Name::parse(symbol)).map(|name| (name.namespace, name.name)).collect();
+        let scope = Some(query.namespace.as_deref().unwrap_or("user"));
+        let reply = live.ask(Question { scope, symbols: names, ..Question::default() }).await;
+        let work = Work { query, symbols, subjects: Vec::new(), is_scope_unknown: false };
+
+        let answer = match reply {
+            None => self.index.with_sources(|sources| work.resolved(sources, None).answer(sources, false)).await,
+            Some(reply) => {
+                let work = self.index.with_sources(move |sources| work.resolved(sources, Some(reply))).await;
+                let work = work.completed(&mut live).await;
+                let has_repl = live.is_there();
+                self.index.with_sources(move |sources| work.answer(sources, has_repl)).await
+            }
+        };
+        match answer {
+            Ok(text) => Ok(text + &live.note()),
+            Err(error) => bail!("{error:#}{}", live.note()),
+        }
+    }
+}
+
+struct Work {
+    query: SymbolQuery,
+    symbols: Vec<String>,
+    subjects: Vec<Subject>,
+    /// The caller's `ns` is neither on disk nor loaded.
+    is_scope_unknown: bool,
+}
+
+impl Work {
+    fn resolved(mut self, sources: &Sources, reply: Option<Reply>) -> Self {
+        let reply = reply.unwrap_or_default();
+        let mut scope = sources.scope(self.query.namespace.as_deref().unwrap_or("user"));
+        scope.platform = reply.platform().unwrap_or(scope.platform);
+        self.is_scope_unknown = scope.name != "user" && scope.files.is_empty() && !reply.scope;
+        let meanings = reply.symbols.into_iter().chain(std::iter::repeat_with(Meaning::default));
+        let resolver = Resolver { sources, scope, may_guess: self.query.namespace.is_none() };
+        self.subjects =
+            self.symbols.iter().zip(meanings).map(|(symbol, meaning)| resolver.subject(symbol, meaning)).collect();
+        self
+    }
+
+    /// Asks the REPL about the vars that only the disk could name, as through an alias of a namespace not loaded.
+    async fn completed(mut self, live: &mut Live) -> Self {
+        let mut cards = Vec::from_iter(self.subjects.iter_mut().filter_map(|subject| match subject {
+            Subject::Var { card, is_repl_asked: false } => Some(card),
+            _ => None,
+        }));
+        let symbols = Vec::from_iter(cards.iter().map(|card| (Some(&*card.var.namespace), &*card.var.name)));
+        if !symbols.is_empty()
+            && let Some(reply) = live.ask(Question { symbols, ..Question::default() }).await
+        {
+            for (card, meaning) in cards.iter_mut().zip(reply.symbols) {
+                card.is_namespace_loaded = meaning.namespace.is_some();
+                card.live = meaning.var;
+            }
+        }
+        self
+    }
+
+    fn answer(self, sources: &Sources, has_repl: bool) -> Result<String> {
+        let scope = self.query.namespace.as_deref();
+        let (mut parts, mut any_found) = (Vec::new(), false);
+        for (symbol, subject) in self.symbols.iter().zip(self.subjects) {
+            let part = match subject {
+                Subject::Var { card, .. } if card.live.is_none() && card.written.is_none() => {
+                    Err(miss::var(sources, &card.var, card.is_namespace_loaded))
+                }
+                Subject::Var { card, .. } => Ok(card.describe(sources, &self.query, has_repl)?),
+                Subject::Namespace(name) => Ok(card::namespace(sources, &name)),
+                Subject::Said(text) => Ok(text),
+                Subject::Unknown(loaded) => Err(miss::bare(sources, &shorten(symbol, 100), scope, loaded)),
+            };
+            any_found |= part.is_ok();
+            parts.push(part.unwrap_or_else(|miss| miss));
+        }
+        if let Some(name) = scope.filter(|_| self.is_scope_unknown) {
+            parts.push(format!("note: {}", miss::namespace(sources, name)));
+        }
+        let text = parts.join("\n\n");
+        if any_found { Ok(text) } else { bail!(text) }
+    }
+}
+
+struct Resolver<'s> {
+    sources: &'s Sources,
+    scope: Scope<'s>,
+    /// No `ns` was given, so a name may be from anywhere in the workspace.
+    may_guess: bool,
+}
+
+impl Resolver<'_> {
+    fn subject(&self, text: &str, meaning: Meaning) -> Subject {
+        let symbol = Name::parse(text);
+        if let Some(said) = symbol.in_core().and_then(special::describe) {
+            return Subject::Said(said);
+        }
+        // `(Book. title)` calls the constructor of `Book`.
+        if let Some(class) = text.strip_suffix('.').filter(|class| class.ends_with(char::is_alphanumeric))
+            && let Some((var, written @ Some(_))) = self.scope.resolve(Name::parse(class))
+        {
+            return Subject::Var { card: Card { written, ..self.card(var, symbol) }, is_repl_asked: false };
+        }
+        if let Some(live) = meaning.var.filter(|live| self.fits_platform(live)) {
+            let var = VarName::new(live.name().namespace.unwrap_or_default(), live.name().name);
+            let card = Card { written: self.written(&var), live: Some(live), ..self.card(var, symbol) };
+            return Subject::Var { card, is_repl_asked: true };
+        }
+        if let Some(said) = symbol.in_core().and_then(special::describe_in_java)
+            && self.scope.resolve(symbol).is_none_or(|(_, written)| written.is_none())
+        {
+            return Subject::Said(said);
+        }
+        let loaded = meaning.namespace.as_deref();
+        let on_disk =
+            self.scope.resolve(Name { namespace: symbol.namespace.map(|alias| loaded.unwrap_or(alias)), ..symbol });
+        if let Some((var, written)) = on_disk {
+            let is_unknown = written.is_none() && loaded.is_none() && self.sources.files_of(&var.namespace).is_empty();
+            let usual = self.sources.usual_meaning(&var.namespace).filter(|_| is_unknown && self.may_guess);
+            return match usual {
+                Some(namespace) => self.unconfirmed(VarName::new(namespace, &var.name), symbol),
+                None => Subject::Var { card: Card { written, ..self.card(var, symbol) }, is_repl_asked: false },
+            };
+        }
+        if let Some(class) = meaning.class.as_deref().or_else(|| self.scope.imported(text)) {
+            return Subject::Said(format!("{class}\nclass; Pillion does not read classes"));
+        }
+        let namespace = loaded.or_else(|| self.scope.aliased(text));
+        if let Some(name) = namespace.or_else(|| (!self.sources.files_of(text).is_empty()).then_some(text)) {
+            return miss::javascript(name).map_or_else(|| Subject::Namespace(name.into()), Subject::Said);
+        }
+        match miss::definers(self.sources, text).as_slice() {
+            [only] if self.may_guess => self.unconfirmed(only.clone(), symbol),
+            _ => Subject::Unknown(meaning.elsewhere.unwrap_or_default()),
+        }
+    }
+
+    /// A JVM may have a namesake of a ClojureScript namespace, for its macros.
+    fn fits_platform(&self, live: &LiveVar) -> bool {
+        self.scope.platform == crate::index::Platform::Jvm
+            || !live.file.as_ref().is_some_and(|file| file.ends_with(".clj"))
+    }
+
+    fn written(&self, var: &VarName) -> Option<Written> {
+        self.sources.definition(var, self.scope.platform)
+    }
+
+    fn unconfirmed(&self, var: VarName, symbol: Name) -> Subject {
+        Subject::Var { card: Card { written: self.written(&var), ..self.card(var, symbol) }, is_repl_asked: false }
+    }
+
+    fn card(&self, var: VarName, symbol: Name) -> Card {
+        let may_be_other = self.may_guess && symbol.namespace.is_none() && is_core(&var.namespace);
+        let mut namesakes = if may_be_other { miss::definers(self.sources, &var.name) } else { Vec::new() };
+        namesakes.retain(|namesake| *namesake != var);
+        Card { var, live: None, written: None, is_namespace_loaded: false, namesakes }
+    }
+}

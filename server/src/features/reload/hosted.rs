@@ -1,0 +1,80 @@
+//! Loading on the dialects other than the JVM: whole files, by their own `require` or `load-file`.
+
+use super::Depth;
+use super::outcome::{Loaded, Outcome};
+use super::plan::{Role, Step};
+use super::source::Source;
+use super::stamps::{Stamps, modified};
+use crate::repl::{Evaluation, Limits, Script, Turn};
+use anyhow::Result;
+use pillion_syntax::outline::DefinitionKind;
+use serde_json::json;
+
+static FORGET: Script = Script::new(include_str!("forget.cljc"));
+
+/// Evaluates `code` without moving the session, as `load-file` can.
+async fn run(turn: &mut Turn, code: &str, limits: &Limits<'_>) -> Result<()> {
+    let ns = turn.ns();
+    let answer = turn.eval(&Evaluation::of(code, limits.remaining())?).await;
+    turn.go_to(&ns);
+    answer.map(drop)
+}
+
+fn failure(error: anyhow::Error) -> String {
+    let answer = format!("{error:#}");
+    answer.rsplit_once("\nns: ").map_or(&*answer, |(said, _)| said).trim_start_matches("error: ").to_owned()
+}
+
+/// `ns` is a checked symbol.
+pub async fn require(turn: &mut Turn, ns: &str, limits: &Limits<'_>) -> Result<Loaded> {
+    let mut outcome = Outcome::default();
+    match run(turn, &format!("(require '{ns} :reload)"), limits).await {
+        Ok(()) => outcome.loaded.push(ns.to_owned()),
+        Err(error) => outcome.fail(failure(error)),
+    }
+    Ok(outcome.finish())
+}
+
+pub async fn load(
+    turn: &mut Turn,
+    steps: &[Step],
+    whole: Option<Depth>,
+    stamps: &mut Stamps,
+    limits: &Limits<'_>,
+) -> Result<Loaded> {
+    let (repl, mut outcome) = (turn.repl.clone(), Outcome::default());
+    for step in steps.iter().filter(|step| step.role != Role::Dependent) {
+        let old = stamps.files.get(&step.path).cloned().unwrap_or_default();
+        let forced = whole == Some(Depth::All) || (whole.is_some() && step.role == Role::Asked);
+        let follows = step.requires.iter().any(|ns| outcome.loaded.contains(ns));
+        if !forced && !follows && old.modified.is_some() && old.modified == modified(&step.path) {
+            continue;
+        }
+        let source = Source::read(&repl.workspace, &step.path).await?;
+        if step.role == Role::Optional && old.modified.is_none() {
+            stamps.files.insert(step.path.clone(), source.stamp);
+            continue;
+        }
+        if source.forbids_reload() && old.modified.is_some() {
+            outcome.frozen.push(step.ns.clone());
+            continue;
+        }
+        if repl.runs_scripts() {
+            let departed = old.vars.difference(&source.stamp.vars).map(String::as_str);
+            let names = Vec::from_iter(departed.chain(source.names_of(&[DefinitionKind::Multimethod])));
+            repl.query::<()>(&FORGET, json!({"ns": step.ns, "names": names})).await?;
+        }
+        turn.caller.progress(format!("Loading {}", step.ns));
+        if let Err(error) = run(turn, &repl.driver().load_code(&step.ns, &step.path.to_string_lossy()), limits).await {
+            outcome.fail(format!("loading {}: {}", repl.workspace.display(&step.path), failure(error)));
+            if source.text.starts_with('\u{feff}') {
+                outcome
+                    .remark("The file starts with a byte-order mark, which nbb cannot read. Save it without.".into());
+            }
+            break;
+        }
+        stamps.files.insert(step.path.clone(), source.stamp);
+        outcome.loaded.push(step.ns.clone());
+    }
+    Ok(outcome.finish())
+}

@@ -1,0 +1,201 @@
+//! Bringing a REPL up to date with the files on disk, reloading no more than is needed.
+//!
+//! This module chooses the files and their order; load.clj chooses the forms within a file.
+
+mod hosted;
+mod outcome;
+mod plan;
+mod run;
+mod source;
+mod stamps;
+mod survey;
+
+pub use outcome::Loaded;
+
+use crate::index::Index;
+use crate::near::{did_you_mean, near_names};
+use crate::repl::{Dialect, Evaluation, Limits, NoNamespace, Repl, Script, Turn};
+use anyhow::{Result, bail};
+use outcome::Outcome;
+use parking_lot::Mutex;
+use pillion_syntax::edn;
+use plan::Goal;
+use serde_json::json;
+use stamps::Stamps;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+use survey::Survey;
+
+/// What loads and tests get unless the caller says otherwise. Clients give up at 60 s.
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(50);
+
+/// Code with one of these may load files, by itself or through tools.namespace.
+const LOADING_WORDS: [&str; 5] = ["require", ":reload", "(load", "refresh", "reset)"];
+
+static REQUIRE: Script = Script::new(include_str!("require.clj"));
+
+type SharedStamps = Arc<tokio::sync::Mutex<Stamps>>;
+
+/// Knows the files on disk, and what each REPL has of them.
+pub struct Reloader {
+    pub index: Index,
+    stamps: Mutex<Vec<(Weak<Repl>, SharedStamps)>>,
+}
+
+impl Reloader {
+    pub fn new(index: &Index) -> Self {
+        Self { index: index.clone(), stamps: Mutex::default() }
+    }
+
+    fn stamps(&self, repl: &Arc<Repl>) -> SharedStamps {
+        let mut all = self.stamps.lock();
+        all.retain(|(repl, _)| repl.strong_count() > 0);
+        match all.iter().find(|(other, _)| other.as_ptr() == Arc::as_ptr(repl)) {
+            Some((_, stamps)) => stamps.clone(),
+            None => all.push_mut((Arc::downgrade(repl), Arc::default())).1.clone(),
+        }
+    }
+}
+
+/// How much of what a namespace requires is loaded along with it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Depth {
+    Changed,
+    All,
+}
+
+/// Loads a namespace again, whole. One that is not in the workspace is only required.
+pub async fn namespace(
+    reloader: &Reloader,
+    turn: &mut Turn,
+    ns: &str,
+    depth: Depth,
+    limits: &Limits<'_>,
+) -> Result<Loaded> {
+    edn::Value::symbol(ns)?;
+    let snapshot = reloader.index.snapshot().await;
+    if let Some(main) = plan::files_for(&snapshot, &turn.repl, ns).first() {
+        return file(reloader, turn, &main.origin.path, depth, limits).await;
+    }
+    if turn.repl.dialect != Dialect::Jvm {
+        return hosted::require(turn, ns, limits).await;
+    }
+    let mut outcome = Outcome::default();
+    let had = turn.repl.run_script(&REQUIRE, &json!({"ns": ns}), limits, &mut outcome.transcript).await;
+    match had.map_err(|error| turn.tell_fate(error)) {
+        Ok(true) => {
+            outcome.remark(format!("{ns} is loaded already. It is not in the workspace, so it was not reloaded."))
+        }
+        Ok(false) => outcome.remark(format!("Loaded {ns} from the classpath.")),
+        Err(error) => outcome.fail(format!("{error:#}{}", near_namespaces(reloader, ns).await)),
+    }
+    Ok(outcome.finish())
+}
+
+/// Loads a file again, whole. `path` is a resolved one.
+pub async fn file(
+    reloader: &Reloader,
+    turn: &mut Turn,
+    path: &Path,
+    depth: Depth,
+    limits: &Limits<'_>,
+) -> Result<Loaded> {
+    let goal = Goal { files: vec![path.to_owned()], whole: Some(depth), ..Goal::default() };
+    run::reach(reloader, turn, goal, limits).await
+}
+
+/// Makes sure that these namespaces and all that they require are loaded and current.
+pub async fn current(
+    reloader: &Reloader,
+    turn: &mut Turn,
+    namespaces: &[String],
+    limits: &Limits<'_>,
+) -> Result<Loaded> {
+    let snapshot = reloader.index.snapshot().await;
+    let main = |ns: &String| plan::files_for(&snapshot, &turn.repl, ns).first().map(|file| file.origin.path.clone());
+    let goal = Goal { files: namespaces.iter().filter_map(main).collect(), ..Goal::default() };
+    run::reach(reloader, turn, goal, limits).await
+}
+
+/// Loads what just changed in these files, each given with its text before; a new file has none.
+pub async fn edited(
+    reloader: &Reloader,
+    turn: &mut Turn,
+    files: &[(PathBuf, Option<String>)],
+    limits: &Limits<'_>,
+) -> Result<Loaded> {
+    let goal =
+        Goal { files: files.iter().map(|(path, _)| path.clone()).collect(), whole: None, before: files.to_vec() };
+    run::reach(reloader, turn, goal, limits).await
+}
+
+/// As [`Turn::eval`], for `dev` mode: a namespace that is missing is first loaded from disk, and the session's own
+/// is restored in a REPL that has lost it.
+pub async fn eval_loading(reloader: &Reloader, turn: &mut Turn, evaluation: &Evaluation<'_>) -> Result<String> {
+    if LOADING_WORDS.iter().any(|word| evaluation.code.contains(word)) {
+        Box::pin(stamps::expect_own_load(reloader, &turn.repl)).await;
+    }
+    turn.repl.start_keeping_taps().await;
+    stamps::take_baseline_soon(reloader, &turn.repl);
+    let rebuilt = turn.prepare().await?.unwrap_or_default();
+    let (note, answer) = match turn.eval(evaluation).await.map_err(anyhow::Error::downcast) {
+        Err(Ok(NoNamespace(ns))) => {
+            (Box::pin(provide(reloader, turn, &ns, evaluation)).await?, turn.eval(evaluation).await)
+        }
+        Err(Err(error)) => (why_empty(reloader, turn, evaluation, &error).await.unwrap_or_default(), Err(error)),
+        Ok(answer) => (String::new(), Ok(answer)),
+    };
+    match answer {
+        Ok(answer) => Ok(format!("{rebuilt}{note}{answer}")),
+        Err(error) => bail!("{rebuilt}{note}{error:#}"),
+    }
+}
+
+/// `in-ns` and `:as-alias` make a namespace without loading its file. Not even the core resolves there.
+async fn why_empty(
+    reloader: &Reloader,
+    turn: &Turn,
+    evaluation: &Evaluation<'_>,
+    error: &anyhow::Error,
+) -> Option<String> {
+    let ns = evaluation.ns.map_or_else(|| turn.ns(), str::to_owned);
+    let may_be = turn.repl.dialect == Dialect::Jvm && error.to_string().contains("Unable to resolve symbol");
+    let on_disk = may_be && !plan::files_for(&*reloader.index.snapshot().await, &turn.repl, &ns).is_empty();
+    (on_disk && !Survey::ask(&turn.repl, [ns.as_str()]).await.ok()?.of(&ns).loaded)
+        .then(|| format!("note: {ns} is empty, as its file was never loaded. Call load_namespace.\n"))
+}
+
+/// " Did you mean a, b?" of the workspace's namespaces, or nothing.
+pub async fn near_namespaces(reloader: &Reloader, ns: &str) -> String {
+    did_you_mean(&near_names(ns, reloader.index.snapshot().await.namespaces()))
+}
+
+/// Gives the note that says how `ns` came to exist.
+async fn provide(reloader: &Reloader, turn: &mut Turn, ns: &str, evaluation: &Evaluation<'_>) -> Result<String> {
+    let (is_own, cancel) = (evaluation.ns.is_none(), turn.caller.cancel.clone());
+    if is_own {
+        // Whatever happens next, the call after this one must work.
+        turn.go_home();
+    }
+    let in_workspace = !plan::files_for(&*reloader.index.snapshot().await, &turn.repl, ns).is_empty();
+    let note = if in_workspace || survey::is_on_classpath(&turn.repl, ns).await {
+        let limits =
+            Limits::new(evaluation.timeout.max(DEFAULT_TIMEOUT - evaluation.timeout.min(DEFAULT_TIMEOUT)), &cancel);
+        let loaded = namespace(reloader, turn, ns, Depth::Changed, &limits).await?;
+        if !loaded.ok {
+            bail!("{ns} does not load, so nothing was run.\n{}", loaded.text);
+        }
+        format!("note: {}\n", loaded.text)
+    } else if is_own {
+        let code = format!("(ns {})", edn::Value::symbol(ns)?);
+        turn.eval(&Evaluation::of(&code, evaluation.timeout)?).await?;
+        format!("note: your namespace {ns} was gone and is not on disk, so it was made again, empty.\n")
+    } else {
+        bail!("{}{}", NoNamespace(ns.to_owned()), near_namespaces(reloader, ns).await);
+    };
+    if is_own {
+        turn.go_to(ns);
+    }
+    Ok(note)
+}

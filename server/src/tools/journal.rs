@@ -1,0 +1,142 @@
+//! The record of every call: one JSON line each, owner-only, in the user's state folder.
+
+use crate::text::shorten;
+use crate::workspace::Workspace;
+use crate::workspace::json_lines::{Writer, previous};
+use crate::workspace::mode::Mode;
+use anyhow::Result;
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use std::fmt;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+use tokio::sync::broadcast;
+
+/// The size at which the journal becomes the previous one, replacing the one before.
+const ROTATE_AT: u64 = 8 * 1024 * 1024;
+/// The most that is kept of each string in a call's input.
+const INPUT_LIMIT: usize = 64 * 1024;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Ok,
+    Error,
+    Refused,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Entry {
+    pub time: jiff::Timestamp,
+    pub agent: String,
+    pub mode: Mode,
+    pub tool: String,
+    pub input: Value,
+    pub outcome: Outcome,
+    pub answer: String,
+    pub ms: u64,
+}
+
+impl Entry {
+    pub(super) fn new(
+        agent: &str,
+        mode: Mode,
+        tool: &str,
+        mut input: Value,
+        outcome: Outcome,
+        answer: &str,
+        took: Duration,
+    ) -> Self {
+        clip(&mut input);
+        let (agent, tool, answer) = (agent.to_owned(), shorten(tool, 80), answer.to_owned());
+        Self { time: jiff::Timestamp::now(), agent, mode, tool, input, outcome, answer, ms: took.as_millis() as u64 }
+    }
+}
+
+fn clip(value: &mut Value) {
+    match value {
+        Value::String(text) if text.len() > INPUT_LIMIT => *text = shorten(text, INPUT_LIMIT),
+        Value::Array(items) => items.iter_mut().for_each(clip),
+        Value::Object(fields) => fields.values_mut().for_each(clip),
+        _ => {}
+    }
+}
+
+/// For a person: a heading line, then the code and the answer, indented so that neither can pass for a heading.
+impl fmt::Display for Entry {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let time = self.time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%H:%M:%S");
+        let who = self.input["who"].as_str().map(|who| format!("/{}", shorten(who, 40))).unwrap_or_default();
+        let outcome = match self.outcome {
+            Outcome::Ok => "ok",
+            Outcome::Error => "error",
+            Outcome::Refused => "refused",
+        };
+        let heading = format!("{time} {}{who} {} ({}, {outcome}, {} ms)", self.agent, self.tool, self.mode, self.ms);
+        f.write_str(&printable(&heading))?;
+        let (input, answer) = match self.input["code"].as_str() {
+            Some(code) => (code.to_owned(), shorten(&self.answer, 2000)),
+            None => (shorten(&self.input.to_string(), 400), shorten(&self.answer, 400)),
+        };
+        input.lines().try_for_each(|line| write!(f, "\n  > {}", printable(line)))?;
+        answer.lines().try_for_each(|line| write!(f, "\n  {}", printable(line)))
+    }
+}
+
+/// An agent's text must not steer the person's terminal.
+fn printable(line: &str) -> String {
+    line.replace(|c: char| c.is_control() && c != '\t', "\u{fffd}")
+}
+
+pub fn path(workspace: &Workspace) -> Result<PathBuf> {
+    Ok(workspace.state_folder()?.join("journal.jsonl"))
+}
+
+/// The entries on disk, oldest first. A line torn by a full disk or a crash is passed over.
+pub fn read(workspace: &Workspace) -> Result<impl Iterator<Item = Entry> + use<>> {
+    let path = path(workspace)?;
+    let files = [previous(&path), path].into_iter().filter_map(|path| File::open(path).ok());
+    let lines = files.flat_map(|file| BufReader::new(file).split(b'\n').map_while(Result::ok));
+    Ok(lines.filter_map(|line| serde_json::from_slice(&line).ok()))
+}
+
+pub struct Journal {
+    workspace: Workspace,
+    writer: Mutex<Option<Writer>>,
+    complaint: std::sync::Once,
+    live: broadcast::Sender<Arc<Entry>>,
+}
+
+impl Journal {
+    pub(super) fn new(workspace: &Workspace) -> Self {
+        let (workspace, complaint) = (workspace.clone(), std::sync::Once::new());
+        Self { workspace, writer: Mutex::default(), complaint, live: broadcast::Sender::new(256) }
+    }
+
+    /// The entries of this process from now on.
+    pub fn subscribe(&self) -> broadcast::Receiver<Arc<Entry>> {
+        self.live.subscribe()
+    }
+
+    pub(super) fn record(&self, entry: Entry) {
+        if let Err(error) = self.append(&entry) {
+            self.complaint.call_once(|| drop(writeln!(io::stderr(), "pillion: the journal is incomplete: {error:#}")));
+        }
+        let _ = self.live.send(Arc::new(entry));
+    }
+
+    fn append(&self, entry: &Entry) -> Result<()> {
+        let mut slot = self.writer.lock();
+        let mut writer = match slot.take() {
+            Some(writer) => writer,
+            None => Writer::new(path(&self.workspace)?, Some(ROTATE_AT)),
+        };
+        writer.append(entry)?;
+        *slot = Some(writer);
+        Ok(())
+    }
+}

@@ -1,0 +1,112 @@
+//! The command line. Each command's flags and work live in its own file.
+
+mod balance;
+mod call;
+mod doctor;
+mod editor;
+mod export;
+mod log;
+mod mcp;
+pub mod options;
+mod repl;
+mod serve;
+mod setup;
+pub mod signals;
+mod steer;
+
+use super::hooks;
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+use std::io::Write;
+use std::process::ExitCode;
+
+/// Gives AI coding agents a seat at your live Clojure REPL, over MCP
+#[derive(Parser)]
+#[command(name = "pillion", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Serve this workspace to agents, which connect through `relay`
+    Serve(serve::Args),
+    /// Serve the tools to one agent on stdin and stdout
+    Mcp(mcp::Args),
+    /// For editor plugins: start or join the server, with the control protocol on stdin and stdout
+    Editor(editor::Args),
+    /// Show the running server: mode, REPLs and agents
+    Status(steer::Status),
+    /// Stop the running server
+    Stop(steer::Stop),
+    /// Show or change what agents may do
+    Mode(steer::Mode),
+    /// Show what agents have done
+    Log(log::Args),
+    /// Add Pillion to an MCP client's config
+    Setup(setup::Args),
+    /// Check each link from client config to REPL
+    Doctor(doctor::Args),
+    /// For an agent's after-edit hook: check the file just written
+    Hook(hooks::Args),
+    /// Repair brackets
+    Balance(balance::Args),
+    /// Evaluate Clojure code
+    Eval(call::Eval),
+    /// Call a tool
+    Call(call::Call),
+    /// List the tools
+    Tools(call::Tools),
+    /// REPLs in tmux that you share with agents
+    Repl(repl::Args),
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+pub fn main() -> ExitCode {
+    run(Cli::parse().command).unwrap_or_else(|error| {
+        let reader_left =
+            error.downcast_ref::<std::io::Error>().is_some_and(|e| e.kind() == std::io::ErrorKind::BrokenPipe);
+        if !reader_left {
+            let _ = writeln!(std::io::stderr(), "pillion: {error:#}");
+        }
+        ExitCode::FAILURE
+    })
+}
+
+fn run(command: Command) -> Result<ExitCode> {
+    match command {
+        Command::Serve(args) => block_on(args.run()),
+        Command::Mcp(args) => block_on(args.run()),
+        Command::Editor(args) => block_on(args.run()),
+        Command::Status(args) => block_on(args.run()),
+        Command::Stop(args) => block_on(args.run()),
+        Command::Mode(args) => block_on(args.run()),
+        Command::Log(args) => block_on(args.run()),
+        Command::Setup(args) => block_on(args.run()),
+        Command::Doctor(args) => block_on(args.run()),
+        Command::Hook(args) => block_on(args.run()),
+        Command::Balance(args) => args.run(),
+        Command::Eval(args) => block_on(args.run()),
+        Command::Call(args) => block_on(args.run()),
+        Command::Tools(args) => block_on(args.run()),
+        Command::Repl(args) => block_on(args.run()),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "pillion", &mut script);
+            std::io::stdout().write_all(&script)?;
+            Ok(ExitCode::SUCCESS)
+        }
+    }
+}
+
+/// One thread: a call is a few short steps between sockets, and waking a second thread costs more than they do.
+fn block_on(command: impl Future<Output = Result<ExitCode>>) -> Result<ExitCode> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let outcome = runtime.block_on(command);
+    crate::workspace::save::close();
+    // A blocked read of stdin, or a scan, must not hold up the exit.
+    runtime.shutdown_background();
+    outcome
+}

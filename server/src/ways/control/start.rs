@@ -1,0 +1,102 @@
+//! An editor's way to its server: join the one that runs, or start one that can outlive this editor.
+
+use super::Link;
+use super::protocol::{Event, Request};
+use super::socket::Stream;
+use crate::ways::clients::Programs;
+use crate::workspace::{Workspace, folders};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use pillion_relay::rendezvous::Rendezvous;
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+use tokio::io::BufReader;
+use tokio::process::{Child, Command};
+
+/// How long a server gets to start, or the last one to end.
+const PATIENCE: Duration = Duration::from_secs(30);
+const LOG_LIMIT: u64 = 1024 * 1024;
+
+pub struct Attached {
+    /// The first event, as a line.
+    pub hello: Vec<u8>,
+    pub stream: BufReader<Stream>,
+    /// Where a server that an editor started writes its complaints.
+    pub log: Option<PathBuf>,
+}
+
+/// `flags` are those of `pillion serve`, in case there is no server to join.
+pub async fn attach(workspace: &Workspace, flags: &[OsString]) -> Result<Attached> {
+    let (place, began) = (Rendezvous::of(workspace.root()), Instant::now());
+    let log = workspace.state_folder().ok().map(|folder| folder.join("server.log"));
+    let mut started: Option<Started> = None;
+    loop {
+        let trouble = match greet(&place, started.as_ref().and_then(|started| started.child.id())).await {
+            Ok((hello, link)) => return Ok(Attached { hello, stream: link.stream, log }),
+            Err(trouble) => trouble,
+        };
+        ensure!(began.elapsed() < PATIENCE, trouble);
+        // While another holds the workspace it is starting, and will be joined, or ending, and will be replaced.
+        if !place.is_held() {
+            match &mut started {
+                None => started = Some(Started::spawn(workspace, flags, log.as_ref())?),
+                Some(server) => ensure!(server.child.try_wait()?.is_none(), server.complaint()),
+            }
+        }
+        tokio::time::sleep(Duration::from_millis(5)).await;
+    }
+}
+
+async fn greet(place: &Rendezvous, own_server: Option<u32>) -> Result<(Vec<u8>, Link)> {
+    let mut link = Link::open(place).await?;
+    let joined = own_server != Some(link.record.pid);
+    link.send(&Request::Attach { joined, programs: Programs::running() }).await?;
+    let line = link.line_soon().await?;
+    match serde_json::from_slice(&line) {
+        Ok(Event::Hello { .. }) => Ok((line, link)),
+        _ => bail!("the running server (version {}) turned this editor away. Run `pillion stop`.", link.record.version),
+    }
+}
+
+/// Dropping this closes the server's stdin, from when on it needs an attached editor to live.
+struct Started {
+    child: Child,
+    log: File,
+    log_start: u64,
+}
+
+impl Started {
+    fn spawn(workspace: &Workspace, flags: &[OsString], log: Option<&PathBuf>) -> Result<Self> {
+        let mut log = match log {
+            Some(path) => {
+                if path.metadata().is_ok_and(|log| log.len() > LOG_LIMIT) {
+                    std::fs::remove_file(path)?;
+                }
+                folders::private_file().read(true).append(true).open(path)?
+            }
+            None => tempfile::tempfile()?,
+        };
+        let log_start = log.seek(SeekFrom::End(0))?;
+        let mut command = Command::new(std::env::current_exe()?);
+        command.args(["serve", "--for-editors"]).args(flags).current_dir(workspace.root());
+        command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(log.try_clone()?);
+        #[cfg(windows)]
+        {
+            const NEW_PROCESS_GROUP_WITH_NO_WINDOW: u32 = 0x0000_0200 | 0x0800_0000;
+            command.creation_flags(NEW_PROCESS_GROUP_WITH_NO_WINDOW);
+        }
+        Ok(Self { child: command.spawn().context("cannot run `pillion serve`")?, log, log_start })
+    }
+
+    fn complaint(&mut self) -> anyhow::Error {
+        let mut text = String::new();
+        let _ = self.log.seek(SeekFrom::Start(self.log_start)).and_then(|_| self.log.read_to_string(&mut text));
+        match text.trim().trim_start_matches("pillion: ") {
+            "" => anyhow!("the server exited without a word. Run `pillion serve` in a terminal to see why."),
+            text => anyhow!("{text}"),
+        }
+    }
+}

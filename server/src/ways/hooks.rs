@@ -1,0 +1,128 @@
+//! `pillion hook`: Claude Code's after-edit hook. It tells the model what is wrong with the file just written.
+
+use crate::features::brackets;
+use crate::features::lint::{self, Level};
+use crate::text::{ANSWER_LIMIT, count, shorten};
+use crate::workspace::files::has_clojure_syntax;
+use anyhow::{Context, Result, ensure};
+use pillion_syntax::position::Lines;
+use pillion_syntax::repair::{Note, Outcome, repair};
+use serde::Deserialize;
+use serde_json::json;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+const EVENT: &str = "PostToolUse";
+/// An event holds the text of the file, before and after.
+const EVENT_LIMIT: usize = 64 << 20;
+const FINDINGS_SHOWN: usize = 20;
+
+#[derive(clap::Args)]
+#[command(after_help = "Reads a PostToolUse event on stdin. `pillion setup claude-code --hook` installs it.")]
+pub struct Args {
+    /// Save a sure bracket repair, instead of only suggesting it
+    #[arg(long)]
+    write: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Event {
+    hook_event_name: Option<String>,
+    tool_name: String,
+    cwd: PathBuf,
+    tool_input: Input,
+}
+
+/// The input of `Write`, `Edit` or `MultiEdit`, or one edit of the last.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Input {
+    file_path: PathBuf,
+    new_string: Option<String>,
+    edits: Vec<Input>,
+}
+
+/// What to tell the model.
+#[derive(Default)]
+struct Report {
+    parts: Vec<String>,
+    /// Whether the file is left in a state that the model must mend.
+    is_broken: bool,
+}
+
+impl Args {
+    pub async fn run(self) -> Result<ExitCode> {
+        let input = crate::workspace::files::read_text(io::stdin(), EVENT_LIMIT).context("cannot read stdin")?;
+        let event: Event = serde_json::from_str(&input).context("stdin is not the JSON of a Claude Code hook")?;
+        let name = event.hook_event_name.as_deref().unwrap_or(EVENT);
+        ensure!(name == EVENT, "this hook checks a file after it is written, so install it for {EVENT}, not {name}");
+        let path = std::path::absolute(event.cwd.join(".").join(&event.tool_input.file_path))?;
+        if event.tool_name == "Read" || !has_clojure_syntax(&path) {
+            return Ok(ExitCode::SUCCESS);
+        }
+        let name = path.strip_prefix(&event.cwd).unwrap_or(&path).display();
+        let report = self.check(&path, &event.tool_input).with_context(|| format!("cannot check {name}"))?;
+        if !report.parts.is_empty() {
+            let words = shorten(&format!("{name}:\n{}", report.parts.join("\n")), ANSWER_LIMIT / 2);
+            // Plain output would reach only the transcript. After the edit, "block" undoes nothing: it prompts the model.
+            let answer = if report.is_broken {
+                json!({"decision": "block", "reason": words})
+            } else {
+                json!({"hookSpecificOutput": {"hookEventName": EVENT, "additionalContext": words}})
+            };
+            writeln!(io::stdout(), "{answer}")?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn check(&self, path: &Path, input: &Input) -> Result<Report> {
+        let mut text = brackets::read(path)?;
+        let mut report = Report::default();
+        match repair(&text) {
+            Outcome::Valid { mut notes } => {
+                keep_near_edits(&mut notes, &text, input);
+                if !notes.is_empty() {
+                    report.parts.push(brackets::describe(&text, &Outcome::Valid { notes }));
+                }
+            }
+            Outcome::Repaired(repair) if self.write => {
+                brackets::save(path, "the file", &text, &repair.text).context("cannot save its repair")?;
+                let changes = brackets::describe_repair(&text, &repair);
+                report
+                    .parts
+                    .push(format!("Its brackets were repaired, so read it again before the next edit.\n{changes}"));
+                text = repair.text;
+            }
+            outcome => {
+                let words = format!("The file does not read as it is saved. {}", brackets::describe(&text, &outcome));
+                return Ok(Report { parts: vec![words], is_broken: true });
+            }
+        }
+        let mut findings = lint::check(path, &text);
+        report.is_broken = findings.iter().any(|finding| finding.level == Level::Error);
+        findings.sort_by_key(|finding| finding.level != Level::Error);
+        report.parts.extend(findings.iter().take(FINDINGS_SHOWN).map(ToString::to_string));
+        if let Some(more @ 1..) = findings.len().checked_sub(FINDINGS_SHOWN) {
+            report.parts.push(format!("and {}", count(more, "more finding")));
+        }
+        Ok(report)
+    }
+}
+
+/// Drops the notes on lines that the edit did not touch, which would otherwise come again after every edit.
+fn keep_near_edits(notes: &mut Vec<Note>, text: &str, input: &Input) {
+    if notes.is_empty() {
+        return;
+    }
+    let text = text.replace("\r\n", "\n");
+    let lines = Lines::new(&text);
+    let mut touched = Vec::new();
+    for new in std::iter::once(input).chain(&input.edits).filter_map(|edit| edit.new_string.as_deref()) {
+        let new = new.replace("\r\n", "\n");
+        touched.extend(text.match_indices(&new).map(|(at, _)| (lines.line(at), lines.line(at + new.len()))));
+    }
+    let is_touched = |note: &Note| touched.iter().any(|&(first, last)| first <= note.line && note.form.line <= last);
+    notes.retain(|note| touched.is_empty() || is_touched(note));
+}

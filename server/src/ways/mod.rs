@@ -1,0 +1,9 @@
+//! The ways in, for agents, people and editors. What a tool does is unknown here.
+
+pub mod cli;
+pub mod clients;
+pub mod control;
+pub mod generated;
+pub mod hooks;
+pub mod mcp;
+pub mod serve;
