@@ -12,6 +12,7 @@ mod generated;
 mod guard;
 mod hook;
 mod http;
+mod layers;
 mod lookups;
 mod mcp;
 #[cfg(unix)]
