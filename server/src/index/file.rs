@@ -3,8 +3,8 @@
 use super::uses::Uses;
 use crate::workspace::files::read_within;
 use anyhow::{Context, Result, ensure};
+use pillion_analysis::outline::{Definition, DefinitionKind, Outline};
 use pillion_syntax::form::Tree;
-use pillion_syntax::outline::{Definition, DefinitionKind, Outline};
 use pillion_syntax::position::Lines;
 use std::fs::{File, Metadata};
 use std::hash::{DefaultHasher, Hasher};

@@ -3,9 +3,9 @@
 use super::file::SourceFile;
 use super::snapshot::Snapshot;
 use super::uses::Mention;
+use pillion_analysis::outline::Outline;
+use pillion_analysis::scope::{Context, Role, Target};
 use pillion_syntax::form::Tree;
-use pillion_syntax::outline::Outline;
-use pillion_syntax::scope::{Context, Role, Target};
 use std::collections::BTreeSet;
 use std::ops::Range;
 

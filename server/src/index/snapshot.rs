@@ -1,7 +1,7 @@
 //! The workspace's source files at one moment, with tables that keep a look-up's cost apart from their number.
 
 use super::file::SourceFile;
-use pillion_syntax::outline::{Declaration, DefinitionKind, Namespace};
+use pillion_analysis::outline::{Declaration, DefinitionKind, Namespace};
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
@@ -116,7 +116,7 @@ impl Snapshot {
 
     /// The files that may use a var of `namespace`, in the order of their labels.
     pub fn files_mentioning(&self, namespace: &str) -> Vec<&Arc<SourceFile>> {
-        if pillion_syntax::scope::is_core(namespace) {
+        if pillion_analysis::scope::is_core(namespace) {
             return self.files().collect();
         }
         let direct = || self.by_mention.get(namespace).iter().chain(self.files_of(namespace));

@@ -1,7 +1,7 @@
 //! The symbols of one file that may name vars, kept so that finding references parses nothing.
 
+use pillion_analysis::scope::{self, Role};
 use pillion_syntax::form::{Name, Tree};
-use pillion_syntax::scope::{self, Role};
 
 /// A [`scope::Use`] that needs no tree.
 #[derive(Clone, Copy)]

@@ -6,7 +6,7 @@ use crate::text::ANSWER_LIMIT;
 use crate::threads::blocking;
 use crate::workspace::mode::Needs;
 use anyhow::{Result, bail};
-use pillion_syntax::repair::{Outcome, repair};
+use pillion_repair::{Outcome, repair};
 use schemars::JsonSchema;
 use serde::Deserialize;
 

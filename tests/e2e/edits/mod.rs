@@ -1,4 +1,4 @@
-//! `edit_forms` through MCP. What an edit does to one text is tested beside `pillion_syntax::edit`.
+//! `edit_forms` through MCP. What an edit does to one text is tested beside `pillion_edit`.
 
 mod libraries;
 mod rename;

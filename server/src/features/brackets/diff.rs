@@ -1,7 +1,7 @@
 //! Shows the lines that a repair changes. A repair adds and removes no lines, so there is nothing to align.
 
+use pillion_repair::Change;
 use pillion_syntax::position::{Lines, Position, bom_len};
-use pillion_syntax::repair::{self, Change};
 use std::ops::Range;
 
 /// How much of a long line is shown on each side of a change, in bytes.
@@ -15,7 +15,7 @@ pub fn changed_lines(text: &str, changes: &[Change]) -> String {
         let (range, [before, after]) = window(text, first.offset..last.offset);
         let edits = changes.iter().map(|change| (change.offset - range.start, change.edit));
         let (old, line) = (&text[range.clone()], first.position.line);
-        format!("@@ line {line} @@\n-{before}{old}{after}\n+{before}{}{after}", repair::edited(old, edits))
+        format!("@@ line {line} @@\n-{before}{old}{after}\n+{before}{}{after}", pillion_repair::edited(old, edits))
     });
     Vec::from_iter(hunks).join("\n")
 }

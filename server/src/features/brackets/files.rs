@@ -3,7 +3,7 @@
 use crate::workspace::files::read_text;
 use crate::workspace::save::{self, Change, Old};
 use anyhow::{Context, Result};
-use pillion_syntax::repair::MAX_BYTES;
+use pillion_repair::MAX_BYTES;
 use std::fs::File;
 use std::path::Path;
 

@@ -7,8 +7,8 @@ pub use files::{read, save};
 
 use crate::text::count;
 use anyhow::{Result, anyhow};
+use pillion_repair::{MAX_BYTES, Outcome, Repair};
 use pillion_syntax::reader;
-use pillion_syntax::repair::{self, MAX_BYTES, Outcome, Repair};
 use std::fmt::Write;
 use std::ops::Range;
 
@@ -22,7 +22,7 @@ pub fn check_readable(code: &str) -> Result<Vec<Range<usize>>> {
 
 /// The `fault` of `code`, with a repair if there is one to suggest. The search for it can take long.
 pub fn explain(code: &str, fault: &reader::Fault) -> anyhow::Error {
-    match repair::repair(code) {
+    match pillion_repair::repair(code) {
         Outcome::Valid { .. } | Outcome::PastLimit => anyhow!("{fault}"),
         outcome @ Outcome::Repaired(_) => anyhow!("{fault}\n{}", describe(code, &outcome)),
         outcome => anyhow!(describe(code, &outcome)),

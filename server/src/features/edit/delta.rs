@@ -1,8 +1,8 @@
 //! What an edit means for a file's namespace: which vars come, and which go.
 
 use crate::features::lint::{Finding, Level};
+use pillion_analysis::outline::{Definition, DefinitionKind, Outline};
 use pillion_syntax::form::Tree;
-use pillion_syntax::outline::{Definition, DefinitionKind, Outline};
 use pillion_syntax::position::Position;
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -1,6 +1,6 @@
 //! Batches of edits to the workspace's files: confined, all or nothing, shown as a diff, linted and verified.
 //!
-//! What an edit does to one text is for `pillion_syntax::edit` to say.
+//! What an edit does to one text is for `pillion_edit` to say.
 
 mod confine;
 mod delta;

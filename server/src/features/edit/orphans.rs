@@ -5,10 +5,10 @@ use super::delta::Var;
 use super::plan::FileChange;
 use crate::index::{Snapshot, Usage, source_files};
 use crate::workspace::files::is_edn;
+use pillion_analysis::outline::Outline;
+use pillion_analysis::scope::{Context, Role, Target};
 use pillion_syntax::form::{Form, Kind, Name, Tree};
-use pillion_syntax::outline::Outline;
 use pillion_syntax::position::{Lines, Position};
-use pillion_syntax::scope::{Context, Role, Target};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// A warning for each place, the sure ones first. The files are not saved yet.

@@ -9,7 +9,7 @@ use crate::workspace::FILE_LIMIT;
 use crate::workspace::files::is_edn;
 use crate::workspace::save::{self, Change, Old};
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use pillion_syntax::edit::{self, Refusal, Respelling, Target};
+use pillion_edit::{self as edit, Refusal, Respelling, Target};
 use pillion_syntax::form::Tree;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};

@@ -3,10 +3,10 @@
 use super::{Edit, Op};
 use crate::features::brackets;
 use crate::text::shorten;
-use pillion_syntax::edit::{Candidate, Reason, Refusal};
+use pillion_edit::{Candidate, Reason, Refusal};
+use pillion_repair::Repair;
 use pillion_syntax::position::Lines;
 use pillion_syntax::reader;
-use pillion_syntax::repair::Repair;
 use serde_json::json;
 
 /// `edit 2 (src/a.clj)`, counting from 1.

@@ -2,8 +2,8 @@
 
 use crate::features::lookup::live::LiveVar;
 use crate::index::sources::Written;
+use pillion_analysis::outline::DefinitionKind;
 use pillion_syntax::form::{Name, Tree};
-use pillion_syntax::outline::DefinitionKind;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Agreement {

@@ -7,7 +7,7 @@ use crate::index::sources::{Sources, VarName, Written};
 use crate::index::{Snapshot, Usage};
 use crate::text::{count, shorten, unindent};
 use anyhow::Result;
-use pillion_syntax::outline::{Declaration, Definition, DefinitionKind};
+use pillion_analysis::outline::{Declaration, Definition, DefinitionKind};
 use std::fmt::Write;
 
 /// A file's lines are shown with their text while they keep the count within this, and else by number alone.

@@ -6,8 +6,8 @@ use crate::features::lookup::live::{Live, LiveVar, Meaning, Question, Reply, Top
 use crate::index::sources::{Scope, Sources, VarName, Written};
 use crate::text::shorten;
 use anyhow::{Result, bail, ensure};
+use pillion_analysis::scope::is_core;
 use pillion_syntax::form::Name;
-use pillion_syntax::scope::is_core;
 
 const MOST_SYMBOLS: usize = 50;
 

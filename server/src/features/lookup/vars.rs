@@ -8,7 +8,7 @@ use crate::index::sources::{Sources, VarName, definition_among, platform_of};
 use crate::text::{ANSWER_LIMIT, shorten};
 use crate::workspace::files::is_source;
 use anyhow::{Context, Result, bail, ensure};
-use pillion_syntax::outline::{Definition, DefinitionKind};
+use pillion_analysis::outline::{Definition, DefinitionKind};
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;

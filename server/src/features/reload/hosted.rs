@@ -7,7 +7,7 @@ use super::source::Source;
 use super::stamps::{Stamps, modified};
 use crate::repl::{Evaluation, Limits, Script, Turn};
 use anyhow::Result;
-use pillion_syntax::outline::DefinitionKind;
+use pillion_analysis::outline::DefinitionKind;
 use serde_json::json;
 
 static FORGET: Script = Script::new(include_str!("forget.cljc"));

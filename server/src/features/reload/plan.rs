@@ -6,7 +6,7 @@ use super::source::Source;
 use crate::index::{Snapshot, SourceFile};
 use crate::repl::{Dialect, Repl};
 use anyhow::Result;
-use pillion_syntax::outline::{Declaration, Outline, Require};
+use pillion_analysis::outline::{Declaration, Outline, Require};
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

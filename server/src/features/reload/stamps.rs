@@ -7,7 +7,7 @@ use super::survey::Survey;
 use crate::index::{Index, SourceFile};
 use crate::repl::{Dialect, Repl, Script};
 use crate::threads::blocking;
-use pillion_syntax::outline::{DefinitionKind, Outline};
+use pillion_analysis::outline::{DefinitionKind, Outline};
 use pillion_syntax::reader;
 use serde::{Deserialize, Serialize};
 use serde_json::json;

@@ -5,7 +5,7 @@ use crate::index::{Index, Snapshot};
 use crate::near::{did_you_mean, near_names};
 use crate::text::shorten;
 use anyhow::{Result, bail, ensure};
-use pillion_syntax::outline::DefinitionKind;
+use pillion_analysis::outline::DefinitionKind;
 use std::collections::BTreeSet;
 
 pub async fn select(index: &Index, namespaces: &[String], vars: &[String]) -> Result<Selection> {

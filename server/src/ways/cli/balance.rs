@@ -4,7 +4,7 @@ use crate::features::brackets;
 use crate::index;
 use crate::workspace::files;
 use anyhow::{Context, Result, anyhow};
-use pillion_syntax::repair::{MAX_BYTES, Outcome, repair};
+use pillion_repair::{MAX_BYTES, Outcome, repair};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;

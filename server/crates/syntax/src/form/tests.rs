@@ -162,7 +162,6 @@ proptest! {
     fn the_tree_agrees_with_the_lexer(fragments in prop::collection::vec(prop::sample::select(FRAGMENTS), 0..9)) {
         let text = fragments.concat();
         let tree = Tree::salvage(&text).unwrap();
-        crate::outline::Outline::of(&tree);
         tree.root().descendants().for_each(|form| drop((form.compact(), form.string(), form.keyword())));
         if let Ok(spans) = crate::reader::read(&text) {
             prop_assert_eq!(tree.error(), None, "{:?}", text);

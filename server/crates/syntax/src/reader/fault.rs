@@ -61,7 +61,7 @@ pub enum FaultKind {
 }
 
 impl FaultKind {
-    /// Whether brackets or strings fail to balance, which is what [`crate::repair`] deals with.
+    /// Whether brackets or strings fail to balance, which is what bracket repair deals with.
     pub fn is_imbalance(&self) -> bool {
         matches!(self, Self::Unclosed(_) | Self::Unopened(_) | Self::Mismatched { .. } | Self::UnclosedString)
     }

@@ -5,8 +5,8 @@ use crate::index::SourceFile;
 use crate::near::{did_you_mean, near_names};
 use anyhow::{Context, Result, ensure};
 use minijinja::{Value, context};
+use pillion_analysis::outline::{Definition, DefinitionKind};
 use pillion_syntax::form::{Form, Tree};
-use pillion_syntax::outline::{Definition, DefinitionKind};
 use std::collections::HashSet;
 
 impl Generator<'_> {

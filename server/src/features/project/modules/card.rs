@@ -6,7 +6,7 @@ use crate::index::{Snapshot, Sources};
 use crate::near::{did_you_mean, near_names};
 use crate::text::{count, shorten};
 use anyhow::{Result, bail};
-use pillion_syntax::outline::{Definition, DefinitionKind};
+use pillion_analysis::outline::{Definition, DefinitionKind};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The bytes that one section may take, so that a long one does not crowd out the others.

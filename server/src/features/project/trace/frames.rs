@@ -3,7 +3,7 @@
 use super::{Frame, Thrown, pattern};
 use crate::index::{Snapshot, SourceFile};
 use crate::text::{head, shorten};
-use pillion_syntax::outline::Definition;
+use pillion_analysis::outline::Definition;
 use pillion_syntax::position::Lines;
 use regex_lite::Regex;
 use std::collections::HashSet;

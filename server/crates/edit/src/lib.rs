@@ -1,0 +1,160 @@
+//! Structural edits of one text: finds the targets, and changes their bytes and no others.
+//!
+//! Every edit of a batch is resolved against the text as it was. Files, and wording for the user, are the server's.
+
+mod broken;
+mod code;
+#[cfg(test)]
+mod model;
+mod name;
+mod place;
+mod refusal;
+mod source;
+mod splice;
+mod suggest;
+mod target;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+pub use refusal::{Candidate, Reason, Refusal};
+
+use code::Code;
+use pillion_repair::Repair;
+use pillion_syntax::form::Tree;
+use pillion_syntax::reader::{self, Fault};
+use source::Source;
+use splice::Splice;
+
+/// Once this many edits are refused, the rest are not looked at.
+const MAX_REFUSALS: usize = 10;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Op {
+    Replace,
+    InsertBefore,
+    InsertAfter,
+    Delete,
+    /// Adds at the end of the target, or of the text when there is no target.
+    Append,
+}
+
+/// Which forms an edit means.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Target<'a> {
+    /// A definition's name, or the text of a form or of several neighbours.
+    pub text: &'a str,
+    /// With `column`, chooses among several matches.
+    pub line: Option<usize>,
+    pub column: Option<usize>,
+    pub all: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Edit<'a> {
+    pub op: Op,
+    pub target: Target<'a>,
+    pub code: &'a str,
+}
+
+/// A new name for one symbol. It yields to an edit that replaces or deletes the form around it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Respelling {
+    pub span: Range<usize>,
+    pub text: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Edited {
+    pub text: String,
+    /// The edits whose code had to be repaired, by their index.
+    pub repairs: Vec<(usize, Repair)>,
+    /// Why the text does not read. It is only ever there when the text did not read before either.
+    pub fault: Option<Fault>,
+}
+
+/// Applies all of `edits` to the text of `tree`, or says why not.
+pub fn apply(tree: &Tree, edits: &[Edit], respellings: &[Respelling]) -> Result<Edited, Vec<Refusal>> {
+    let of_the_batch = |reason| vec![Refusal { edit: None, reason }];
+    let text = tree.text();
+    let faults = reader::faults(text);
+    let broken = if faults.iter().any(|fault| fault.kind.is_imbalance()) { broken::forms(text) } else { Vec::new() };
+    let edited = if broken.is_empty() {
+        apply_to(&Source::new(text, tree, &[]), edits, respellings)?
+    } else {
+        let masked = broken::mask(text, &broken);
+        let tree = Tree::parse(&masked).map_err(|error| of_the_batch(Reason::PastLimit(error)))?;
+        apply_to(&Source::new(text, &tree, &broken), edits, respellings)?
+    };
+
+    let left = reader::faults(&edited.text);
+    let imbalance = left.iter().find(|fault| fault.kind.is_imbalance());
+    let unacceptable = match imbalance {
+        Some(_) => imbalance.filter(|_| broken::forms(&edited.text).len() >= broken.len()),
+        None => first_new(&left, &faults),
+    };
+    match unacceptable.cloned() {
+        Some(fault) if imbalance.is_some() && !broken.is_empty() => Err(of_the_batch(Reason::StillBroken(fault))),
+        Some(fault) => Err(of_the_batch(Reason::WouldNotRead { fault, text: edited.text })),
+        None => Ok(Edited { fault: imbalance.or(left.first()).cloned(), ..edited }),
+    }
+}
+
+/// The text of a new file that holds `code`.
+pub fn create(code: &str) -> Result<Edited, Reason> {
+    let repair = Code::read(code)?.repair;
+    let mut text = repair.as_ref().map_or(code, |repair| &repair.text).to_owned();
+    if !text.ends_with(['\n', '\r']) {
+        text.push_str(source::line_ending(&text));
+    }
+    match reader::read(&text) {
+        Ok(_) => Ok(Edited { text, repairs: repair.into_iter().map(|repair| (0, repair)).collect(), fault: None }),
+        Err(fault) => Err(Reason::Unreadable(fault)),
+    }
+}
+
+fn first_new<'f>(after: &'f [Fault], before: &[Fault]) -> Option<&'f Fault> {
+    let mut old = before.iter();
+    after.iter().find(|fault| !old.any(|old| old.kind == fault.kind))
+}
+
+fn apply_to(source: &Source, edits: &[Edit], respellings: &[Respelling]) -> Result<Edited, Vec<Refusal>> {
+    let (mut splices, mut repairs, mut refusals) = (Vec::new(), Vec::new(), Vec::new());
+    for (index, edit) in edits.iter().enumerate() {
+        match plan(source, index, edit, &mut splices) {
+            Ok(repair) => repairs.extend(repair.map(|repair| (index, repair))),
+            Err(reason) => refusals.push(Refusal { edit: Some(index), reason }),
+        }
+        if refusals.len() == MAX_REFUSALS {
+            break;
+        }
+    }
+    if !refusals.is_empty() {
+        return Err(refusals);
+    }
+    let text = splice::join(source, splices, respellings).map_err(|refusal| vec![refusal])?;
+    Ok(Edited { text, repairs, fault: None })
+}
+
+/// Adds the splices of one edit, and gives the repair that its code needed.
+fn plan(source: &Source, index: usize, edit: &Edit, splices: &mut Vec<Splice>) -> Result<Option<Repair>, Reason> {
+    match (edit.op, edit.code.trim().is_empty()) {
+        (Op::Delete, false) => return Err(Reason::NeedlessCode),
+        (Op::Delete, true) | (_, false) => {}
+        (_, true) => return Err(Reason::NoCode),
+    }
+    if edit.op == Op::Append && edit.target.text.trim().is_empty() {
+        let code = Code::read(edit.code)?;
+        splices.push(place::at_end(source, index, &code, splices.is_empty()));
+        return Ok(code.repair);
+    }
+    let matches = target::choose(source, edit)?;
+    // What mends a form that does not balance need not balance itself.
+    let as_given = edit.op == Op::Delete || matches.iter().all(|found| found.by == target::By::Fragment);
+    let code = if as_given { Code::as_given(edit.code) } else { Code::read(edit.code)? };
+    for found in &matches {
+        splices.push(place::splice(source, index, edit.op, found, &code)?);
+    }
+    Ok(code.repair)
+}
