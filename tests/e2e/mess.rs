@@ -30,7 +30,7 @@ fn the_main_tools_work_by_a_link_to_an_odd_long_path_with_no_locale() {
     fs::rename(&project.root, &folder).unwrap();
     symlink(&folder, &project.root).unwrap();
     let java = Nrepl::jvm_arguments(&[]).into_iter().filter(|word| !word.contains("file.encoding"));
-    let java = format!("java {}", Vec::from_iter(java).join(" "));
+    let java = format!("{} {}", Nrepl::java(), Vec::from_iter(java).join(" "));
     let pillion = || {
         let mut command = bare(&project, PILLION);
         command.env("LANG", "C");
@@ -68,7 +68,7 @@ fn a_jvm_that_cannot_spell_its_own_folder_still_loads_and_tests() {
     project.write("src/sum.clj", "(ns sum) (def n 3)");
     project
         .write("test/sum_test.clj", "(ns sum-test (:require [sum] [clojure.test :as t])) (t/deftest n (t/is sum/n))");
-    let java = format!("LC_ALL=C java {}", Nrepl::jvm_arguments(&[]).join(" "));
+    let java = format!("LC_ALL=C {} {}", Nrepl::java(), Nrepl::jvm_arguments(&[]).join(" "));
     let mut agent = project.mcp(&["--mode", "dev", "--launch", &java]);
     assert_eq!(agent.value("(+ 1 2)"), "3");
     agent.ok("run_tests", json!({})).has("1 assertion: 0 failures");

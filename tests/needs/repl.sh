@@ -1,7 +1,25 @@
 # shellcheck shell=bash
-# Real REPLs: JVM nREPL on two JDKs, nbb (from npm) and basilisp.
-need_apt default-jre-headless clojure libnrepl-clojure
-need_conda jdk21 'openjdk=21'
+# Real REPLs: JVM nREPL, nbb (from npm) and basilisp.
+
+# The newest Java and Clojure, which the tests use unless PILLION_TEST_JAVA or PILLION_TEST_CLOJURE names others.
+need_conda jdk 'openjdk=25'
+copy_jars() {
+  rm -rf "$PILLION_TEST_TOOLS/clojure"
+  for artifact; do
+    mvn -q -B dependency:copy -Dartifact="org.clojure:$artifact" -Dmdep.stripVersion=true \
+      -DoutputDirectory="$PILLION_TEST_TOOLS/clojure" || return
+  done
+}
+clojure_jars=(clojure:1.12.8 spec.alpha:0.5.238 core.specs.alpha:0.4.74)
+once "$PILLION_TEST_TOOLS/clojure/.installed" "${clojure_jars[*]}" "with Maven: ${clojure_jars[*]}" \
+  copy_jars "${clojure_jars[@]}"
+
+# The runtime must load in users' older REPLs, so the REPL tests run a second time on Java 17 and Clojure 1.11.
+need_apt openjdk-17-jre-headless clojure libnrepl-clojure
+on_old_jvm() {
+  PILLION_TEST_JAVA=$(echo /usr/lib/jvm/java-17-openjdk-*/bin/java) PILLION_TEST_CLOJURE=/usr/share/java/clojure.jar "$@"
+}
+
 need_pip basilisp 'basilisp==0.5.*'
 basilisp=$PILLION_TEST_TOOLS/venv/basilisp
 once "$basilisp/.compiled" 1 "basilisp's bytecode cache" \

@@ -7,7 +7,6 @@ use std::fs;
 pub enum Runtime<'a> {
     /// With these further jars from /usr/share/java, named without `.jar`.
     Jvm(&'a [&'a str]),
-    Jdk21,
     Nbb,
     Basilisp,
 }
@@ -18,10 +17,24 @@ pub struct Nrepl {
 }
 
 impl Nrepl {
+    /// The newest Java, or the program in `PILLION_TEST_JAVA`.
+    pub fn java() -> String {
+        std::env::var("PILLION_TEST_JAVA").unwrap_or(test_tools().join("conda/jdk/bin/java").display().to_string())
+    }
+
+    /// The classpath of the newest Clojure, or the one in `PILLION_TEST_CLOJURE`.
+    pub fn clojure() -> String {
+        let jars = ["clojure", "spec.alpha", "core.specs.alpha"].map(|jar| format!("clojure/{jar}.jar"));
+        let jars = jars.map(|jar| test_tools().join(jar).display().to_string());
+        std::env::var("PILLION_TEST_CLOJURE").unwrap_or(jars.join(":"))
+    }
+
     /// The arguments of `java` for an nREPL with src, test and resources on its classpath.
     pub fn jvm_arguments(jars: &[&str]) -> Vec<String> {
-        let jars = ["clojure", "nrepl"].iter().chain(jars).map(|jar| format!("/usr/share/java/{jar}.jar"));
-        let classpath = format!("src:test:resources:{}", Vec::from_iter(jars).join(":"));
+        // Only Debian's nREPL 1.0.0 is to be had from a package. `PILLION_TEST_NREPL` is the classpath of another.
+        let nrepl = std::env::var("PILLION_TEST_NREPL").unwrap_or("/usr/share/java/nrepl.jar".to_owned());
+        let jars = String::from_iter(jars.iter().map(|jar| format!(":/usr/share/java/{jar}.jar")));
+        let classpath = format!("src:test:resources:{}:{nrepl}{jars}", Self::clojure());
         let quick_start = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -Xmx768m -Dfile.encoding=UTF-8";
         let line = format!("{quick_start} -cp {classpath} clojure.main -m nrepl.cmdline -b 127.0.0.1");
         line.split(' ').map(String::from).collect()
@@ -37,8 +50,7 @@ impl Project {
     pub fn nrepl_in(&self, folder: &str, runtime: Runtime) -> Nrepl {
         let words = |line: &str| line.split(' ').map(String::from).collect();
         let (program, arguments) = match runtime {
-            Runtime::Jvm(jars) => ("java".into(), Nrepl::jvm_arguments(jars)),
-            Runtime::Jdk21 => (test_tools().join("conda/jdk21/bin/java"), Nrepl::jvm_arguments(&[])),
+            Runtime::Jvm(jars) => (Nrepl::java().into(), Nrepl::jvm_arguments(jars)),
             Runtime::Nbb => (
                 repository().join("tests/node/node_modules/.bin/nbb"),
                 words("-cp src:test nrepl-server :host 127.0.0.1"),

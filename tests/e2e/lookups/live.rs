@@ -74,7 +74,7 @@ fn nothing_is_run(client: &mut Client, dev: &mut Client) {
 /// Compares the answers of a workspace without a REPL to the metadata that the REPL has.
 fn the_source_agrees_with_the_repl(dev: &mut Client) {
     let offline = Project::new();
-    let jars = ["clojure"].iter().chain(&LIBRARIES).map(|name| format!("/usr/share/java/{name}.jar"));
+    let jars = [Nrepl::clojure()].into_iter().chain(LIBRARIES.map(|name| format!("/usr/share/java/{name}.jar")));
     offline.write("deps.edn", "{}").write(".cpcache/1.cp", Vec::from_iter(jars).join(":"));
     let mut client = offline.mcp(&[]);
     let mut namespaces = vec!["clojure.core".to_owned()];

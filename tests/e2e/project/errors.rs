@@ -57,8 +57,8 @@ fn real_traces_are_explained_however_they_were_printed() {
     project.write("src/ledger/pool.clj", "(ns ledger.pool (:require ledger.loop))");
     project.write("cases.edn", json!(Vec::from_iter(CLASSICS.iter().map(|(code, _)| code))).to_string());
     project.write("throw.clj", include_str!("throw.clj"));
-    let java = ["-XX:TieredStopAtLevel=1", "-cp", "src:/usr/share/java/clojure.jar", "clojure.main", "throw.clj"];
-    finish(project.command("java").args(java), "").ok();
+    let java = ["-XX:TieredStopAtLevel=1", "-cp", &format!("src:{}", Nrepl::clojure()), "clojure.main", "throw.clj"];
+    finish(project.command(Nrepl::java()).args(java), "").ok();
 
     let mut agent = client(&project, "inspect");
     let trace = |case: usize, way: &str| project.read(format!("traces/{case}.{way}"));

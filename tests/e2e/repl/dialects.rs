@@ -86,7 +86,7 @@ fn a_stand_in_for_shadow_cljs() {
     let (project, browser) = (Project::sample("shadow"), Project::new());
     let arguments =
         [Nrepl::jvm_arguments(&[]), vec!["--middleware".into(), "[shadow.cljs.devtools.api/wrap]".into()]].concat();
-    let _shadow = Process::spawn(project.command("java").args(arguments));
+    let _shadow = Process::spawn(project.command(Nrepl::java()).args(arguments));
     let mut agent = project.mcp(&["--mode", "dev"]);
     wait_until("the build is listed", || agent.ok("get_session_info", json!({})).contains("repl: cljs:app"));
     let in_build = |code: &str| json!({"code": code, "repl": "cljs:app", "timeout_ms": 50_000});

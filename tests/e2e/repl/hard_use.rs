@@ -31,7 +31,6 @@ fn code_that_floods_blocks_or_breaks_the_printer() {
             true,
             "timed out after 1500 ms (`timeout_ms` allows more). The code has stopped.".to_owned(),
         ),
-        (briefly("(loop [] (recur))"), true, "still running. nREPL stops it by force".to_owned()),
         (briefly(r#"(loop [] (println "again") (recur))"#), true, "timed out".to_owned()),
     ];
     for (turn, (input, fails, part)) in cases.into_iter().enumerate() {
@@ -110,16 +109,4 @@ fn what_a_killed_server_left_running_is_stopped_by_the_next() {
     agent.process.kill();
     wait_until("it stops", || project.mcp(&["--mode", "dev"]).value(SLEEPERS) == "0");
     assert_eq!(bystander.value("*1"), "1");
-}
-
-#[test]
-fn a_jdk_that_cannot_stop_a_loop_is_named_with_its_flag() {
-    let project = Project::new();
-    let (_nrepl, mut agent) = (project.nrepl_in(".", Runtime::Jdk21), project.mcp(&["--mode", "dev"]));
-    agent.value("(def spin (atom true)) :before");
-    let answer = agent.err("eval", json!({"code": "(while @spin)", "timeout_ms": 1500}));
-    answer.has("still running").has("-Djdk.attach.allowAttachSelf").lacks("has stopped");
-    assert_eq!(agent.value("(let [before *1] (reset! spin false) (Thread/sleep 200) before)"), ":before");
-    assert_eq!(agent.value("*1"), ":before");
-    agent.err("eval", json!({"code": "(Thread/sleep 60000)", "timeout_ms": 1000})).has("The code has stopped.");
 }

@@ -12,7 +12,7 @@ fn is_running(pid: &str) -> bool {
 fn the_repl_starts_comes_back_and_ends_with_the_server() {
     let project = Project::new();
     // It runs elsewhere, so that only its output tells the port; and as a grandchild.
-    let java = format!("mkdir -p .aside; cd .aside; java {}; true", Nrepl::jvm_arguments(&[]).join(" "));
+    let java = format!("mkdir -p .aside; cd .aside; {} {}; true", Nrepl::java(), Nrepl::jvm_arguments(&[]).join(" "));
     let pid = "(.pid (java.lang.ProcessHandle/current))";
     let mut agent = project.mcp(&["--mode", "dev", "--launch", &java]);
     let first = agent.value(pid);

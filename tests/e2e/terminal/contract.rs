@@ -174,7 +174,7 @@ fn ipython() {
 #[test]
 #[ignore = "needs tests/run --all"]
 fn clojure_on_a_java_that_cannot_stop_threads() {
-    let desk = Desk::new().with_tools("conda/jdk21");
+    let desk = Desk::new().with_tools("conda/jdk");
     let mut agent = desk.agent("ada");
     agent.ok("repl_start", json!({"target": "clojure"}));
     agent.err("repl_send", hurried("clojure", "(range)")).has("was interrupted").lacks("background");
@@ -187,7 +187,7 @@ fn clojure_on_a_java_that_cannot_stop_threads() {
 #[ignore = "needs tests/run --all"]
 fn java() {
     keeps_the_contract(Desk::new(), JAVA);
-    keeps_the_contract(Desk::new().with_tools("conda/jdk21"), JAVA);
+    keeps_the_contract(Desk::new().with_tools("conda/jdk"), JAVA);
 }
 
 #[test]
