@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Installs what tests/needs/*.sh ask for, and lists what it cannot install. Sourced from the repository's root.
+# With `only=NAME` it installs tests/needs/NAME.sh alone.
 
 export PILLION_TEST_TOOLS=${PILLION_TEST_TOOLS:-$HOME/.cache/pillion-tests}
 missing=()
@@ -48,12 +49,13 @@ need_pip() {
 
 # need_npm FOLDER: what its lock file names.
 need_npm() {
-  once "$1/node_modules/.installed" "$(cksum <"$1/package-lock.json")" "npm packages of $1 (needs Node.js 20+)" \
+  once "$1/node_modules/.installed" "$(cksum <"$1/package-lock.json")" "npm packages of $1" \
     npm ci --prefix "$1" --no-audit --no-fund --loglevel=error
 }
 
-command -v cargo >/dev/null || missing+=("Rust 1.95+, with rustfmt and clippy")
-for needs in tests/needs/*.sh; do
+command -v cargo >/dev/null || missing+=("Rust 1.100, with rustfmt and clippy")
+node -e 'process.exitCode = Number(parseInt(process.versions.node) < 26)' 2>/dev/null || missing+=("Node.js 26")
+for needs in tests/needs/${only:-*}.sh; do
   # shellcheck source=/dev/null
   source "$needs"
 done

@@ -21,8 +21,8 @@ jobs:
       matrix:
         # `platform` is VS Code's name. Linux builds in Debian 12, whose glibc is older than the runner's.
         include:
-          - { platform: linux-x64, system: ubuntu-24.04, image: "rust:1.95-bookworm" }
-          - { platform: linux-arm64, system: ubuntu-24.04-arm, image: "rust:1.95-bookworm" }
+          - { platform: linux-x64, system: ubuntu-24.04, image: "rust:1.100-bookworm" }
+          - { platform: linux-arm64, system: ubuntu-24.04-arm, image: "rust:1.100-bookworm" }
           - { platform: darwin-arm64, system: macos-15 }
           - { platform: darwin-x64, system: macos-15-intel }
           - { platform: win32-x64, system: windows-2025, suffix: .exe, flags: -C target-feature=+crt-static }
@@ -30,15 +30,15 @@ jobs:
     container: ${{ matrix.image }}
     timeout-minutes: 45
     env:
-      RUSTUP_TOOLCHAIN: "1.95"
+      RUSTUP_TOOLCHAIN: "1.100"
       RUSTFLAGS: ${{ matrix.flags }}
       PLATFORM: ${{ matrix.platform }}
       SUFFIX: ${{ matrix.suffix }}
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-node@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with:
-          node-version: 20
+          node-version: 26
       - name: Build the programs
         run: |
           rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
@@ -56,7 +56,7 @@ jobs:
           cp "target/release/pillion$SUFFIX" "target/release/relay$SUFFIX" LICENSE "$name"
           tar -czf "assets/$name.tar.gz" "$name"
           node editor-plugins/vscode/scripts/package.mjs --programs "$name" --target "$PLATFORM" --out "assets/$name.vsix"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.platform }}
           path: assets
@@ -67,7 +67,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
       - name: Draft the release

@@ -23,19 +23,19 @@ jobs:
         script: [tests/run, tests/installs, tests/cross]
     runs-on: ubuntu-24.04
     container:
-      image: rust:1.95-bookworm
+      image: rust:1.100-bookworm
       # Tests wait for orphaned processes to be reaped.
       options: --init
     timeout-minutes: 45
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           # Cargo cannot install from a shallow clone.
           fetch-depth: 0
-      - uses: actions/setup-node@v5
+      - uses: actions/setup-node@v7
         with:
-          node-version: 20
-      - uses: mamba-org/setup-micromamba@v2
+          node-version: 26
+      - uses: mamba-org/setup-micromamba@v3
         with:
           init-shell: none
       - name: Prepare
@@ -43,7 +43,7 @@ jobs:
           git config --global --add safe.directory '*'
           rustup component add clippy rustfmt
           apt-get update -qq
-          apt-get install -y -qq --no-install-recommends default-jre-headless clojure libnrepl-clojure
+          apt-get install -y -qq --no-install-recommends maven
       - run: ${{ matrix.script }}
 
   # Most end-to-end tests need Debian. These run the rest, and one evaluation through the installed programs.
@@ -56,14 +56,14 @@ jobs:
     runs-on: ${{ matrix.system }}
     timeout-minutes: 60
     env:
-      RUSTUP_TOOLCHAIN: "1.95"
+      RUSTUP_TOOLCHAIN: "1.100"
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
-      - uses: actions/setup-node@v5
+      - uses: actions/setup-node@v7
         with:
-          node-version: 20
+          node-version: 26
       - name: Prepare
         run: |
           rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal

@@ -5,8 +5,7 @@ import { PILLION, Project, race, report, require } from "./lib.mjs";
 
 const { indentMode } = require("parinfer");
 const project = new Project();
-const printCore = '(print (slurp (clojure.java.io/resource "clojure/core.clj"))) (flush)';
-const core = project.run("java", ["-cp", "/usr/share/java/clojure.jar", "clojure.main", "-e", printCore]).stdout;
+const core = project.run("unzip", ["-p", "/usr/share/java/clojure.jar", "clojure/core.clj"]).stdout;
 
 /** core.clj without one closer, at the end of the first line that ends in two after `share` of it. */
 function broken(share) {

@@ -8,6 +8,7 @@ import os from "node:os";
 import path from "node:path";
 import readline from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
+import { java, nreplArguments } from "../node/jvm.mjs";
 
 export const repository = path.resolve(import.meta.dirname, "../..");
 const programs = process.env.PILLION_PROGRAMS ?? path.join(repository, "target/release");
@@ -18,8 +19,8 @@ export const require = createRequire(path.join(repository, "tests/node/"));
 
 const TOKEN = "a-token-for-the-benchmark";
 
-const cleanUps = [];
-process.on("exit", () => cleanUps.reverse().forEach((cleanUp) => cleanUp()));
+const cleanUps = new DisposableStack();
+process.on("exit", () => cleanUps.dispose());
 
 export async function until(happened) {
   for (const end = Date.now() + 120_000; !(await happened()); await sleep(10)) {
@@ -101,7 +102,7 @@ export class Project {
   constructor() {
     const scratch = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "pillion-bench-")));
     // A process that was just told to end may still write there.
-    cleanUps.push(() => spawnSync("sh", ["-c", 'rm -rf "$0" || { sleep 1; rm -rf "$0"; }', scratch]));
+    cleanUps.defer(() => spawnSync("sh", ["-c", 'rm -rf "$0" || { sleep 1; rm -rf "$0"; }', scratch]));
     this.root = path.join(scratch, "shop");
     fs.mkdirSync(path.join(this.root, "src"), { recursive: true });
     fs.mkdirSync(path.join(this.root, "test"));
@@ -115,7 +116,7 @@ export class Project {
 
   spawn(program, args = []) {
     const child = spawn(program, args, { cwd: this.root, env: this.env, stdio: ["pipe", "pipe", "inherit"] });
-    cleanUps.push(() => child.kill());
+    cleanUps.defer(() => child.kill());
     return child;
   }
 
@@ -126,8 +127,7 @@ export class Project {
 
   /** Starts a JVM nREPL with further jars from /usr/share/java, and gives its port. */
   async nrepl(jars = []) {
-    const classpath = ["src", "test", ...["clojure", "nrepl", ...jars].map((jar) => `/usr/share/java/${jar}.jar`)];
-    this.spawn("java", ["-cp", classpath.join(":"), "clojure.main", "-m", "nrepl.cmdline", "-b", "127.0.0.1"]);
+    this.spawn(java, nreplArguments(jars));
     const file = path.join(this.root, ".nrepl-port");
     const port = () => fs.existsSync(file) && Number(fs.readFileSync(file, "utf8"));
     await until(port);

@@ -20,13 +20,12 @@ const proxy = http.createServer((request, response) => {
 });
 await once(proxy.listen(0, "127.0.0.1"), "listening");
 
-// The suite needs Node 22.
 function run(scenario) {
   const args = [here("node_modules/@modelcontextprotocol/conformance/dist/index.js"), "server", "--scenario", scenario];
   args.push("--url", `http://127.0.0.1:${proxy.address().port}/mcp`, "--timeout", "120000");
   args.push("--expected-failures", here("conformance-expected.yml"));
   return new Promise((resolve) => {
-    execFile(here("node_modules/node/bin/node"), args, (error, stdout, stderr) => resolve({ error, report: stdout + stderr }));
+    execFile(process.execPath, args, (error, stdout, stderr) => resolve({ error, report: stdout + stderr }));
   });
 }
 

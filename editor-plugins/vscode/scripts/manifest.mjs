@@ -12,6 +12,8 @@ const FOLDER = {
 export function manifest(source, tools) {
   return {
     ...source,
+    // `engines.node` is for building. What ships runs on VS Code's own Node.js.
+    engines: { vscode: source.engines.vscode },
     scripts: undefined,
     devDependencies: undefined,
     contributes: { ...source.contributes, languageModelTools: tools.map(languageModelTool) },

@@ -1,4 +1,6 @@
 // Run from the repository's root.
+// typescript-eslint needs the compiler's JavaScript API, which ended with TypeScript 6, so `typescript` in this
+// package is that one. The extension is type-checked and built by the TypeScript of its own package.json.
 import js from "@eslint/js";
 import globals from "globals";
 import typescript from "typescript-eslint";
