@@ -42,6 +42,15 @@ pub struct Rendezvous {
     workspace: PathBuf,
 }
 
+/// Whether `folder` is the top of a linked git worktree. Its `.git` is a file, as a submodule's is, but names
+/// `worktrees/NAME` in the repository.
+pub fn is_worktree(folder: &Path) -> bool {
+    let file = Some(folder.join(".git")).filter(|file| file.is_file());
+    let link = file.and_then(|file| std::fs::read_to_string(file).ok()).unwrap_or_default();
+    let mut above = link.trim_end().rsplit(['/', '\\']).skip(1);
+    above.next() == Some("worktrees") && above.next() != Some("modules")
+}
+
 impl Rendezvous {
     pub fn of(workspace: impl Into<PathBuf>) -> Self {
         Self { workspace: workspace.into() }
@@ -59,8 +68,6 @@ impl Rendezvous {
     /// The search ends at a linked git worktree: agents keep those inside the main checkout, whose server would
     /// edit the wrong copy of each file.
     pub fn above(folder: &Path) -> Option<Self> {
-        let is_worktree =
-            |folder: &Path| std::fs::read_to_string(folder.join(".git")).is_ok_and(|link| link.contains("/worktrees/"));
         for folder in folder.ancestors() {
             let place = Self::of(folder);
             if place.is_held() {

@@ -1,13 +1,12 @@
 //! Finds a workspace's libraries without running a build tool: from the tools' caches, else from Maven's folder.
 
-use pillion_syntax::form::{Form, Kind, Tree};
-use regex_lite::Regex;
+use crate::workspace::project::{Projects, Tool};
+use roxmltree::{Document, Node};
 use std::cmp::Reverse;
 use std::collections::{HashSet, VecDeque};
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
-/// The most project files that are read, those nearest the root first.
+/// The most projects whose libraries are sought, those nearest the root first.
 const MOST_PROJECTS: usize = 100;
 const MOST_ARTIFACTS: usize = 2000;
 /// .cpcache has a file for each set of aliases that was ever used.
@@ -24,25 +23,27 @@ pub(super) struct Classpath {
 }
 
 impl Classpath {
-    pub fn of(project_files: &[PathBuf]) -> Self {
-        let mut project_files = Vec::from_iter(project_files);
-        project_files.sort_by_key(|file| file.components().count());
+    pub fn of(projects: &Projects) -> Self {
+        let mut projects = Vec::from_iter(projects.all());
+        projects.sort_by_key(|project| project.folder.components().count());
         let (mut classpath, mut wanted) = (Self::default(), VecDeque::new());
-        for file in project_files.into_iter().take(MOST_PROJECTS) {
-            classpath.evidence.push(file.clone());
-            if !classpath.add_cached(file) {
-                wanted.extend(declared(&read(file)));
-            }
+        for project in projects.into_iter().take(MOST_PROJECTS) {
+            let uncached =
+                Vec::from_iter(project.tools.iter().filter(|&&tool| !classpath.add_cached(&project.folder, tool)));
+            let libraries = project.libraries.iter().filter(|library| uncached.contains(&&library.tool));
+            wanted.extend(libraries.map(|library| &library.item).filter_map(|library| {
+                Some(Artifact::new(&library.artifact.group, &library.artifact.name, library.version.as_ref()?))
+            }));
         }
         classpath.add_installed(wanted);
         classpath.add_installed(IMPLIED.iter().map(|name| Artifact::new("org.clojure", name, "")).collect());
         classpath
     }
 
-    /// Adds what the project file's tool last computed, and says whether there was any.
-    fn add_cached(&mut self, project_file: &Path) -> bool {
-        let (folder, before) = (project_file.parent().unwrap_or(project_file), self.roots.len());
-        if project_file.ends_with("deps.edn") {
+    /// Adds what the tool last computed, and says whether there was any.
+    fn add_cached(&mut self, folder: &Path, tool: Tool) -> bool {
+        let before = self.roots.len();
+        if tool == Tool::Cli {
             let cache = folder.join(".cpcache");
             let mut files = entries(&cache);
             files.retain(|file| file.extension().is_some_and(|ending| ending == "cp"));
@@ -52,7 +53,7 @@ impl Classpath {
                 self.roots.extend(std::env::split_paths(line.trim()).map(|root| folder.join(root)));
             }
             self.evidence.push(cache);
-        } else if project_file.ends_with("shadow-cljs.edn") {
+        } else if tool == Tool::Shadow {
             let cache = folder.join(".shadow-cljs/classpath.edn");
             let value = pillion_syntax::edn::read(&read(&cache)).ok();
             let files = value.as_ref().and_then(|value| value.get("files")?.as_items()).unwrap_or_default();
@@ -120,29 +121,23 @@ impl Artifact {
     }
 }
 
-/// Each `group/name {:mvn/version "1"}` and `[group/name "1"]` in a project file.
-fn declared(text: &str) -> Vec<Artifact> {
-    let Ok(tree) = Tree::salvage(text) else { return Vec::new() };
-    let artifact = |(library, coordinate): (Form, Form)| {
-        let (library, version) = (library.symbol()?, coordinate.get(":mvn/version").unwrap_or(coordinate).string()?);
-        Some(Artifact::new(library.namespace.unwrap_or(library.name), library.name, &version))
-    };
-    let collections = tree.root().descendants().filter(|form| matches!(form.kind(), Kind::Map | Kind::Vector));
-    collections.flat_map(Form::pairs).filter_map(artifact).collect()
-}
-
-/// The dependencies of a POM that are there at run time.
+/// The dependencies of a POM that are there at run time: not those of its plugins or profiles, nor those it only manages.
 fn required_by(pom: &str) -> Vec<Artifact> {
-    static DEPENDENCY: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new("(?s)<dependency>(.*?)(?:<exclusions>.*?)?</dependency>").expect("a valid pattern")
-    });
-    let artifact = |dependency: regex_lite::Captures| {
-        let field = |tag: &str| Some(dependency[1].split_once(&format!("<{tag}>"))?.1.split_once('<')?.0.trim());
+    fn child<'d, 't>(parent: Node<'d, 't>, tag: &str) -> Option<Node<'d, 't>> {
+        parent.children().find(|node| node.has_tag_name(tag))
+    }
+    let Ok(document) = Document::parse(pom) else { return Vec::new() };
+    let artifact = |dependency: Node| {
+        let field = |tag| Some(child(dependency, tag)?.text()?.trim());
         let is_needed = !matches!(field("scope"), Some("test" | "provided")) && field("optional") != Some("true");
-        Some(Artifact::new(field("groupId")?, field("artifactId")?, field("version").unwrap_or_default()))
-            .filter(|_| is_needed)
+        let artifact = Artifact::new(field("groupId")?, field("artifactId")?, field("version").unwrap_or_default());
+        is_needed.then_some(artifact)
     };
-    DEPENDENCY.captures_iter(pom).filter_map(artifact).collect()
+    child(document.root_element(), "dependencies")
+        .into_iter()
+        .flat_map(|all| all.children())
+        .filter_map(artifact)
+        .collect()
 }
 
 /// A file that is missing or cannot be read names no library.

@@ -5,13 +5,14 @@ use super::file::{Origin, SourceFile, Stamp};
 use super::scan::in_parallel;
 use crate::workspace::Workspace;
 use crate::workspace::files::{EXTENSIONS, is_source};
+use crate::workspace::project::Projects;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-/// So many paths of the evidence, the project files first, are checked at each look-up, and the rest now and then.
+/// So many paths of the evidence are checked at each look-up, and the rest now and then.
 const ALWAYS_CHECKED: usize = 16;
 const FULL_CHECK_EVERY: Duration = Duration::from_secs(1);
 /// The most files that one namespace is followed into by `load`.
@@ -34,13 +35,13 @@ struct Catalogue {
     /// For each source file in a jar, the index of the first jar that has it.
     entries: BTreeMap<String, usize>,
     repl_roots: Vec<PathBuf>,
-    projects: Vec<PathBuf>,
+    projects: Arc<Projects>,
     evidence: Vec<(PathBuf, Option<Stamp>)>,
     checked: Instant,
 }
 
 impl Catalogue {
-    fn new(repl_roots: &[PathBuf], projects: &[PathBuf]) -> Self {
+    fn new(repl_roots: &[PathBuf], projects: &Arc<Projects>) -> Self {
         let Classpath { roots, mut evidence } = Classpath::of(projects);
         let mut seen = HashSet::new();
         let real = repl_roots.iter().chain(&roots).filter_map(|root| dunce::canonicalize(root).ok());
@@ -55,17 +56,21 @@ impl Catalogue {
         for (index, names) in listed {
             entries.extend(names.into_iter().map(|name| (name, index)));
         }
-        let (repl_roots, projects) = (repl_roots.to_vec(), projects.to_vec());
+        let (repl_roots, projects) = (repl_roots.to_vec(), projects.clone());
         Self { roots, folders, entries, repl_roots, projects, evidence, checked: Instant::now() }
     }
 
-    fn is_current(&mut self, repl_roots: &[PathBuf], projects: &[PathBuf]) -> bool {
+    fn is_current(&mut self, repl_roots: &[PathBuf], projects: &Arc<Projects>) -> bool {
+        // Projects are read again more often than they change, and listing the jars again takes far longer.
+        if !Arc::ptr_eq(&self.projects, projects) && !self.projects.all().eq(projects.all()) {
+            return false;
+        }
+        self.projects = projects.clone();
         let mut count = ALWAYS_CHECKED;
         if self.checked.elapsed() > FULL_CHECK_EVERY {
             (count, self.checked) = (usize::MAX, Instant::now());
         }
-        (self.repl_roots == repl_roots && self.projects == projects)
-            && self.evidence.iter().take(count).all(|(path, stamp)| Stamp::of(path) == *stamp)
+        self.repl_roots == repl_roots && self.evidence.iter().take(count).all(|(path, stamp)| Stamp::of(path) == *stamp)
     }
 
     /// The first place on the classpath that has `resource`. A symlink may not lead out of its root.
@@ -99,7 +104,7 @@ impl Libraries {
     }
 
     /// Works out the classpath again if what it came from has changed.
-    pub fn refresh(&mut self, projects: &[PathBuf]) {
+    pub fn refresh(&mut self, projects: &Arc<Projects>) {
         if !self.catalogue.as_mut().is_some_and(|catalogue| catalogue.is_current(&self.repl_roots, projects)) {
             self.catalogue = Some(Catalogue::new(&self.repl_roots, projects));
         }

@@ -8,7 +8,6 @@ mod scan;
 mod snapshot;
 pub mod sources;
 mod uses;
-mod walk;
 mod watch;
 
 pub use file::{Origin, Platform, SourceFile};
@@ -16,7 +15,6 @@ pub use references::{Reference, Usage};
 pub use scan::in_parallel;
 pub use snapshot::Snapshot;
 pub use sources::Sources;
-pub use walk::{list, source_files};
 
 use crate::threads::blocking;
 use crate::workspace::Workspace;

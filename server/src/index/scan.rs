@@ -2,12 +2,13 @@
 
 use super::file::{Origin, SourceFile, Stamp};
 use super::snapshot::Snapshot;
-use super::walk::{PROJECT_FILES, list};
 use super::watch::Watch;
 use crate::workspace::Workspace;
-use crate::workspace::files::is_source;
+use crate::workspace::files::{is_source, is_source_or_edn};
+use crate::workspace::project::walk::{Listing, list};
+use crate::workspace::project::{Projects, Tool};
 use anyhow::Result;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -20,6 +21,11 @@ pub(super) struct Scanner {
     /// Each source file, with its stamp if an equal one proves that the file is as it was read.
     stamps: HashMap<PathBuf, Option<Stamp>>,
     folders: HashSet<PathBuf>,
+    /// What the projects were read from: the build files that the walk found, and each piece of evidence with its stamp.
+    build_files: BTreeSet<PathBuf>,
+    evidence: HashMap<PathBuf, Option<Stamp>>,
+    /// Whether equal stamps prove that the projects are as they were read.
+    is_evidence_settled: bool,
     watching: Watching,
 }
 
@@ -32,8 +38,17 @@ enum Watching {
 
 impl Scanner {
     pub fn new(workspace: Workspace) -> Self {
-        let (stamps, folders) = Default::default();
-        Self { workspace, snapshot: Arc::default(), stamps, folders, watching: Watching::Due }
+        let (snapshot, stamps, folders, build_files, evidence) = Default::default();
+        Self {
+            workspace,
+            snapshot,
+            stamps,
+            folders,
+            build_files,
+            evidence,
+            is_evidence_settled: false,
+            watching: Watching::Due,
+        }
     }
 
     pub fn refresh(&mut self, mut changed: Vec<PathBuf>) -> Arc<Snapshot> {
@@ -45,6 +60,7 @@ impl Scanner {
             }
             changed.extend(events.into_iter().flatten());
         }
+        self.is_evidence_settled &= changed.iter().all(|path| Tool::of(path).is_none());
         let needs_walk =
             !matches!(self.watching, Watching::Active(_)) || changed.iter().any(|path| self.reshapes(path));
         let mut stale: HashSet<_> = changed.into_iter().filter(|path| self.stamps.contains_key(path)).collect();
@@ -62,16 +78,18 @@ impl Scanner {
         self.snapshot.clone()
     }
 
-    /// Whether a change at `path` may alter which files there are.
+    /// Whether a change at `path` may alter which files there are, or whose they are.
     fn reshapes(&self, path: &Path) -> bool {
+        if Tool::of(path).is_some() || path.ancestors().take(2).any(|it| self.evidence.contains_key(it)) {
+            return true;
+        }
         let kind = path.symlink_metadata().map(|metadata| metadata.file_type());
-        if self.stamps.contains_key(path) {
+        if self.stamps.contains_key(path) || self.snapshot.edn_files.contains(path) {
             return !kind.is_ok_and(|kind| kind.is_file());
         }
         let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-        matches!(name, ".gitignore" | ".ignore")
-            || PROJECT_FILES.contains(&name)
-            || (!name.starts_with('.') && kind.is_ok_and(|kind| kind.is_dir() || is_source(path)))
+        matches!(name, ".gitignore" | ".ignore" | ".git")
+            || (!name.starts_with('.') && kind.is_ok_and(|kind| kind.is_dir() || is_source_or_edn(path)))
     }
 
     /// Finds the source files, and has every folder watched from before it was listed.
@@ -81,25 +99,59 @@ impl Scanner {
             self.folders.insert(self.workspace.root().to_owned());
             self.watch_new_folders();
         }
-        let mut listing = list(self.workspace.root(), is_source);
-        self.folders = std::mem::take(&mut listing.folders);
+        let mut listing = self.list();
         // While a build keeps making folders this could go on; the watch then starts afresh at the next look-up.
         for round in 0.. {
             if !self.watch_new_folders() {
                 break;
             }
-            listing = list(self.workspace.root(), is_source);
-            self.folders = std::mem::take(&mut listing.folders);
+            listing = self.list();
             if round == 2 {
                 self.watching = Watching::Due;
             }
         }
-        listing.projects.sort();
-        if (&listing.projects, listing.is_cut) != (&self.snapshot.projects, self.snapshot.is_cut) {
+        let (sources, edn): (Vec<_>, Vec<_>) = listing.files.into_iter().partition(|path| is_source(path));
+        let edn_files = Arc::new(BTreeSet::from_iter(edn));
+        if (&edn_files, listing.is_cut) != (&self.snapshot.edn_files, self.snapshot.is_cut) {
             let snapshot = Arc::make_mut(&mut self.snapshot);
-            (snapshot.projects, snapshot.is_cut) = (listing.projects, listing.is_cut);
+            (snapshot.edn_files, snapshot.is_cut) = (edn_files, listing.is_cut);
         }
-        listing.files.into_iter().collect()
+        sources.into_iter().collect()
+    }
+
+    /// Lists the files, brings the projects up to date, and notes the folders to watch.
+    fn list(&mut self) -> Listing {
+        let mut listing = list(self.workspace.root(), is_source_or_edn);
+        self.read_projects(std::mem::take(&mut listing.build_files));
+        self.folders = std::mem::take(&mut listing.folders);
+        // Of another checkout, only what a project depends on is the workspace's.
+        let is_left_out = |path: &&Path| listing.checkouts.iter().any(|checkout| path.starts_with(checkout));
+        for path in self.snapshot.projects.paths().filter(is_left_out) {
+            let needed = list(path, is_source_or_edn);
+            listing.files.extend(needed.files);
+            self.folders.extend(needed.folders);
+            self.folders.extend(path.parent().map(Path::to_owned));
+        }
+        self.folders.extend(listing.checkouts.iter().cloned());
+        // A dependency's build file may be ignored by git, or outside the workspace.
+        let holders =
+            self.evidence.keys().filter_map(|path| if Tool::of(path).is_some() { path.parent() } else { Some(path) });
+        self.folders.extend(holders.filter(|folder| folder.is_dir()).map(Path::to_owned));
+        listing
+    }
+
+    fn read_projects(&mut self, build_files: BTreeSet<PathBuf>) {
+        let is_unchanged = || self.evidence.iter().all(|(path, stamp)| Stamp::of(path) == *stamp);
+        if self.is_evidence_settled && build_files == self.build_files && is_unchanged() {
+            return;
+        }
+        // The root's build file counts even if git ignores it.
+        let folders = build_files.iter().filter_map(|file| file.parent()).chain([self.workspace.root()]);
+        let projects = Projects::read(&self.workspace, folders.map(Path::to_owned));
+        self.evidence = projects.evidence.iter().map(|path| (path.clone(), Stamp::of(path))).collect();
+        self.is_evidence_settled = self.evidence.values().flatten().all(Stamp::is_settled);
+        self.build_files = build_files;
+        Arc::make_mut(&mut self.snapshot).projects = Arc::new(projects);
     }
 
     fn watch_new_folders(&mut self) -> bool {

@@ -1,6 +1,7 @@
 //! The workspace's source files at one moment, with tables that keep a look-up's cost apart from their number.
 
 use super::file::SourceFile;
+use crate::workspace::project::Projects;
 use pillion_analysis::outline::{Declaration, DefinitionKind, Namespace};
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -17,8 +18,9 @@ pub struct Snapshot {
     by_alias: Table,
     /// Source files that could not be indexed, each with a sentence that says why.
     pub unread: BTreeMap<PathBuf, String>,
-    /// Each deps.edn, project.clj, bb.edn and shadow-cljs.edn.
-    pub projects: Vec<PathBuf>,
+    /// Only their paths are kept.
+    pub edn_files: Arc<BTreeSet<PathBuf>>,
+    pub projects: Arc<Projects>,
     /// Whether the walk stopped at its limit.
     pub is_cut: bool,
 }

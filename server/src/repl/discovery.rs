@@ -1,11 +1,13 @@
 //! Where REPLs may be: the port files of a workspace and its sub-projects.
 
+use crate::workspace::files::is_source;
+use crate::workspace::project::{Tool, walk};
+use std::collections::HashSet;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 pub const PORT_FILES: [&str; 4] = [".nrepl-port", ".shadow-cljs/nrepl.port", ".bb-nrepl.port", "target/repl-port"];
-const PROJECT_MARKS: [&str; 6] = ["deps.edn", "project.clj", "shadow-cljs.edn", "bb.edn", "nbb.edn", "build.boot"];
 /// How many folders down a sub-project may lie.
 pub const DEPTH: usize = 4;
 
@@ -45,14 +47,13 @@ pub fn hints(folders: &[PathBuf]) -> Vec<Hint> {
 
 /// The root and its sub-projects, outermost first. This walks the tree, so it can take a while.
 pub fn project_folders(root: &Path) -> Vec<PathBuf> {
-    let mut walk = ignore::WalkBuilder::new(root);
-    walk.max_depth(Some(DEPTH)).parents(false).require_git(false).filter_entry(|entry| {
-        entry.file_type().is_some_and(|kind| kind.is_dir())
-            && !matches!(entry.file_name().to_str(), Some("node_modules" | "target"))
-    });
-    let is_project = |folder: &PathBuf| PROJECT_MARKS.iter().chain(&PORT_FILES).any(|name| folder.join(name).exists());
-    let below = walk.build().flatten().filter(|entry| entry.depth() > 0).map(ignore::DirEntry::into_path);
-    let mut folders = Vec::from_iter(std::iter::once(root.to_owned()).chain(below.filter(is_project)));
+    let listing = walk::list_to_depth(root, is_source, Some(DEPTH + 1));
+    let projects: HashSet<&Path> = listing.build_files.iter().filter_map(|file| file.parent()).collect();
+    let is_near = |folder: &PathBuf| folder.ancestors().take(DEPTH + 1).any(|above| above == root);
+    let may_have_repl = |folder: &PathBuf| {
+        folder == root || projects.contains(&**folder) || PORT_FILES.iter().any(|name| folder.join(name).exists())
+    };
+    let mut folders = Vec::from_iter(listing.folders.into_iter().filter(is_near).filter(may_have_repl));
     folders.sort_by_key(|folder| (folder.components().count(), folder.clone()));
     folders
 }
@@ -60,11 +61,12 @@ pub fn project_folders(root: &Path) -> Vec<PathBuf> {
 /// The command that starts an nREPL in this kind of project.
 pub fn start_command(root: &Path) -> &'static str {
     const CLI: &str = r#"clojure -Sdeps '{:deps {nrepl/nrepl {:mvn/version "1.7.0"}}}' -M -m nrepl.cmdline"#;
-    let by_file = [
-        ("deps.edn", CLI),
-        ("project.clj", "lein repl :headless"),
-        ("shadow-cljs.edn", "npx shadow-cljs watch BUILD"),
-        ("nbb.edn", "npx nbb nrepl-server"),
-    ];
-    by_file.into_iter().find(|(file, _)| root.join(file).exists()).map_or(CLI, |(_, command)| command)
+    let command = |tool| match tool {
+        Tool::Cli => Some(CLI),
+        Tool::Leiningen => Some("lein repl :headless"),
+        Tool::Shadow => Some("npx shadow-cljs watch BUILD"),
+        Tool::Nbb => Some("npx nbb nrepl-server"),
+        _ => None,
+    };
+    Tool::in_folder(root).find_map(command).unwrap_or(CLI)
 }

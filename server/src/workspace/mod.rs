@@ -5,6 +5,7 @@ pub mod files;
 pub mod folders;
 pub mod json_lines;
 pub mod mode;
+pub mod project;
 pub mod save;
 pub mod shell;
 pub mod tree;

@@ -24,7 +24,11 @@ fn the_project_file_or_its_cache_names_the_version() {
     };
     let (first, second, _, _) = (jar("lib", "1.9"), jar("lib", "1.10"), jar("lib", "2.0"), jar("needed", "3"));
     let dependency = "<groupId>com.example</groupId><artifactId>needed</artifactId><version>${v}</version>";
-    std::fs::write(first.with_extension("pom"), format!("<dependency>{dependency}</dependency>")).unwrap();
+    std::fs::write(
+        first.with_extension("pom"),
+        format!("<project><dependencies><dependency>{dependency}</dependency></dependencies></project>"),
+    )
+    .unwrap();
     let mut client = project.mcp(&[]);
     missing(&mut client, "lib.core/f").has("~/.m2");
 

@@ -56,7 +56,7 @@ fn conventions_come_from_the_build_files_and_hold_no_secrets() {
     project.write(".env", "TOKEN=not-for-agents").write(".pillion.edn", "{:guidelines [\".env\" \"../x.md\"]}");
     let mut agent = client(&project, "inspect");
     read(&mut agent, "conventions")
-        .has("Build tool: Clojure CLI (deps.edn)\nSource paths: src, resources\nTest paths: test\nTest runner: clojure.test\n")
+        .has("Build tool: Clojure CLI (deps.edn)\nSource paths: src\nResource paths: resources\nTest paths: test\nTest runner: clojure.test\n")
         .has("Base namespace: ledger\n")
         .has(":test :extra-paths [\"test\"]")
         .has("--- AGENTS.md ---\nAmounts are decimals")

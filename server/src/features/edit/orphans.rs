@@ -3,7 +3,7 @@
 use super::Edits;
 use super::delta::Var;
 use super::plan::FileChange;
-use crate::index::{Snapshot, Usage, source_files};
+use crate::index::{Snapshot, Usage};
 use crate::workspace::files::is_edn;
 use pillion_analysis::outline::Outline;
 use pillion_analysis::scope::{Context, Role, Target};
@@ -17,8 +17,7 @@ pub fn of(files: &[FileChange], edits: &Edits) -> Vec<String> {
         return Vec::new();
     }
     let (workspace, snapshot) = (&edits.index.workspace, edits.index.snapshot_blocking());
-    let mut edn_files = source_files(workspace.root(), is_edn);
-    edn_files.extend(workspace.resolve(".pillion.edn"));
+    let settings = workspace.resolve(".pillion.edn");
     let mut suspects = BTreeMap::<_, BTreeSet<_>>::new();
     for (owner, var) in files.iter().flat_map(|file| file.delta.removed.iter().map(move |var| (file, var))) {
         let mut others = snapshot.files_of(&var.namespace).iter().filter(|other| other.origin.path != owner.path);
@@ -26,7 +25,9 @@ pub fn of(files: &[FileChange], edits: &Edits) -> Vec<String> {
             || files.iter().any(|file| file.delta.added.contains(var));
         if !is_defined_elsewhere {
             let users = snapshot.files_mentioning(&var.namespace).into_iter().map(|file| &file.origin.path);
-            for path in users.chain(files.iter().map(|file| &file.path)).chain(&edn_files) {
+            for path in
+                users.chain(files.iter().map(|file| &file.path)).chain(snapshot.edn_files.iter()).chain(&settings)
+            {
                 suspects.entry(path).or_default().insert(var);
             }
         }

@@ -2,11 +2,12 @@
 
 use super::kondo::{Hooks, Kondo};
 use super::{Finding, Level, check};
-use crate::index::{in_parallel, source_files};
+use crate::index::in_parallel;
 use crate::text::{ANSWER_LIMIT, count};
 use crate::threads::blocking;
 use crate::workspace::Workspace;
 use crate::workspace::files::is_source_or_edn;
+use crate::workspace::project::walk;
 use anyhow::{Result, ensure};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -52,7 +53,7 @@ fn files_under(workspace: &Workspace, paths: &[String]) -> Result<Vec<PathBuf>> 
         let path = workspace.resolve(given)?;
         ensure!(path.exists(), "there is no file or folder {given}");
         if path.is_dir() {
-            files.extend(source_files(&path, is_source_or_edn));
+            files.extend(walk::list(&path, is_source_or_edn).files);
         } else {
             ensure!(is_source_or_edn(&path), "{given} is not a .clj, .cljs, .cljc, .bb or .edn file");
             files.insert(path);

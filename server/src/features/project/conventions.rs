@@ -1,13 +1,13 @@
 //! How a project is built, laid out and tested, and the guidelines that it has written for itself.
 
-use super::build::Build;
 use super::settings::{SchemaLibrary, Settings};
 use crate::index::Snapshot;
 use crate::text::{ANSWER_LIMIT, head};
 use crate::workspace::Workspace;
+use crate::workspace::project::{Holds, Project, Tool};
 use anyhow::{Result, ensure};
 use pillion_syntax::position::bom_len;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
 const USUAL_GUIDELINES: [&str; 8] = [
@@ -34,17 +34,17 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn of(settings: &Settings, build: &Build, snapshot: &Snapshot) -> Self {
-        let first = |paths: &[String], usual: &str| {
-            let mut for_clojure = paths.iter().filter(|path| !path.contains("resources") && !path.ends_with("cljs"));
-            let named = paths.iter().find(|path| *path == usual || **path == format!("{usual}/clj"));
-            named.or(for_clojure.next()).map_or(usual, String::as_str).to_owned()
+    pub fn of(settings: &Settings, project: &Project, snapshot: &Snapshot) -> Self {
+        let first = |holds, usual: &str| {
+            let paths = paths(project, holds);
+            let named = paths.iter().find(|path| **path == usual || **path == format!("{usual}/clj"));
+            named.or(paths.iter().find(|path| !path.ends_with("cljs"))).unwrap_or(&usual).to_string()
         };
-        let uses_malli = || build.has("metosin/malli") || !snapshot.files_mentioning("malli.core").is_empty();
+        let uses_malli = || project.has_library("metosin/malli") || !snapshot.files_mentioning("malli.core").is_empty();
         Self {
             base_ns: settings.base_ns.clone().or_else(|| super::modules::base_namespace(snapshot)),
-            source_path: settings.source_path.clone().unwrap_or_else(|| first(&build.source_paths, "src")),
-            test_path: settings.test_path.clone().unwrap_or_else(|| first(&build.test_paths, "test")),
+            source_path: settings.source_path.clone().unwrap_or_else(|| first(Holds::Sources, "src")),
+            test_path: settings.test_path.clone().unwrap_or_else(|| first(Holds::Tests, "test")),
             migrations_path: settings.migrations.path.clone().unwrap_or_else(|| "resources/migrations".to_owned()),
             schema: settings
                 .schema
@@ -53,21 +53,30 @@ impl Layout {
     }
 }
 
+/// The application's own paths as they are written. Those for tests usually take an alias.
+fn paths(project: &Project, holds: Holds) -> Vec<&str> {
+    let own = project.paths.iter().filter(|path| project.is_built_by(path.tool) && path.item.holds == holds);
+    let written = own.filter(|path| path.is_main || holds == Holds::Tests).map(|path| path.item.written.as_str());
+    let mut seen = HashSet::new();
+    written.filter(|path| seen.insert(*path)).collect()
+}
+
 pub fn describe(workspace: &Workspace, settings: &Settings, snapshot: &Snapshot) -> String {
-    let build = Build::read(workspace, workspace.root());
-    let layout = Layout::of(settings, &build, snapshot);
+    let project = Project::read(workspace, workspace.root());
+    let layout = Layout::of(settings, &project, snapshot);
+    let tools = Vec::from_iter(project.tools.iter().map(|tool| format!("{} ({})", tool.title(), tool.file())));
+    let libraries = project.libraries.iter().filter(|library| project.is_built_by(library.tool));
+    let libraries = BTreeSet::from_iter(libraries.map(|library| library.item.written.as_str()));
     let schema = if layout.schema == SchemaLibrary::Malli { "Malli" } else { "clojure.spec" };
     let facts = [
-        (
-            "Build tool",
-            if build.tools.is_empty() { "none at the workspace's root".into() } else { build.tools.join(", ") },
-        ),
-        ("Not read", build.faults.join("; ")),
-        ("Source paths", build.source_paths.join(", ")),
-        ("Test paths", build.test_paths.join(", ")),
-        ("Test runner", test_runner(workspace, &build).to_owned()),
+        ("Build tool", if tools.is_empty() { "none at the workspace's root".into() } else { tools.join(", ") }),
+        ("Not read", project.faults.join("; ")),
+        ("Source paths", paths(&project, Holds::Sources).join(", ")),
+        ("Resource paths", paths(&project, Holds::Resources).join(", ")),
+        ("Test paths", paths(&project, Holds::Tests).join(", ")),
+        ("Test runner", test_runner(&project).to_owned()),
         ("Base namespace", layout.base_ns.unwrap_or_default()),
-        ("Libraries", Vec::from_iter(build.libraries.iter().map(String::as_str)).join(", ")),
+        ("Libraries", Vec::from_iter(libraries).join(", ")),
         ("Datasource", settings.datasource.clone().unwrap_or_default()),
         (
             "`generate` writes",
@@ -79,19 +88,19 @@ pub fn describe(workspace: &Workspace, settings: &Settings, snapshot: &Snapshot)
     ];
     let known = facts.iter().filter(|(_, fact)| !fact.is_empty());
     let mut text = String::from_iter(known.map(|(label, fact)| format!("{label}: {fact}\n")));
-    if !build.aliases.is_empty() {
-        text += &format!("Aliases:\n  {}\n", build.aliases.join("\n  "));
+    if !project.aliases.is_empty() {
+        text += &format!("Aliases:\n  {}\n", project.aliases.join("\n  "));
     }
     text += &guidelines(workspace, settings, (ANSWER_LIMIT - 1000).saturating_sub(text.len()));
     text.trim_end().to_owned()
 }
 
-fn test_runner(workspace: &Workspace, build: &Build) -> &'static str {
-    if crate::features::testing::uses_kaocha(workspace.root()) {
+fn test_runner(project: &Project) -> &'static str {
+    if crate::features::testing::uses_kaocha(project) {
         "Kaocha"
-    } else if build.libraries.iter().any(|library| library.ends_with("/test-runner")) {
+    } else if project.libraries.iter().any(|library| library.item.written.ends_with("/test-runner")) {
         "clojure.test, by Cognitect's test-runner"
-    } else if workspace.root().join("project.clj").exists() {
+    } else if project.tools.contains(&Tool::Leiningen) {
         "clojure.test, by `lein test`"
     } else {
         "clojure.test"

@@ -1,6 +1,5 @@
 //! The services of the `project` toolset: what a project is made of, and new parts for it.
 
-pub mod build;
 pub mod conventions;
 pub mod generate;
 pub mod live;

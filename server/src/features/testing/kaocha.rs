@@ -3,11 +3,10 @@
 use super::Selection;
 use super::results::Results;
 use crate::repl::{Limits, Repl, Script, Transcript};
+use crate::workspace::project::Project;
 use anyhow::Result;
-use pillion_syntax::lexer::tokens;
 use serde::Deserialize;
 use serde_json::json;
-use std::path::Path;
 
 static KAOCHA: Script = Script::new(concat!("(letfn ", include_str!("events.clj"), include_str!("kaocha.clj"), ")"));
 
@@ -23,13 +22,8 @@ struct Ran {
     skipped: usize,
 }
 
-pub fn uses_kaocha(folder: &Path) -> bool {
-    let names_it = |file: &&str| {
-        let text =
-            Some(folder.join(file)).filter(|path| path.is_file()).and_then(|path| std::fs::read_to_string(path).ok());
-        text.is_some_and(|text| tokens(&text).any(|token| token.text(&text) == "lambdaisland/kaocha"))
-    };
-    folder.join(CONFIG).is_file() || ["deps.edn", "project.clj"].iter().any(names_it)
+pub fn uses_kaocha(project: &Project) -> bool {
+    project.folder.join(CONFIG).is_file() || project.has_library("lambdaisland/kaocha")
 }
 
 /// Takes what Kaocha ran out of `selection`. What is left is in none of its suites.

@@ -9,6 +9,7 @@ pub use kaocha::uses_kaocha;
 use crate::features::reload::{self, Reloader};
 use crate::index::SourceFile;
 use crate::repl::{Dialect, Evaluation, Limits, Repl, Repls, Script, Transcript, Turn};
+use crate::workspace::project::Project;
 use anyhow::{Context, Result, bail, ensure};
 use parking_lot::Mutex;
 use pillion_syntax::edn;
@@ -137,7 +138,7 @@ async fn on_jvm(turn: &Turn, mut selection: Selection, is_all: bool, limits: &Li
         results.absorb(part, reported);
     };
     let (mut results, mut transcript) = (Results::default(), Transcript::default());
-    if uses_kaocha(&turn.repl.folder) {
+    if uses_kaocha(&Project::read(&turn.repl.workspace, &turn.repl.folder)) {
         match kaocha::run(&turn.repl, &mut selection, is_all, &limits, &mut transcript).await {
             Ok(ran) => results = ran,
             Err(error) => {

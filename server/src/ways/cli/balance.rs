@@ -1,8 +1,8 @@
 //! `pillion balance`: bracket repair as a filter, and on files and folders.
 
 use crate::features::brackets;
-use crate::index;
 use crate::workspace::files;
+use crate::workspace::project::walk;
 use anyhow::{Context, Result, anyhow};
 use pillion_repair::{MAX_BYTES, Outcome, repair};
 use std::io::{self, Write};
@@ -104,7 +104,7 @@ fn files_at(path: &Path) -> Vec<Result<PathBuf>> {
     let Some(folder) = dunce::canonicalize(path).ok().filter(|real| real.is_dir()) else {
         return vec![Ok(path.to_owned())];
     };
-    let mut listing = index::list(&folder, files::has_clojure_syntax);
+    let mut listing = walk::list(&folder, files::has_clojure_syntax);
     listing.files.sort();
     let as_named = |file: &PathBuf| Ok(path.join(file.strip_prefix(&folder)?));
     let failures = listing.failures.into_iter().map(|failure| Err(failure.into()));

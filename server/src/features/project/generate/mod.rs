@@ -9,12 +9,12 @@ mod test;
 pub use entity::Field;
 
 use super::Settings;
-use super::build::Build;
 use super::conventions::Layout;
 use super::settings::{SchemaLibrary, missing};
 use crate::features::edit::{Edit, Op};
 use crate::index::Snapshot;
 use crate::workspace::Workspace;
+use crate::workspace::project::Project;
 use anyhow::{Context, Result, ensure};
 use entity::{kebab, table_name};
 use heck::ToUpperCamelCase;
@@ -56,7 +56,7 @@ struct Generator<'a> {
 
 pub fn plan(workspace: &Workspace, snapshot: &Snapshot, spec: &Spec) -> Result<Generated> {
     let settings = Settings::read(workspace)?;
-    let layout = Layout::of(&settings, &Build::read(workspace, workspace.root()), snapshot);
+    let layout = Layout::of(&settings, &Project::read(workspace, workspace.root()), snapshot);
     let generator = Generator { workspace, snapshot, layout, templates: Templates::new(workspace, &settings)? };
     let has_entity = matches!(spec.kind, Kind::Module | Kind::Field);
     ensure!(
