@@ -25,6 +25,7 @@ pub use lanes::Turn;
 pub use link::Repl;
 pub use pillion_nrepl::Dialect;
 pub use report::{Failure, Place, Printed};
+pub(crate) use script::script;
 pub use script::{Script, edn as literal};
 pub use search::Status;
 pub use transcript::Transcript;

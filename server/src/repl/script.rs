@@ -5,23 +5,59 @@ use serde_json::Value;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::OnceLock;
 
-/// One form that gives a function of one argument. A REPL compiles it once, in `pillion.runtime`.
+/// A function of one argument, which a REPL compiles once.
 /// The argument is a map with keyword keys; the result comes back as JSON.
 pub struct Script {
-    source: &'static str,
+    code: Code,
     key: OnceLock<String>,
 }
 
+enum Code {
+    Form(&'static str),
+    Function { name: &'static str, files: &'static [(&'static str, &'static str)] },
+}
+
+/// A function of a namespace under src/pillion, for the JVM: `script!("run!" in "a/helpers", "a/main")`.
+/// The files come in load order, and the function is in the last. They require each other with `:as`.
+macro_rules! script {
+    ($name:literal in $($file:literal),+) => {
+        $crate::repl::Script::function($name, &[$((
+            concat!("pillion/", $file),
+            include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/src/pillion/", $file, ".clj")),
+        )),+])
+    };
+}
+pub(crate) use script;
+
 impl Script {
+    /// One form that gives the function, compiled in `pillion.runtime`. Every dialect that runs scripts takes this.
     pub const fn new(source: &'static str) -> Self {
-        Self { source, key: OnceLock::new() }
+        Self { code: Code::Form(source), key: OnceLock::new() }
+    }
+
+    /// For [`script!`]. Each file is its path without the extension, and its text.
+    pub const fn function(name: &'static str, files: &'static [(&'static str, &'static str)]) -> Self {
+        Self { code: Code::Function { name, files }, key: OnceLock::new() }
     }
 
     /// The argument of the runtime's `answer`.
     pub(super) fn call(&self, args: &Value, with_source: bool) -> String {
-        let key = self.key.get_or_init(|| fingerprint(self.source));
-        let source = if with_source { self.source.into() } else { Edn::Nil };
+        let key = self.key.get_or_init(|| fingerprint(&self.source()));
+        let source = if with_source { self.source().as_str().into() } else { Edn::Nil };
         format!("{{:script \"{key}\" :args {} :source {source}}}", data(args))
+    }
+
+    fn source(&self) -> String {
+        let (name, files) = match self.code {
+            Code::Form(source) => return source.to_owned(),
+            Code::Function { name, files } => (name, files),
+        };
+        let (mut namespace, mut entries) = (String::new(), String::new());
+        for (path, text) in files {
+            namespace = path.replace('/', ".").replace('_', "-");
+            entries += &format!("[{namespace} \"{path}.clj\" \"{}\" {}]", fingerprint(text), Edn::from(*text));
+        }
+        format!("({} '{namespace}/{name} '[{entries}])", include_str!("script.clj"))
     }
 }
 

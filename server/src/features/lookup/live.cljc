@@ -24,7 +24,7 @@
                   #?(:clj (get (ns-map n) (symbol nil s))
                      :default (or (get (ns-interns n) (symbol nil s)) (get (ns-map n) (symbol nil s)))))
         interned (fn [n s] (let [v (mapping n s)] (when (and (var? v) (= (str v) (str "#'" (ns-name n) "/" s))) v)))
-        others (fn [] (remove #(= 'pillion.runtime (ns-name %)) (all-ns)))
+        others (fn [] (remove #(str/starts-with? (str (ns-name %)) "pillion.") (all-ns)))
         look (fn [[qualifier s]]
                (let [home (if qualifier (aliased qualifier) here)
                      found (when home ((if qualifier interned mapping) home s))]

@@ -1,6 +1,6 @@
 //! Bringing a REPL up to date with the files on disk, reloading no more than is needed.
 //!
-//! This module chooses the files and their order; load.clj chooses the forms within a file.
+//! This module chooses the files and their order; pillion.reload.load chooses the forms within a file.
 
 mod hosted;
 mod outcome;
@@ -33,7 +33,7 @@ pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(50);
 /// Code with one of these may load files, by itself or through tools.namespace.
 const LOADING_WORDS: [&str; 5] = ["require", ":reload", "(load", "refresh", "reset)"];
 
-static REQUIRE: Script = Script::new(include_str!("require.clj"));
+static REQUIRE: Script = crate::repl::script!("require!" in "reload/survey");
 
 type SharedStamps = Arc<tokio::sync::Mutex<Stamps>>;
 

@@ -14,7 +14,7 @@ pub struct Loaded {
     pub sound: Vec<String>,
 }
 
-/// What load.clj says of one file, besides its failures.
+/// What pillion.reload.load says of one file, besides its failures.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Effects {

@@ -7,7 +7,7 @@ use super::source::Source;
 use super::stamps::{Stamp, Stamps, Taint, form_hash, modified};
 use super::survey::{Standing, Survey};
 use super::{Depth, hosted};
-use crate::repl::{Dialect, Failure, Limits, Script, Turn};
+use crate::repl::{Dialect, Failure, Limits, Script, Turn, script};
 use crate::text::count;
 use crate::threads::blocking;
 use anyhow::{Context, Result, bail};
@@ -17,14 +17,7 @@ use serde_json::json;
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
-static LOAD: Script = Script::new(concat!(
-    "(letfn ",
-    include_str!("forms.clj"),
-    "(letfn ",
-    include_str!("live.clj"),
-    include_str!("load.clj"),
-    "))"
-));
+static LOAD: Script = script!("load-forms!" in "reload/survey", "reload/forms", "reload/live", "reload/names", "reload/step", "reload/load");
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]

@@ -5,7 +5,7 @@ use super::plan::main_namespace;
 use super::source::Source;
 use super::survey::Survey;
 use crate::index::{Index, SourceFile};
-use crate::repl::{Dialect, Repl, Script};
+use crate::repl::{Dialect, Repl, Script, script};
 use crate::threads::blocking;
 use pillion_analysis::outline::{DefinitionKind, Outline};
 use pillion_syntax::reader;
@@ -17,9 +17,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-static RECALL: Script = Script::new(include_str!("recall.clj"));
+static RECALL: Script = script!("recall" in "reload/survey");
 
-/// The names of what has changed; load.clj says what each kind affects.
+/// The names of what has changed; pillion.reload.load says what each kind affects.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Taint {
     pub soft: BTreeSet<String>,

@@ -1,6 +1,6 @@
 //! Asking a JVM where namespaces stand.
 
-use crate::repl::{Dialect, Repl, Script};
+use crate::repl::{Dialect, Repl, Script, script};
 use anyhow::Result;
 use serde::Deserialize;
 use serde_json::json;
@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-static SURVEY: Script = Script::new(include_str!("survey.clj"));
+static SURVEY: Script = script!("survey" in "reload/survey");
 
 #[derive(Clone, Default, Deserialize)]
 pub struct Standing {

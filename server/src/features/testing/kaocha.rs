@@ -8,7 +8,7 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::json;
 
-static KAOCHA: Script = Script::new(concat!("(letfn ", include_str!("events.clj"), include_str!("kaocha.clj"), ")"));
+static KAOCHA: Script = crate::repl::script!("run-suites" in "testing/events", "testing/kaocha");
 
 const CONFIG: &str = "tests.edn";
 

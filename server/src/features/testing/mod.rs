@@ -18,7 +18,7 @@ use serde_json::json;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-static RUN: Script = Script::new(concat!("(letfn ", include_str!("events.clj"), include_str!("run.clj"), ")"));
+static RUN: Script = crate::repl::script!("run-namespace" in "testing/events", "testing/run");
 
 /// Namespaces, each with the names of the tests to run, or None for all. Empty means all of the project's.
 #[derive(Default)]

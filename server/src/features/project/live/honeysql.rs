@@ -7,7 +7,7 @@ use crate::repl::{Script, Transcript};
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-static FORMAT: Script = script!("honeysql.clj");
+static FORMAT: Script = script!("format-query" in "project/errand", "project/honeysql");
 
 pub async fn preview(asking: &Asking<'_>, query: &Data, options: Option<&Data>) -> Result<String> {
     let settings = Settings::read(&asking.reloader.index.workspace)?;

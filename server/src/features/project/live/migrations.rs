@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::json;
 use std::time::Duration;
 
-static CALL: Script = script!("migrations.clj");
+static CALL: Script = script!("call" in "project/errand", "project/migrations");
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]

@@ -11,7 +11,7 @@ pub use data::Data;
 pub(super) use data::unquoted;
 
 use crate::features::reload::{self, Reloader};
-use crate::repl::{Dialect, Limits, Repls, Script, Transcript, Wanted};
+use crate::repl::{Dialect, Limits, Repls, Script, Transcript, Wanted, script};
 use crate::workspace::agents::Caller;
 use anyhow::{Result, anyhow, bail, ensure};
 use serde::Deserialize;
@@ -72,11 +72,3 @@ impl Asking<'_> {
         }
     }
 }
-
-/// A script whose file sees the functions of prelude.clj.
-macro_rules! script {
-    ($file:literal) => {
-        crate::repl::Script::new(concat!("(letfn ", include_str!("prelude.clj"), include_str!($file), ")"))
-    };
-}
-use script;

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde_json::json;
 use std::time::Duration;
 
-static QUERY: Script = script!("query.clj");
+static QUERY: Script = script!("query" in "project/errand", "project/read_only", "project/query");
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 const DEFAULT_ROWS: usize = 50;

@@ -9,7 +9,7 @@ use pillion_syntax::edn::Value;
 use serde::Deserialize;
 use serde_json::json;
 
-static VALIDATE: Script = script!("schema.clj");
+static VALIDATE: Script = script!("validate" in "project/errand", "project/schema");
 
 #[derive(Deserialize)]
 struct Verdict {
