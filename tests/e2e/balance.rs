@@ -48,7 +48,7 @@ fn a_missing_quote_is_reported_where_it_went_missing() {
 #[test]
 fn misuse_exits_with_2_and_names_the_cause() {
     for (run, cause) in [
-        (filter(&[], b"(\xff)"), "not UTF-8"),
+        (filter(&[], b"\xff\xfe(\0"), "not UTF-8"),
         (filter(&[], vec![b' '; (16 << 20) + 1]), "over the limit of 16 MB"),
         (filter(&["nowhere.clj"], ""), "cannot read nowhere.clj"),
         (filter(&["--write"], ""), "required"),

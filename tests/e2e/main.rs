@@ -18,6 +18,8 @@ mod mcp;
 #[cfg(unix)]
 mod mess;
 mod project;
+#[cfg(unix)]
+mod reading;
 mod relay;
 mod repl;
 #[cfg(unix)]

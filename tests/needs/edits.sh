@@ -5,3 +5,5 @@ edit_libraries="libclojure-java libring-core-clojure libcompojure-clojure libins
   libtools-reader-clojure libtrapperkeeper-clojure libnrepl-clojure"
 # shellcheck disable=SC2086
 need_apt $edit_libraries unzip
+# strace delivers a signal at a chosen step of a save, and acl sets what a save must keep.
+need_apt acl strace

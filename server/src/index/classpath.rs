@@ -1,5 +1,6 @@
 //! Finds a workspace's libraries without running a build tool: from the tools' caches, else from Maven's folder.
 
+use crate::workspace::files::{self, Sort};
 use crate::workspace::project::{Projects, Tool};
 use roxmltree::{Document, Node};
 use std::cmp::Reverse;
@@ -49,13 +50,13 @@ impl Classpath {
             files.retain(|file| file.extension().is_some_and(|ending| ending == "cp"));
             files.sort_by_cached_key(|file| Reverse(file.metadata().and_then(|metadata| metadata.modified()).ok()));
             for file in files.iter().take(NEWEST_CACHES) {
-                let line = read(file);
+                let line = read(file, Sort::Classpath);
                 self.roots.extend(std::env::split_paths(line.trim()).map(|root| folder.join(root)));
             }
             self.evidence.push(cache);
         } else if tool == Tool::Shadow {
             let cache = folder.join(".shadow-cljs/classpath.edn");
-            let value = pillion_syntax::edn::read(&read(&cache)).ok();
+            let value = pillion_syntax::edn::read(&read(&cache, Sort::Clojure)).ok();
             let files = value.as_ref().and_then(|value| value.get("files")?.as_items()).unwrap_or_default();
             self.roots.extend(files.iter().filter_map(|file| Some(folder.join(file.as_str()?))));
             self.evidence.push(cache);
@@ -79,7 +80,7 @@ impl Classpath {
                 folders().find_map(|folder| artifact.newest_jar(&folder))
             });
             if let Some(jar) = jar {
-                wanted.extend(required_by(&read(&jar.with_extension("pom"))));
+                wanted.extend(required_by(&read(&jar.with_extension("pom"), Sort::Classpath)));
                 self.roots.push(jar);
             }
         }
@@ -141,9 +142,8 @@ fn required_by(pom: &str) -> Vec<Artifact> {
 }
 
 /// A file that is missing or cannot be read names no library.
-fn read(path: &Path) -> String {
-    let bytes = super::Origin::file(path.to_owned()).read().unwrap_or_default();
-    String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned()
+fn read(path: &Path, sort: Sort) -> String {
+    files::read(path, sort).map_or_default(|text| text.trim_prefix('\u{feff}').to_owned())
 }
 
 fn entries(folder: &Path) -> Vec<PathBuf> {

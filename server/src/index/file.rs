@@ -1,7 +1,8 @@
 //! One source file, of the workspace or a library: its outline, and the way back to its text.
 
 use super::uses::Uses;
-use crate::workspace::files::read_within;
+use crate::workspace::Decoded;
+use crate::workspace::files::{self, Sort};
 use anyhow::{Context, Result, ensure};
 use pillion_analysis::outline::{Definition, DefinitionKind, Outline};
 use pillion_syntax::form::Tree;
@@ -46,13 +47,13 @@ impl Origin {
         Self { path, jar_entry: None }
     }
 
-    pub fn read(&self) -> Result<Vec<u8>> {
-        ensure!(self.path.metadata()?.is_file(), "it is not a file");
-        let file = File::open(&self.path)?;
-        match &self.jar_entry {
-            Some(entry) => read_within(zip::ZipArchive::new(BufReader::new(file))?.by_name(entry)?, SIZE_LIMIT, 0),
-            None => read_within(&file, SIZE_LIMIT, file.metadata()?.len()),
-        }
+    pub fn read(&self) -> Result<String> {
+        let Some(entry) = &self.jar_entry else {
+            return files::read_within(&self.path, Sort::Clojure, SIZE_LIMIT).map(Decoded::into_text);
+        };
+        ensure!(self.path.is_file(), "it is not a file");
+        let mut jar = zip::ZipArchive::new(BufReader::new(File::open(&self.path)?))?;
+        Decoded::read(jar.by_name(entry)?, SIZE_LIMIT, 0).map(Decoded::into_text)
     }
 }
 
@@ -104,34 +105,29 @@ pub struct SourceFile {
 }
 
 impl SourceFile {
-    /// Text that is not UTF-8 is decoded as Clojure does it, with replacement characters.
-    pub fn parse(origin: Origin, label: String, bytes: &[u8]) -> Result<Self> {
-        let text = String::from_utf8_lossy(bytes);
-        let tree = Tree::salvage(&text)?;
+    pub fn parse(origin: Origin, label: String, text: &str) -> Result<Self> {
+        let tree = Tree::salvage(text)?;
         let mut outline = Outline::of(&tree);
         // Leiningen's project name is no var, and project.clj no part of `user`.
         outline.definitions.retain(|definition| definition.definer != "defproject");
         let mut by_name = Vec::from_iter(0..outline.definitions.len() as u32);
         by_name.sort_by_key(|&index| &outline.definitions[index as usize].name);
-        let fault = tree.error().and_then(|_| pillion_syntax::reader::read(&text).err());
-        let flaw = match text {
-            std::borrow::Cow::Owned(_) => Some("is not UTF-8".to_owned()),
-            _ => fault.map(|fault| format!("does not read: {fault}")),
-        };
-        let (uses, lines) = (Uses::of(&tree), Lines::new(&text));
+        let fault = tree.error().and_then(|_| pillion_syntax::reader::read(text).err());
+        let flaw = fault.map(|fault| format!("does not read: {fault}"));
+        let (uses, lines) = (Uses::of(&tree), Lines::new(text));
         let line_starts = (1..=lines.count()).map(|line| lines.range(line).map_or(0, |it| it.start as u32)).collect();
-        Ok(Self { origin, label, outline, flaw, digest: digest(bytes), by_name, uses, line_starts })
+        Ok(Self { origin, label, outline, flaw, digest: digest(text), by_name, uses, line_starts })
     }
 
-    pub(super) fn has_content(&self, bytes: &[u8]) -> bool {
-        self.digest == digest(bytes)
+    pub(super) fn has_content(&self, text: &str) -> bool {
+        self.digest == digest(text)
     }
 
     /// The text that the outline's spans point into. It is not kept in memory.
     pub fn text(&self) -> Result<String> {
-        let bytes = self.origin.read().with_context(|| format!("cannot read {}", self.label))?;
-        ensure!(self.has_content(&bytes), "{} changed during this call; ask again", self.label);
-        Ok(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+        let text = self.origin.read().with_context(|| format!("cannot read {}", self.label))?;
+        ensure!(self.has_content(&text), "{} changed during this call; ask again", self.label);
+        Ok(text)
     }
 
     pub fn extension(&self) -> &str {
@@ -176,8 +172,8 @@ impl SourceFile {
     }
 }
 
-fn digest(bytes: &[u8]) -> u64 {
+fn digest(text: &str) -> u64 {
     let mut hasher = DefaultHasher::new();
-    hasher.write(bytes);
+    hasher.write(text.as_bytes());
     hasher.finish()
 }

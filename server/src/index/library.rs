@@ -142,15 +142,15 @@ impl Libraries {
         if let Some((_, file)) = known.filter(|(was, _)| was.is_some() && *was == stamp) {
             return Some(file.clone());
         }
-        let bytes = origin.read().ok()?;
-        let file = match known.filter(|(_, file)| file.has_content(&bytes)) {
+        let text = origin.read().ok()?;
+        let file = match known.filter(|(_, file)| file.has_content(&text)) {
             Some((_, file)) => file.clone(),
             None => {
                 let label = match &origin.jar_entry {
                     Some(entry) => format!("{}:{entry}", origin.path.file_name()?.to_string_lossy()),
                     None => self.workspace.display(&origin.path),
                 };
-                Arc::new(SourceFile::parse(origin.clone(), label, &bytes).ok()?)
+                Arc::new(SourceFile::parse(origin.clone(), label, &text).ok()?)
             }
         };
         self.files.insert(origin, (stamp, file.clone()));

@@ -185,11 +185,11 @@ impl Scanner {
 
     fn parse_if_changed(&self, path: &Path) -> Result<Option<SourceFile>> {
         let origin = Origin::file(path.to_owned());
-        let bytes = origin.read()?;
-        if self.snapshot.file(path).is_some_and(|known| known.has_content(&bytes)) {
+        let text = origin.read()?;
+        if self.snapshot.file(path).is_some_and(|known| known.has_content(&text)) {
             return Ok(None);
         }
-        SourceFile::parse(origin, self.workspace.display(path), &bytes).map(Some)
+        SourceFile::parse(origin, self.workspace.display(path), &text).map(Some)
     }
 }
 

@@ -6,7 +6,6 @@ use crate::workspace::tree::Tree;
 use crate::workspace::{Workspace, shell};
 use parking_lot::Mutex;
 use regex_lite::Regex;
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::Stdio;
 use std::sync::{Arc, LazyLock};
@@ -68,12 +67,7 @@ impl Launch {
     async fn run(self: Arc<Self>, state: watch::Sender<State>) {
         let ended = self.supervise(&state).await.unwrap_or_else(|error| format!("could not start ({error})"));
         if !self.stop.is_cancelled() {
-            let _ = writeln!(
-                std::io::stderr(),
-                "pillion: `{}` {ended}:\n{}",
-                self.command,
-                state.borrow().output.trim_end()
-            );
+            log::warn!("`{}` {ended}:\n{}", self.command, state.borrow().output.trim_end());
         }
         state.send_modify(|state| state.ended = Some(ended));
     }
@@ -96,8 +90,7 @@ impl Launch {
                 tokio::time::sleep(Duration::from_millis(50)).await;
             };
             state.send_modify(|state| state.port = Some(port));
-            let _ =
-                writeln!(std::io::stderr(), "pillion: the nREPL is on port {port}; your editor can connect to it too");
+            log::info!("the nREPL is on port {port}; your editor can connect to it too");
             std::future::pending().await
         };
         let ended = tokio::select! {

@@ -34,7 +34,7 @@ impl Tool for BalanceBrackets {
             (Some(text), None) => blocking(move || balance_text(&text)).await,
             (None, Some(path)) => {
                 blocking(move || {
-                    let text = workspace.read(&workspace.resolve(path)?)?;
+                    let text = workspace.read(path.as_ref())?;
                     answer(&text, &repair(&text))
                 })
                 .await

@@ -7,10 +7,10 @@ use crate::workspace::mode::Mode;
 use anyhow::Result;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::fmt;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -122,9 +122,14 @@ impl Journal {
         self.live.subscribe()
     }
 
+    /// A killed batch left no entry of its own, so what became of it gets one.
+    pub fn record_recovery(&self, mode: Mode, words: &str) {
+        self.record(Entry::new("pillion", mode, "edit_forms", json!({}), Outcome::Ok, words, Duration::ZERO));
+    }
+
     pub(super) fn record(&self, entry: Entry) {
         if let Err(error) = self.append(&entry) {
-            self.complaint.call_once(|| drop(writeln!(io::stderr(), "pillion: the journal is incomplete: {error:#}")));
+            self.complaint.call_once(|| log::warn!("the journal is incomplete: {error:#}"));
         }
         let _ = self.live.send(Arc::new(entry));
     }

@@ -3,7 +3,8 @@
 use crate::features::brackets;
 use crate::features::lint::{self, Level};
 use crate::text::{ANSWER_LIMIT, count, shorten};
-use crate::workspace::files::has_clojure_syntax;
+use crate::workspace::files::{self, Sort, has_clojure_syntax};
+use crate::workspace::{Decoded, Workspace};
 use anyhow::{Context, Result, ensure};
 use pillion_repair::{Note, Outcome, repair};
 use pillion_syntax::position::Lines;
@@ -15,7 +16,7 @@ use std::process::ExitCode;
 
 const EVENT: &str = "PostToolUse";
 /// An event holds the text of the file, before and after.
-const EVENT_LIMIT: usize = 64 << 20;
+const EVENT_LIMIT: u64 = 64 << 20;
 const FINDINGS_SHOWN: usize = 20;
 
 #[derive(clap::Args)]
@@ -54,7 +55,7 @@ struct Report {
 
 impl Args {
     pub async fn run(self) -> Result<ExitCode> {
-        let input = crate::workspace::files::read_text(io::stdin(), EVENT_LIMIT).context("cannot read stdin")?;
+        let input = Decoded::read(io::stdin(), EVENT_LIMIT, 0).context("cannot read stdin")?;
         let event: Event = serde_json::from_str(&input).context("stdin is not the JSON of a Claude Code hook")?;
         let name = event.hook_event_name.as_deref().unwrap_or(EVENT);
         ensure!(name == EVENT, "this hook checks a file after it is written, so install it for {EVENT}, not {name}");
@@ -63,7 +64,7 @@ impl Args {
             return Ok(ExitCode::SUCCESS);
         }
         let name = path.strip_prefix(&event.cwd).unwrap_or(&path).display();
-        let report = self.check(&path, &event.tool_input).with_context(|| format!("cannot check {name}"))?;
+        let report = self.check(&path, &event).with_context(|| format!("cannot check {name}"))?;
         if !report.parts.is_empty() {
             let words = shorten(&format!("{name}:\n{}", report.parts.join("\n")), ANSWER_LIMIT / 2);
             // Plain output would reach only the transcript. After the edit, "block" undoes nothing: it prompts the model.
@@ -77,18 +78,25 @@ impl Args {
         Ok(ExitCode::SUCCESS)
     }
 
-    fn check(&self, path: &Path, input: &Input) -> Result<Report> {
-        let mut text = brackets::read(path)?;
+    fn check(&self, path: &Path, event: &Event) -> Result<Report> {
+        // The agent may have been let write elsewhere, but no link in its folder may lead the hook there.
+        let saved = match Workspace::open(Some(&event.cwd)) {
+            Ok(workspace) if path.starts_with(&event.cwd) && path.is_symlink() => {
+                workspace.read_as(path, Sort::Clojure)
+            }
+            _ => files::read(path, Sort::Clojure),
+        }?;
+        let mut text = saved.to_string();
         let mut report = Report::default();
         match repair(&text) {
             Outcome::Valid { mut notes } => {
-                keep_near_edits(&mut notes, &text, input);
+                keep_near_edits(&mut notes, &text, &event.tool_input);
                 if !notes.is_empty() {
                     report.parts.push(brackets::describe(&text, &Outcome::Valid { notes }));
                 }
             }
             Outcome::Repaired(repair) if self.write => {
-                brackets::save(path, "the file", &text, &repair.text).context("cannot save its repair")?;
+                brackets::save(path, "the file", &saved, &repair.text).context("cannot save its repair")?;
                 let changes = brackets::describe_repair(&text, &repair);
                 report
                     .parts

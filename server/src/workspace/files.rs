@@ -1,8 +1,9 @@
-//! Users' files: which are Clojure, and reading one within a limit.
+//! Users' files: which are Clojure, and the one way to read any of them.
 
+use super::{Decoded, FILE_LIMIT};
 use anyhow::{Context, Result, ensure};
-use std::io::Read;
-use std::path::Path;
+use std::fs::File;
+use std::path::{Path, PathBuf};
 
 /// The endings of the source files that are indexed.
 pub const EXTENSIONS: [&str; 4] = ["clj", "cljc", "cljs", "bb"];
@@ -29,15 +30,51 @@ fn ends_in(path: &Path, endings: &[&str]) -> bool {
     path.extension().is_some_and(|ending| endings.iter().any(|known| ending == *known))
 }
 
-/// Reads to the end, but stops at `limit` bytes, so that endless input gets a quick refusal.
-pub fn read_within(source: impl Read, limit: u64, expected_size: u64) -> Result<Vec<u8>> {
-    let mut bytes = Vec::with_capacity(expected_size.min(limit) as usize + 1);
-    source.take(limit + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() as u64 <= limit, "it is over the limit of {} MB", limit >> 20);
-    Ok(bytes)
+/// What a reader expects a file to be. Any other is refused, so that no input, setting or symlink can put a file of
+/// secrets, such as `.env`, in an answer.
+#[derive(Clone, Copy)]
+pub enum Sort {
+    /// Source or EDN.
+    Clojure,
+    Prose,
+    Template,
+    /// What names libraries: a POM, or the Clojure CLI's cached classpath.
+    Classpath,
+    /// Whatever the person has named on the command line, or a client's config. Never for a tool's input.
+    Chosen,
 }
 
-/// [`read_within`], as text exactly as saved: a BOM and CRLF stay.
-pub fn read_text(source: impl Read, limit: usize) -> Result<String> {
-    String::from_utf8(read_within(source, limit as u64, 0)?).context("it is not UTF-8")
+impl Sort {
+    fn ensure_fits(self, path: &Path) -> Result<()> {
+        let is_prose = || {
+            let name = PathBuf::from(path.file_name().unwrap_or_default().to_ascii_lowercase());
+            ends_in(&name, &["md", "mdc", "adoc", "org", "rst", "txt"]) || name == *".cursorrules"
+        };
+        let (fits, expected) = match self {
+            Sort::Clojure => (has_clojure_syntax(path), "a Clojure or EDN file"),
+            Sort::Prose => (is_prose(), "a file of prose, such as .md or .txt"),
+            Sort::Template => (ends_in(path, &["jinja"]), "a .jinja template"),
+            Sort::Classpath => (ends_in(path, &["pom", "cp"]) || path.ends_with("pom.xml"), "a POM or a classpath"),
+            Sort::Chosen => return Ok(()),
+        };
+        ensure!(fits, "it is not {expected}");
+        Ok(())
+    }
+}
+
+/// A file that may lie anywhere. For a path from a tool's input or a repository there is `Workspace::read`.
+pub fn read(path: &Path, sort: Sort) -> Result<Decoded> {
+    read_within(path, sort, FILE_LIMIT)
+}
+
+/// [`read`], with another limit in bytes.
+pub fn read_within(path: &Path, sort: Sort, limit: u64) -> Result<Decoded> {
+    let metadata = path.symlink_metadata()?;
+    if metadata.is_symlink() {
+        let real = dunce::canonicalize(path)?;
+        return read_within(&real, sort, limit).with_context(|| format!("it is a link to {}", real.display()));
+    }
+    ensure!(metadata.is_file(), "it is not a file");
+    sort.ensure_fits(path)?;
+    Decoded::read(File::open(path)?, limit, metadata.len())
 }

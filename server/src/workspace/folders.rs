@@ -16,6 +16,16 @@ pub fn cache() -> Result<PathBuf> {
     Ok(user_folders()?.cache_dir().to_owned())
 }
 
+/// The records of the saves that are under way, or were killed. It may not exist yet.
+pub fn saves() -> Result<PathBuf> {
+    Ok(state()?.join("saves"))
+}
+
+fn state() -> Result<PathBuf> {
+    let folders = user_folders()?;
+    Ok(folders.state_dir().unwrap_or(folders.data_local_dir()).to_owned())
+}
+
 impl Workspace {
     /// A short name that tells this workspace from every other: `shop-1a2b3c4d5e6f`.
     pub fn id(&self) -> String {
@@ -39,13 +49,12 @@ impl Workspace {
     }
 
     fn state_path(&self) -> Result<PathBuf> {
-        let folders = user_folders()?;
-        Ok(folders.state_dir().unwrap_or(folders.data_local_dir()).join("workspaces").join(self.id()))
+        Ok(state()?.join("workspaces").join(self.id()))
     }
 }
 
 /// Creates `folder` and its parents, owner-only.
-fn create_private(folder: &Path) -> std::io::Result<()> {
+pub fn create_private(folder: &Path) -> std::io::Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);

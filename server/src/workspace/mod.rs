@@ -1,6 +1,7 @@
 //! The folder being served: which paths lie inside it, and where its state is kept.
 
 pub mod agents;
+mod decoded;
 pub mod files;
 pub mod folders;
 pub mod json_lines;
@@ -9,6 +10,8 @@ pub mod project;
 pub mod save;
 pub mod shell;
 pub mod tree;
+
+pub use decoded::Decoded;
 
 use anyhow::{Context, Result, bail, ensure};
 use std::path::{Component, Path, PathBuf};
@@ -66,13 +69,14 @@ impl Workspace {
         }
     }
 
-    /// The text of a resolved path, exactly as saved: a BOM and CRLF stay.
+    /// The text of a Clojure or EDN file inside the workspace.
     pub fn read(&self, path: &Path) -> Result<String> {
-        let cannot = || format!("cannot read {}", self.display(path));
-        let metadata = path.metadata().with_context(cannot)?;
-        ensure!(metadata.is_file(), "{}: it is not a file", cannot());
-        ensure!(metadata.len() <= FILE_LIMIT, "{}: it is over the limit of {} MB", cannot(), FILE_LIMIT >> 20);
-        String::from_utf8(std::fs::read(path).with_context(cannot)?)
-            .with_context(|| format!("{} is not UTF-8", self.display(path)))
+        self.read_as(path, files::Sort::Clojure).map(Decoded::into_text)
+    }
+
+    /// A file that lies inside the workspace and is of this `sort`, once every symlink is followed.
+    pub fn read_as(&self, path: &Path, sort: files::Sort) -> Result<Decoded> {
+        let real = self.resolve(path)?;
+        files::read(&real, sort).with_context(|| format!("cannot read {}", self.display(&real)))
     }
 }

@@ -1,5 +1,7 @@
 //! `edit_forms` through MCP. What an edit does to one text is tested beside `pillion_edit`.
 
+#[cfg(target_os = "linux")]
+mod killed;
 mod libraries;
 mod rename;
 #[cfg(unix)]

@@ -2,7 +2,8 @@
 
 use super::*;
 use std::fs::{self, Permissions};
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, chown, symlink};
+use std::os::unix::process::CommandExt;
 
 fn delete_size(path: &str) -> Value {
     edit(path, "delete", "size", "")
@@ -43,7 +44,6 @@ fn only_the_workspaces_own_source_is_written() {
         project.write(path, CART);
     }
     project.write("policy.edn", "{:allowed-forms [\"count\"]}").write("src/my_app/line_item.clj", CART);
-    project.write("src/latin.clj", b"(def size \"\xe9\")");
     for (target, link) in [
         (outside.clone(), "src/out.clj"),
         (project.home.clone(), "src/home"),
@@ -74,7 +74,6 @@ fn only_the_workspaces_own_source_is_written() {
         ("notes.txt", "append", "not a Clojure or EDN file"),
         ("src/notes.clj", "append", "not a Clojure or EDN file"),
         ("up.sql", "create", "not a Clojure or EDN file"),
-        ("src/latin.clj", "append", "src/latin.clj is not UTF-8"),
         ("src/my_app/line_item.clj", "create", "does not overwrite"),
         ("src/my-app/line-item.clj", "append", "Use src/my_app/line_item.clj"),
         ("src/my-app/new-one.clj", "create", "Use src/my_app/new_one.clj"),
@@ -104,31 +103,90 @@ fn a_file_that_cannot_be_written_stops_the_whole_batch() {
     }
 }
 
-#[test]
-fn a_signal_to_end_neither_splits_a_batch_nor_leaves_spare_files() {
-    let paths = Vec::from_iter((0..200).map(|n| format!("src/a{n:03}.clj")));
-    let is_staging = |project: &Project| names_in(project, "src").len() > paths.len();
-    let is_replacing = |project: &Project| project.read(&paths[0]) == "2";
-    for moment in [&is_staging as &dyn Fn(&Project) -> bool, &is_replacing] {
-        let project = Project::new();
-        for path in &paths {
-            project.write(path, "1");
-        }
-        let mut server = project.serve(&["--mode", "edit"]);
-        let mut client = project.relay();
-        let edits = Vec::from_iter(paths.iter().map(|path| edit(path, "replace", "1", "2")));
-        client.start("edit_forms", json!({"edits": edits}));
-        let started = std::time::Instant::now();
-        while !moment(&project) && !is_replacing(&project) {
-            assert!(started.elapsed() < PATIENCE);
-        }
-        rustix::process::kill_process(rustix::process::Pid::from_child(&server.child), rustix::process::Signal::TERM)
-            .unwrap();
-        server.wait();
+/// Edits src/cart.clj once it has been set up, and leaves nothing beside it.
+fn edited(set_up: impl FnOnce(&Project)) -> Project {
+    let project = Project::new();
+    set_up(project.write("src/cart.clj", CART));
+    editor(&project).ok("edit_forms", batch([delete_size("src/cart.clj")])).lacks("may have lost");
+    project.read("src/cart.clj").lacks("size");
+    assert_eq!(names_in(&project, "src"), ["cart.clj"]);
+    project
+}
 
-        assert!(paths.iter().all(|path| project.read(path) == project.read(&paths[0])));
-        assert_eq!(names_in(&project, "src").len(), paths.len());
+#[test]
+fn extended_attributes_stay() {
+    let project = edited(|project| xattr::set(project.path("src/cart.clj"), "user.tag", b"red\0").unwrap());
+    assert_eq!(xattr::get(project.path("src/cart.clj"), "user.tag").unwrap().unwrap(), b"red\0");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_acl_stays_and_the_folders_default_is_not_added() {
+    let acl = |project: &Project| finish(project.command("getfacl").args(["-n", "src/cart.clj"]), "").ok();
+    for change in [["-m", "u:1234:r", "src/cart.clj"], ["-dm", "u:1234:rw", "src"]] {
+        let mut before = String::new();
+        let project = edited(|project| {
+            finish(project.command("setfacl").args(change), "").ok();
+            before = acl(project);
+        });
+        assert_eq!(acl(&project), before);
     }
+}
+
+#[test]
+fn a_hard_link_stays() {
+    let project = edited(|project| fs::hard_link(project.path("src/cart.clj"), project.path("link.clj")).unwrap());
+    assert_eq!(project.read("link.clj"), project.read("src/cart.clj"));
+    assert_eq!(project.path("link.clj").metadata().unwrap().nlink(), 2);
+}
+
+#[test]
+fn different_edits_of_two_hard_links_both_stay_and_the_answer_says_so() {
+    let project = Project::new();
+    fs::hard_link(project.write("a.clj", CART).path("a.clj"), project.path("b.clj")).unwrap();
+    fs::hard_link(project.path("a.clj"), project.path("c.clj")).unwrap();
+    let edits = batch([delete_size("a.clj"), edit("b.clj", "delete", "total", "")]);
+    editor(&project).ok("edit_forms", edits).has("b.clj is saved, but may have lost its hard links");
+    project.read("a.clj").has("total").lacks("size");
+    project.read("b.clj").has("size").lacks("total");
+}
+
+/// Only root can set this up.
+#[test]
+fn the_owner_stays_whoever_edits() {
+    if !rustix::process::geteuid().is_root() {
+        return;
+    }
+    let project = edited(|project| chown(project.path("src/cart.clj"), Some(1234), Some(1234)).unwrap());
+    let (scratch, program) = (project.root.parent().unwrap(), project.home.join("pillion"));
+    finish(project.command("cp").arg(PILLION).arg(&program), "").ok();
+    finish(project.command("chmod").args(["-R", "a+rwX"]).arg(scratch), "").ok();
+    fs::remove_dir_all(project.home.join(".local")).unwrap();
+    let mut another = Client::connect(project.command(&program).uid(65534).gid(65534).args(["mcp", "--mode", "edit"]));
+    another.ok("edit_forms", batch([edit("src/cart.clj", "delete", "total", "")])).lacks("may have lost");
+    project.read("src/cart.clj").lacks("total");
+    let metadata = project.path("src/cart.clj").metadata().unwrap();
+    assert_eq!((metadata.uid(), metadata.gid()), (1234, 1234));
+}
+
+/// Watchers that merge events, as VS Code's does, take "arrived, moved away" for nothing at all.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_watcher_sees_the_file_arrive_last_and_then_written() {
+    use notify::event::{AccessKind, AccessMode, EventKind, ModifyKind, RenameMode};
+    use notify::{RecursiveMode, Watcher};
+    let (sender, events) = std::sync::mpsc::channel();
+    let mut watcher = notify::recommended_watcher(sender).unwrap();
+    let project = edited(|project| watcher.watch(&project.path("src"), RecursiveMode::NonRecursive).unwrap());
+
+    let events = std::iter::repeat_with(|| events.recv_timeout(PATIENCE).unwrap().unwrap());
+    let kinds = events.filter(|event| event.paths == [project.path("src/cart.clj")]).map(|event| event.kind);
+    let until_written = kinds.take_while(|kind| *kind != EventKind::Access(AccessKind::Close(AccessMode::Write)));
+    let moves = until_written.filter_map(|kind| match kind {
+        EventKind::Modify(ModifyKind::Name(direction)) => Some(direction),
+        _ => None,
+    });
+    assert_eq!(moves.last(), Some(RenameMode::To));
 }
 
 #[test]

@@ -67,7 +67,7 @@ fn odd_files_are_named_and_spoil_nothing() {
     project.write("src/deep.clj", "(".repeat(100_000)).write("src/huge.clj", " ".repeat(5 << 20));
     project.write("deps.edn", "{}").write("target/classes/shop/cart.clj", CART).write("node_modules/m/x.clj", "(ns x)");
     let mut client = project.mcp(&[]);
-    info(&mut client, "latin/f").has("src/latin.clj is not UTF-8");
+    info(&mut client, "latin/f").has("caf\u{fffd}");
     let list = client.ok("list_namespaces", json!({}));
     list.has("src/deep.clj is not indexed: forms are nested").has("src/huge.clj is not indexed: it is over the limit");
     list.has("shop.cart src/shop/cart.clj\n").lacks("node_modules");

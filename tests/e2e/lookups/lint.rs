@@ -14,12 +14,14 @@ fn with_path(project: &Project, folder: &std::path::Path, flags: &[&str]) -> Cli
 fn findings_have_file_line_column_and_level() {
     let project = shop();
     project.write("src/bad.clj", "(ns wrong)\n(let [a] (str/join a))").write("config.edn", "{:a 1 :a 2}");
-    project.write("src/latin.clj", b"\xe9").write("notes.txt", "(");
+    project.write("src/wide.clj", b"\xff\xfe(\0").write("notes.txt", "(");
     let mut client = with_path(&project, &project.home, &[]);
     let answer = client.ok("lint", json!({}));
     answer.has("config.edn:1:7: error: duplicate key `:a`").has("src/bad.clj:2:6: error: the bindings of `let`");
     answer.has("src/bad.clj:1:5: warning: namespace `wrong`").has("src/bad.clj:2:11: warning: unknown alias `str`");
-    answer.has("src/latin.clj is not UTF-8").has("3 errors and 2 warnings in 5 files checked by the built-in rules.");
+    answer
+        .has("src/wide.clj: it is not UTF-8")
+        .has("3 errors and 2 warnings in 5 files checked by the built-in rules.");
     client.ok("lint", json!({"paths": ["src/shop"]})).has("No findings in 2 files");
     client.err("lint", json!({"paths": ["src/gone.clj"]})).has("no file or folder src/gone.clj");
     client.err("lint", json!({"paths": ["notes.txt"]})).has("is not a .clj");

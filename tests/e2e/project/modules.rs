@@ -60,7 +60,7 @@ fn conventions_come_from_the_build_files_and_hold_no_secrets() {
         .has("Base namespace: ledger\n")
         .has(":test :extra-paths [\"test\"]")
         .has("--- AGENTS.md ---\nAmounts are decimals")
-        .has(".env is not a file of prose")
+        .has(".env: it is not a file of prose")
         .has("outside the workspace")
         .lacks("not-for-agents");
 

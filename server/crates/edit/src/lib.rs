@@ -68,6 +68,8 @@ pub struct Respelling {
 #[derive(Clone, Debug)]
 pub struct Edited {
     pub text: String,
+    /// The spans of the old text that were replaced or deleted, in order. Outside them only blanks and respelt names go.
+    pub removed: Vec<Range<usize>>,
     /// The edits whose code had to be repaired, by their index.
     pub repairs: Vec<(usize, Repair)>,
     /// Why the text does not read. It is only ever there when the text did not read before either.
@@ -109,7 +111,12 @@ pub fn create(code: &str) -> Result<Edited, Reason> {
         text.push_str(source::line_ending(&text));
     }
     match reader::read(&text) {
-        Ok(_) => Ok(Edited { text, repairs: repair.into_iter().map(|repair| (0, repair)).collect(), fault: None }),
+        Ok(_) => Ok(Edited {
+            text,
+            removed: Vec::new(),
+            repairs: repair.into_iter().map(|repair| (0, repair)).collect(),
+            fault: None,
+        }),
         Err(fault) => Err(Reason::Unreadable(fault)),
     }
 }
@@ -133,8 +140,8 @@ fn apply_to(source: &Source, edits: &[Edit], respellings: &[Respelling]) -> Resu
     if !refusals.is_empty() {
         return Err(refusals);
     }
-    let text = splice::join(source, splices, respellings).map_err(|refusal| vec![refusal])?;
-    Ok(Edited { text, repairs, fault: None })
+    let (text, removed) = splice::join(source, splices, respellings).map_err(|refusal| vec![refusal])?;
+    Ok(Edited { text, removed, repairs, fault: None })
 }
 
 /// Adds the splices of one edit, and gives the repair that its code needed.

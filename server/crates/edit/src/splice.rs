@@ -26,7 +26,12 @@ pub(crate) enum Action {
 /// Holds the place of a deleted form until its new neighbours are known.
 const STAND_IN: &str = "()";
 
-pub(crate) fn join(source: &Source, mut splices: Vec<Splice>, respellings: &[Respelling]) -> Result<String, Refusal> {
+/// The new text, and the spans of the old one that the splices cover.
+pub(crate) fn join(
+    source: &Source,
+    mut splices: Vec<Splice>,
+    respellings: &[Respelling],
+) -> Result<(String, Vec<Range<usize>>), Refusal> {
     let covered = covered(&splices)?;
     let is_free =
         |at: usize| covered[..covered.partition_point(|span| span.start <= at)].last().is_none_or(|s| s.end <= at);
@@ -52,7 +57,7 @@ pub(crate) fn join(source: &Source, mut splices: Vec<Splice>, respellings: &[Res
     }
     writer.push(&source.text[from..]);
     if gaps.is_empty() {
-        return Ok(writer.text);
+        return Ok((writer.text, covered));
     }
 
     let (draft, mut writer, mut from) = (writer.text, Writer::new(source), 0);
@@ -61,7 +66,7 @@ pub(crate) fn join(source: &Source, mut splices: Vec<Splice>, respellings: &[Res
         from = draft.len() - writer.close_gap(&draft[gap + STAND_IN.len()..]).len();
     }
     writer.push(&draft[from..]);
-    Ok(writer.text)
+    Ok((writer.text, covered))
 }
 
 /// The bytes that are replaced or deleted, in order, once it is sure that no other edit depends on them.

@@ -3,7 +3,7 @@
 mod diff;
 mod files;
 
-pub use files::{read, save};
+pub use files::save;
 
 use crate::text::count;
 use anyhow::{Result, anyhow};

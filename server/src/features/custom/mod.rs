@@ -24,7 +24,6 @@ use definition::Marked;
 use futures::future::join_all;
 use parking_lot::Mutex;
 use serde_json::json;
-use std::io::Write;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use tokio::sync::{Notify, watch};
@@ -160,7 +159,7 @@ impl CustomTools {
         let mut catalog = self.catalog.lock();
         for rejected in new.rejected.iter().filter(|rejected| !catalog.rejected.contains(rejected)) {
             self.repls.output.add_outside("pillion", "custom tools", &rejected.to_string());
-            let _ = writeln!(std::io::stderr(), "pillion: {rejected}");
+            log::warn!("{rejected}");
         }
         if new.listings() != catalog.listings() {
             self.changes.send_replace(());

@@ -22,7 +22,8 @@ use crate::repl::Repls;
 use crate::text::count;
 use crate::threads::blocking;
 use crate::workspace::agents::Caller;
-use anyhow::{Result, ensure};
+use crate::workspace::save;
+use anyhow::{Result, anyhow, ensure};
 use parking_lot::Mutex;
 use plan::Plan;
 use schemars::JsonSchema;
@@ -37,11 +38,21 @@ pub struct Edits {
     pub unsaved: Unsaved,
     /// Held from reading a batch's files to saving them, so that batches build on each other.
     turn: Mutex<()>,
+    /// What became of killed batches, until an answer has told it.
+    recovered: Mutex<Vec<String>>,
 }
 
 impl Edits {
     pub fn new(index: &Index) -> Self {
-        Self { index: index.clone(), unsaved: Unsaved::default(), turn: Mutex::default() }
+        Self { index: index.clone(), unsaved: Unsaved::default(), turn: Mutex::default(), recovered: Mutex::default() }
+    }
+
+    /// Settles the batches of killed processes. The log and the next batch's answer are told what this gives.
+    pub fn recover(&self) -> Vec<String> {
+        let recovered = save::recover(&self.index.workspace);
+        recovered.iter().for_each(|words| log::warn!("{words}"));
+        self.recovered.lock().extend(recovered.clone());
+        recovered
     }
 }
 
@@ -109,7 +120,9 @@ impl Batch {
             (self, written)
         })
         .await;
-        let (plan, details) = written?;
+        let recovered = String::from_iter(edits.recovered.lock().drain(..).map(|words| words + "\n"));
+        let (plan, details) =
+            written.map_err(|error| anyhow!(format!("{error:#}\n{recovered}").trim_end().to_owned()))?;
 
         let files = count(plan.files.len(), "file");
         let mut headline = match (plan.files.is_empty(), batch.dry_run) {
@@ -123,23 +136,27 @@ impl Batch {
             headline = format!("{headline} {}", verdict.headline);
             verification = verdict.details;
         }
-        let parts = [repairs, headline, details, verification];
+        let parts = [repairs, headline, recovered, details, verification];
         Ok(Vec::from_iter(parts.iter().map(|part| part.trim_end()).filter(|part| !part.is_empty())).join("\n"))
     }
 
     /// Gives the plan, and its diff and findings as text.
     fn write(&self, edits: &Edits, caller: &Caller) -> Result<(Plan, String)> {
         let turn = (!self.dry_run).then(|| (edits.turn.lock(), lock::take(&edits.index.workspace)));
-        let mut plan = Plan::of(self, edits).map_err(|error| anyhow::anyhow!("Nothing was changed.\n{error:#}"))?;
+        if turn.is_some() {
+            edits.recover();
+        }
+        let mut plan = Plan::of(self, edits).map_err(|error| anyhow!("Nothing was changed.\n{error:#}"))?;
         plan.orphans = orphans::of(&plan.files, edits);
+        let mut notes = String::new();
         if !self.dry_run {
             ensure!(!caller.cancel.is_cancelled(), "Nothing was changed: the call was cancelled.");
             let saved = plan.save();
             edits.index.written(plan.files.iter().map(|file| file.path.clone()));
-            saved?;
+            notes.extend(saved?.into_iter().map(|note| note + "\n"));
         }
         drop(turn);
-        let details = diff::of(&plan.files, self.dry_run) + &findings::describe(&plan);
+        let details = notes + &diff::of(&plan.files, self.dry_run) + &findings::describe(&plan);
         Ok((plan, details))
     }
 }

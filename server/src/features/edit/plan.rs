@@ -5,9 +5,9 @@ use super::delta::Delta;
 use super::rename::Renames;
 use super::{Batch, Edit, Op, confine, findings, wording};
 use crate::features::lint::Finding;
-use crate::workspace::FILE_LIMIT;
-use crate::workspace::files::is_edn;
+use crate::workspace::files::{Sort, is_edn};
 use crate::workspace::save::{self, Change, Old};
+use crate::workspace::{Decoded, FILE_LIMIT};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use pillion_edit::{self as edit, Refusal, Respelling, Target};
 use pillion_syntax::form::Tree;
@@ -31,8 +31,10 @@ pub struct FileChange {
     pub path: PathBuf,
     pub label: String,
     /// Nothing for a new file.
-    pub old: Option<String>,
+    pub old: Option<Decoded>,
     pub new: String,
+    /// `new` as it is saved.
+    bytes: Vec<u8>,
     pub delta: Delta,
     /// What lint finds in the new text and not in the old.
     pub findings: Vec<Finding>,
@@ -83,12 +85,13 @@ impl Plan {
         Ok(plan)
     }
 
-    pub fn save(&self) -> Result<()> {
-        let changes = Vec::from_iter(self.files.iter().map(|FileChange { path, label, old, new, .. }| Change {
+    /// Gives the notes of [`save::all`].
+    pub fn save(&self) -> Result<Vec<String>> {
+        let changes = Vec::from_iter(self.files.iter().map(|FileChange { path, label, old, bytes, .. }| Change {
             path,
             label,
-            old: old.as_deref().map_or(Old::Missing, Old::Text),
-            new,
+            old: old.as_ref().map_or(Old::Missing, |old| Old::Bytes(old.bytes())),
+            new: bytes,
         }));
         save::all(&changes).map_err(|failure| {
             let verdict = if failure.is_undone { "Nothing was changed.\n" } else { "" };
@@ -96,24 +99,28 @@ impl Plan {
         })
     }
 
-    fn add(&mut self, edits: &Edits, path: PathBuf, mut work: Work) -> Result<()> {
+    fn add(&mut self, edits: &Edits, path: PathBuf, work: Work) -> Result<()> {
         let label = edits.index.workspace.display(&path);
         ensure!(
             !edits.unsaved.contains(&path),
             "{label} has unsaved changes in the person's editor. Ask them to save it or to discard the changes."
         );
         let creation = work.edits.iter().map(|(_, edit)| *edit).find(|edit| edit.op == Op::Create);
-        let old = match (creation, work.text.take()) {
-            (Some(_), _) if work.edits.len() > 1 => bail!("{label} is created, and so can take no other edit"),
-            (Some(_), _) => None,
-            (None, Some(text)) => Some(text),
-            (None, None) => Some(edits.index.workspace.read(&path)?),
+        let old = match creation {
+            Some(_) if work.edits.len() > 1 => bail!("{label} is created, and so can take no other edit"),
+            Some(_) => None,
+            None => Some(edits.index.workspace.read_as(&path, Sort::Clojure)?),
         };
+        ensure!(
+            work.text.is_none() || work.text.as_deref() == old.as_deref(),
+            "{label} changed during this call. Try again."
+        );
         let before = Tree::parse(old.as_deref().unwrap_or_default()).with_context(|| format!("cannot edit {label}"))?;
         let edited = match creation {
             Some(edit) if confine::is_sql(&path) => {
                 let (new, delta, findings) = (edit.code.clone(), Delta::default(), Vec::new());
-                self.files.push(FileChange { path, label, old: None, new, delta, findings, is_broken: false });
+                let bytes = new.clone().into();
+                self.files.push(FileChange { path, label, old: None, new, bytes, delta, findings, is_broken: false });
                 return Ok(());
             }
             Some(edit) => edit::create(&edit.code).map_err(|reason| vec![Refusal { edit: Some(0), reason }]),
@@ -125,7 +132,11 @@ impl Plan {
         let edited = edited.map_err(|refusals| anyhow!(wording::refusals(&label, &work.edits, &refusals)))?;
         ensure!(edited.text.len() as u64 <= FILE_LIMIT, "{label} would be over the limit of {} MB", FILE_LIMIT >> 20);
         self.repairs.extend(edited.repairs.iter().map(|(index, repair)| wording::repair(work.edits[*index], repair)));
-        if old.as_ref() == Some(&edited.text) {
+        let bytes = match &old {
+            Some(old) => old.encode(&edited.text, &edited.removed).with_context(|| format!("cannot edit {label}"))?,
+            None => edited.text.clone().into(),
+        };
+        if old.as_ref().is_some_and(|old| old.bytes() == bytes) {
             return Ok(());
         }
 
@@ -133,7 +144,7 @@ impl Plan {
         let delta = if is_edn(&path) { Delta::default() } else { Delta::of(&before, &after) };
         let findings = [findings::new(&path, &before, &after), delta.doubled.clone()].concat();
         let (new, is_broken) = (edited.text, edited.fault.is_some());
-        self.files.push(FileChange { path, label, old, new, delta, findings, is_broken });
+        self.files.push(FileChange { path, label, old, new, bytes, delta, findings, is_broken });
         Ok(())
     }
 }

@@ -101,7 +101,7 @@ async fn load_and_test(
     let cancel = turn.caller.cancel.clone();
     let limits = Limits::new(time_left(), &cancel);
 
-    let before = Vec::from_iter(files.iter().map(|file| (file.path.clone(), file.old.clone())));
+    let before = Vec::from_iter(files.iter().map(|file| (file.path.clone(), file.old.as_deref().map(String::from))));
     let loaded = reload::edited(reloader, &mut turn, &before, &limits).await?;
     details.push(loaded.text);
     if !loaded.ok {

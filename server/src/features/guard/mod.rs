@@ -13,6 +13,7 @@ pub use refusal::Refused;
 
 use crate::repl::{Dialect, Repl};
 use crate::workspace::Workspace;
+use crate::workspace::files::{self, Sort};
 use crate::workspace::mode::Mode;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use audit::Audit;
@@ -43,7 +44,7 @@ impl Guard {
         };
         let in_file = || format!("the policy file {}", given.display());
         let file = dunce::canonicalize(given).with_context(in_file)?;
-        let policy = Policy::parse(&workspace.read(&file)?).with_context(in_file)?;
+        let policy = files::read(&file, Sort::Chosen).and_then(|text| Policy::parse(&text)).with_context(in_file)?;
         ensure!(
             mode != Mode::Restricted || policy.allowed.is_some(),
             "{} has no :allowed-forms, which the `restricted` mode needs",

@@ -4,8 +4,9 @@ use super::settings::{SchemaLibrary, Settings};
 use crate::index::Snapshot;
 use crate::text::{ANSWER_LIMIT, head};
 use crate::workspace::Workspace;
+use crate::workspace::files::Sort;
 use crate::workspace::project::{Holds, Project, Tool};
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use pillion_syntax::position::bom_len;
 use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
@@ -20,9 +21,6 @@ const USUAL_GUIDELINES: [&str; 8] = [
     "STYLE.md",
     "CONTRIBUTING.md",
 ];
-
-/// Only prose is shown, so that neither a setting nor a symlink can put a file of secrets in an answer.
-const PROSE: [&str; 7] = [".md", ".mdc", ".adoc", ".org", ".rst", ".txt", ".cursorrules"];
 
 /// Where new code goes, and what it is written with.
 pub struct Layout {
@@ -130,11 +128,6 @@ fn guidelines(workspace: &Workspace, settings: &Settings, mut room: usize) -> St
 
 fn prose(workspace: &Workspace, name: &str) -> Result<(PathBuf, String)> {
     let path = workspace.resolve(name)?;
-    let lowercase = path.to_string_lossy().to_lowercase();
-    ensure!(
-        PROSE.iter().any(|ending| lowercase.ends_with(ending)),
-        "{name} is not a file of prose, such as .md or .txt"
-    );
-    let text = workspace.read(&path)?;
+    let text = workspace.read_as(name.as_ref(), Sort::Prose)?;
     Ok((path, text[bom_len(&text)..].replace("\r\n", "\n")))
 }

@@ -1,7 +1,8 @@
 //! `pillion balance`: bracket repair as a filter, and on files and folders.
 
 use crate::features::brackets;
-use crate::workspace::files;
+use crate::workspace::Decoded;
+use crate::workspace::files::{self, Sort};
 use crate::workspace::project::walk;
 use anyhow::{Context, Result, anyhow};
 use pillion_repair::{MAX_BYTES, Outcome, repair};
@@ -53,15 +54,15 @@ impl Args {
     }
 
     fn filter(&self) -> Result<Status> {
-        let text = files::read_text(io::stdin().lock(), MAX_BYTES).context("cannot read stdin")?;
+        let text = Decoded::read(io::stdin().lock(), MAX_BYTES as u64, 0).context("cannot read stdin")?;
         let outcome = repair(&text);
         let (output, words) = match &outcome {
-            Outcome::Repaired(repair) if !self.check => (&repair.text, Some(brackets::list_changes(repair))),
+            Outcome::Repaired(repair) if !self.check => (repair.text.as_str(), Some(brackets::list_changes(repair))),
             // What cannot be repaired comes back as it was, so an editor that filters its buffer loses nothing.
-            _ => (&text, findings(&text, &outcome)),
+            _ => (&*text, findings(&text, &outcome)),
         };
         if !self.check {
-            io::stdout().write_all(output.as_bytes()).and_then(|()| io::stdout().flush())?;
+            io::stdout().write_all(&text.encode(output, &[])?).and_then(|()| io::stdout().flush())?;
         }
         if let Some(words) = words {
             writeln!(io::stderr(), "{words}")?;
@@ -71,7 +72,7 @@ impl Args {
 
     fn balance_file(&self, path: &Path) -> Result<Status> {
         let name = path.strip_prefix(".").unwrap_or(path).display();
-        let text = brackets::read(path).with_context(|| format!("cannot read {name}"))?;
+        let text = files::read(path, Sort::Chosen).with_context(|| format!("cannot read {name}"))?;
         let outcome = repair(&text);
         let words = match &outcome {
             Outcome::Repaired(repair) if self.write => {
@@ -93,9 +94,7 @@ fn findings(text: &str, outcome: &Outcome) -> Option<String> {
 }
 
 fn complain(error: anyhow::Error) -> Status {
-    if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe) {
-        let _ = writeln!(io::stderr(), "pillion: {error:#}");
-    }
+    super::complain(&error);
     Status::Misuse
 }
 

@@ -65,14 +65,18 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    run(Cli::parse().command).unwrap_or_else(|error| {
-        let reader_left =
-            error.downcast_ref::<std::io::Error>().is_some_and(|e| e.kind() == std::io::ErrorKind::BrokenPipe);
-        if !reader_left {
-            let _ = writeln!(std::io::stderr(), "pillion: {error:#}");
-        }
-        ExitCode::FAILURE
-    })
+    env_logger::Builder::new()
+        .filter_module("pillion", ::log::LevelFilter::Info)
+        .format(|stderr, record| writeln!(stderr, "pillion: {}", record.args()))
+        .init();
+    run(Cli::parse().command).inspect_err(complain).unwrap_or(ExitCode::FAILURE)
+}
+
+/// That the reader of our output has left, as `head` does, is no fault to tell of.
+fn complain(error: &anyhow::Error) {
+    if error.downcast_ref::<std::io::Error>().is_none_or(|error| error.kind() != std::io::ErrorKind::BrokenPipe) {
+        ::log::error!("{error:#}");
+    }
 }
 
 fn run(command: Command) -> Result<ExitCode> {

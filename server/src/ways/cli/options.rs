@@ -82,7 +82,11 @@ impl Options {
         toolsets.sort();
         toolsets.dedup();
         let source = self.repl_source(&workspace);
-        Ok(Gate::new(Services::start(workspace, source), Modes::new(mode, steering), toolsets, guard))
+        let services = Services::start(workspace, source);
+        let recovered = services.edits.recover();
+        let gate = Gate::new(services, Modes::new(mode, steering), toolsets, guard);
+        recovered.iter().for_each(|words| gate.journal.record_recovery(mode, words));
+        Ok(gate)
     }
 
     fn repl_source(&self, workspace: &Workspace) -> Source {

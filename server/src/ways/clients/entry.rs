@@ -2,7 +2,8 @@
 
 use super::catalog::{Base, Syntax};
 use super::{Client, json, toml};
-use crate::workspace::Workspace;
+use crate::workspace::files::{self, Sort};
+use crate::workspace::{Decoded, Workspace};
 use anyhow::{Context, Result};
 use serde_json::{Map, Value};
 use std::ops::Range;
@@ -15,10 +16,12 @@ pub(super) type Fields = Map<String, Value>;
 
 /// The text of a config file; empty if there is none.
 pub(super) fn read_file(path: &Path) -> Result<String> {
-    match std::fs::read_to_string(path) {
-        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(String::new()),
-        text => text.context("cannot read it as UTF-8 text"),
+    // Claude Code's holds its history too, and can be larger than any source file.
+    const LIMIT: u64 = 1 << 30;
+    if !path.try_exists()? {
+        return Ok(String::new());
     }
+    files::read_within(path, Sort::Chosen, LIMIT).and_then(Decoded::into_exact_text).context("cannot read it")
 }
 
 /// The command and its arguments, from either shape of entry.

@@ -59,11 +59,11 @@ impl Setup {
             } else {
                 let path = self.real_place(path).with_context(|| format!("cannot write {shown}"))?;
                 let old = match self.scope() {
-                    _ if path.exists() => Old::Text(before),
+                    _ if path.exists() => Old::Bytes(before.as_bytes()),
                     Scope::Project => Old::Missing,
                     Scope::Global => Old::MissingPrivate,
                 };
-                save::one(save::Change { path: &path, label: &shown, old, new: after })?;
+                save::one(save::Change { path: &path, label: &shown, old, new: after.as_bytes() })?;
                 lines.push(format!("{what} is now set up in {shown}."));
             }
         }

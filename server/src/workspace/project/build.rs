@@ -3,6 +3,7 @@
 use super::{Artifact, CodePath, Declared, Holds, Library, Project, folders_in, locate};
 use crate::text::shorten;
 use crate::workspace::Workspace;
+use crate::workspace::files::{self, Sort};
 use anyhow::Result;
 use pillion_syntax::form::{Form, Kind, Name, Tree};
 use std::path::Path;
@@ -84,11 +85,9 @@ impl Reader<'_> {
     /// Takes what it can from a file that does not read, since a person may be in the middle of an edit.
     fn file(&mut self, workspace: &Workspace) -> Result<()> {
         self.project.tools.push(self.tool);
-        let mut path = self.project.folder.join(self.tool.file());
-        if path.starts_with(workspace.root()) {
-            path = workspace.resolve(path)?;
-        }
-        let text = workspace.read(&path)?;
+        let path = self.project.folder.join(self.tool.file());
+        let is_inside = path.starts_with(workspace.root());
+        let text = if is_inside { workspace.read_as(&path, Sort::Clojure) } else { files::read(&path, Sort::Clojure) }?;
         // Either name may be that of an ordinary file: project.clj holds the namespace `app.project`.
         let is_namesake = match self.tool {
             Tool::Leiningen => !text.contains("defproject"),

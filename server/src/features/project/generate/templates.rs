@@ -3,6 +3,7 @@
 use crate::features::project::Settings;
 use crate::near::{did_you_mean, near_names};
 use crate::workspace::Workspace;
+use crate::workspace::files::Sort;
 use anyhow::{Context, Result, anyhow, ensure};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{Environment, UndefinedBehavior, Value};
@@ -65,9 +66,8 @@ impl<'a> Templates<'a> {
         let own = self.folder.as_ref().map(|folder| folder.join(format!("{name}.jinja"))).filter(|path| path.exists());
         let (label, source) = match own {
             Some(path) => {
-                let (label, real) = (self.workspace.display(&path), self.workspace.resolve(&path)?);
-                ensure!(real.extension() == Some("jinja".as_ref()), "{label} is a link to a file that is no template");
-                (label, self.workspace.read(&real)?)
+                let (label, source) = (self.workspace.display(&path), self.workspace.read_as(&path, Sort::Template)?);
+                (label.clone(), source.into_exact_text().with_context(|| format!("cannot read {label}"))?)
             }
             None => {
                 let (_, source) = BUILT_IN.iter().find(|(known, _)| *known == name).context("no such template")?;

@@ -5,10 +5,11 @@ mod route;
 mod target;
 
 use crate::features::listing::Listing;
-use anyhow::{Context, Result, ensure};
+use crate::workspace::Decoded;
+use anyhow::{Context, Result};
 use route::Route;
 use serde_json::{Map, Value, json};
-use std::io::{Write, stderr, stdin, stdout};
+use std::io::{Write, stdin, stdout};
 use std::process::ExitCode;
 use target::{AnyTarget, Target};
 
@@ -109,7 +110,7 @@ impl Tools {
     pub async fn run(self) -> Result<ExitCode> {
         let (tools, faults) = self.target.open().await?.work(Route::tools).await?;
         for fault in &faults {
-            let _ = writeln!(stderr(), "pillion: {fault:#}");
+            log::error!("{fault:#}");
         }
         match self.format {
             _ if tools.is_empty() && !faults.is_empty() => {}
@@ -135,8 +136,6 @@ fn or_stdin(argument: String) -> Result<String> {
     if argument != "-" {
         return Ok(argument);
     }
-    let limit = pillion_relay::framing::MAX_LINE;
-    let text = std::io::read_to_string(std::io::Read::take(stdin(), limit as u64)).context("cannot read stdin")?;
-    ensure!(text.len() < limit, "stdin is over the limit of {} MiB", limit >> 20);
-    Ok(text.strip_prefix('\u{feff}').unwrap_or(&text).to_owned())
+    let text = Decoded::read(stdin(), pillion_relay::framing::MAX_LINE as u64, 0).and_then(Decoded::into_exact_text);
+    Ok(text.context("cannot read stdin")?.trim_prefix('\u{feff}').to_owned())
 }

@@ -2,6 +2,8 @@
 
 use super::Named;
 use super::address::{Address, Program, expand};
+use crate::workspace::Decoded;
+use crate::workspace::files::{self, Sort};
 use anyhow::{Context, Result, bail, ensure};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::CstRootNode;
@@ -27,7 +29,9 @@ struct Entry {
 }
 
 pub fn read(file: &Path) -> Result<Vec<Named>> {
-    let text = std::fs::read_to_string(file).with_context(|| format!("cannot read {}", file.display()))?;
+    let text = files::read(file, Sort::Chosen)
+        .and_then(Decoded::into_exact_text)
+        .with_context(|| format!("cannot read {}", file.display()))?;
     parse(text.strip_prefix('\u{feff}').unwrap_or(&text)).with_context(|| file.display().to_string())
 }
 
