@@ -101,7 +101,7 @@ impl Search {
 /// The folder that a root's `file:` URI names.
 fn folder_of(root: &Value) -> Option<PathBuf> {
     let path = root["uri"].as_str()?.strip_prefix("file://")?;
-    let path = path.strip_prefix("localhost").unwrap_or(path);
+    let path = path.trim_prefix("localhost");
     let path = percent_encoding::percent_decode_str(path).decode_utf8().ok()?;
     // Windows has `/C:/app`.
     let path = PathBuf::from(if cfg!(windows) { path.strip_prefix('/')? } else { &path });

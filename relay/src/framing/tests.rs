@@ -5,6 +5,7 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use super::*;
+use std::assert_matches;
 
 fn screen(limit: usize, input: &[u8], chunk: usize) -> Vec<Screened> {
     let mut screen = Screen(Lines::with_limit(limit));
@@ -52,14 +53,14 @@ fn each_bad_line_gets_an_error_under_its_id() {
 fn a_bom_crlf_and_blank_lines_change_nothing() {
     let ping = r#"{"jsonrpc":"2.0","id":1,"method":"ping"}"#;
     let clean = screen(MAX_LINE, format!("{ping}\n").as_bytes(), 64);
-    assert!(matches!(clean.as_slice(), [Screened::Good(_)]));
+    assert_matches!(clean.as_slice(), [Screened::Good(_)]);
     assert_eq!(screen(MAX_LINE, format!("\u{feff}{ping} \r\n\r\n\n").as_bytes(), 1), clean);
 }
 
 #[test]
 fn the_limit_counts_the_newline() {
     let ping = b"{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"ping\"}\n";
-    assert!(matches!(screen(ping.len(), ping, 5).as_slice(), [Screened::Good(_)]));
+    assert_matches!(screen(ping.len(), ping, 5).as_slice(), [Screened::Good(_)]);
     assert_eq!(refusal(ping.len() - 1, ping)["id"], 1);
 }
 

@@ -129,7 +129,7 @@ impl Rendezvous {
     /// The number in the port file, which may be another program's.
     pub fn port(&self) -> Option<u16> {
         let file = open(&self.port_file(), OpenOptions::new().read(true)).ok()?;
-        io::read_to_string(io::Read::take(file, 256)).ok()?.trim_start_matches('\u{feff}').trim().parse().ok()
+        io::read_to_string(io::Read::take(file, 256)).ok()?.trim_prefix('\u{feff}').trim().parse().ok()
     }
 }
 

@@ -70,7 +70,7 @@ fn clip(value: &mut Value) {
 impl fmt::Display for Entry {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let time = self.time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%H:%M:%S");
-        let who = self.input["who"].as_str().map(|who| format!("/{}", shorten(who, 40))).unwrap_or_default();
+        let who = self.input["who"].as_str().map_or_default(|who| format!("/{}", shorten(who, 40)));
         let outcome = match self.outcome {
             Outcome::Ok => "ok",
             Outcome::Error => "error",

@@ -55,7 +55,7 @@ pub(crate) struct Parcel {
 impl Parcel {
     /// `note` is a file that names the folder, so that the next caller removes it if this one is killed.
     pub fn pack(runtime: &Runtime, submission: &Submission, note: &Path) -> Result<Parcel, Error> {
-        let code = submission.code.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let code = submission.code.trim_prefix('\u{feff}').replace("\r\n", "\n");
         let code = code.trim_end();
         let script = (runtime.script)(code)?;
 

@@ -46,7 +46,7 @@ fn read(id: u32) -> Option<Process> {
 #[cfg(not(target_os = "linux"))]
 fn living() -> Vec<Process> {
     let listing = std::process::Command::new("ps").args(["-A", "-o", "pid=,state=,ppid=,pgid="]).output();
-    let listing = listing.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default();
+    let listing = listing.map_or_default(|output| String::from_utf8_lossy_owned(output.stdout));
     let lines = listing.lines().filter_map(|line| line.trim().split_once(' '));
     lines.filter_map(|(id, rest)| parse(id.parse().ok()?, rest)).collect()
 }

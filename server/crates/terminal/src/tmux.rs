@@ -31,7 +31,7 @@ impl Tmux {
             tmux.args(command.iter().map(|argument| literal(argument))).arg(";");
         }
         match tokio::time::timeout(PATIENCE, tmux.output()).await {
-            Ok(Ok(output)) if output.status.success() => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
+            Ok(Ok(output)) if output.status.success() => Ok(String::from_utf8_lossy_owned(output.stdout)),
             Ok(Ok(output)) => Err(Error::Tmux(String::from_utf8_lossy(&output.stderr).trim().to_owned())),
             Ok(Err(error)) if error.kind() == ErrorKind::NotFound => Err(Error::NoTmux),
             Ok(Err(error)) => Err(error.into()),

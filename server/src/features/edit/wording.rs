@@ -47,7 +47,7 @@ fn reason(reason: &Reason, edit: &Edit, edits: &[(usize, &Edit)]) -> String {
             format!("no definition or whole form matches `{target}`. The nearest:{}", list(candidates, true))
         }
         Reason::Several { count, candidates } => {
-            let line = edit.line.map(|line| format!(", and line {line} does not single one out")).unwrap_or_default();
+            let line = edit.line.map_or_default(|line| format!(", and line {line} does not single one out"));
             let cut = if *count > candidates.len() { "\n..." } else { "" };
             let choices = list(candidates, false);
             format!(
@@ -91,7 +91,7 @@ fn list(candidates: &[Candidate], with_target: bool) -> String {
         if candidate.needs_column {
             retry["column"] = candidate.position.column.into();
         }
-        let within = candidate.within.as_ref().map(|name| format!(" (in {})", shorten(name, 60))).unwrap_or_default();
+        let within = candidate.within.as_ref().map_or_default(|name| format!(" (in {})", shorten(name, 60)));
         format!("\n{number}. {}{within}\n   retry with {retry}", candidate.excerpt)
     });
     entries.collect()

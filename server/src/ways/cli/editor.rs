@@ -40,7 +40,7 @@ impl Args {
             return Ok(ExitCode::SUCCESS);
         }
         let log = log.filter(|log| log.metadata().is_ok_and(|log| log.len() > 0));
-        let hint = log.map(|log| format!(" {} may say why.", log.display())).unwrap_or_default();
+        let hint = log.map_or_default(|log| format!(" {} may say why.", log.display()));
         fail(
             Ending::Crashed,
             format!("The Pillion server crashed or was killed.{hint} Start it again: agents reconnect by themselves."),

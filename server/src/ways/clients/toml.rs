@@ -9,7 +9,7 @@ use toml_edit::{DocumentMut, Item, Table, TableLike, Value};
 const BOM: &str = "\u{feff}";
 
 fn parse(text: &str) -> Result<DocumentMut> {
-    text.trim_start_matches(BOM).parse().context("it is not valid TOML")
+    text.trim_prefix(BOM).parse().context("it is not valid TOML")
 }
 
 /// Our entry, created if need be.

@@ -43,7 +43,7 @@ fn manual() -> String {
                 Needs::Evaluate => "`readonly`, `restricted`, `dev`",
                 Needs::Dev => "`dev`",
             };
-            let chat = tool.chat_reference.map(|name| format!(" In VS Code's chat: `#{name}`.")).unwrap_or_default();
+            let chat = tool.chat_reference.map_or_default(|name| format!(" In VS Code's chat: `#{name}`."));
             page += &format!("\n### `{}`\n\n{}\n\nModes: {modes}.{chat}\n", tool.name, tool.description);
             let rows = field_rows(tool.schema(), "");
             if !rows.is_empty() {

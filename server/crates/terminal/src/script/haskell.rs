@@ -37,7 +37,7 @@ fn items(code: &str) -> Vec<String> {
         if line.starts_with("--") || matches!(line.trim(), "" | ":{" | ":}") {
             continue;
         }
-        let extension = line.strip_prefix("{-# LANGUAGE").and_then(|rest| rest.trim_end().strip_suffix("#-}"));
+        let extension = line.trim_end().strip_circumfix("{-# LANGUAGE", "#-}");
         match (extension, items.last_mut()) {
             (Some(names), _) => items.extend(names.split(',').map(|name| format!(":set -X{}\n", name.trim()))),
             (None, Some(item)) if line.starts_with([' ', '\t', ')', ']', '}']) => item.extend([line, "\n"]),

@@ -79,7 +79,7 @@ async fn call_and_print(route: Route, tool: &str, input: Map<String, Value>, sha
     let work = async |route: &Route| {
         let answer = route.call(tool, input).await?;
         match shape {
-            Shape::Text => writeln!(stdout(), "{}", answer.text.strip_suffix('\n').unwrap_or(&answer.text))?,
+            Shape::Text => writeln!(stdout(), "{}", answer.text.trim_suffix('\n'))?,
             Shape::Json => writeln!(stdout(), "{}", json!(answer))?,
         }
         Ok(if answer.is_error { ExitCode::FAILURE } else { ExitCode::SUCCESS })

@@ -43,7 +43,7 @@ pub async fn answer_stdin(route: &Route) -> Result<ExitCode> {
 }
 
 fn tool_calls(line: &str) -> Result<Vec<Value>> {
-    let line = line.trim_start_matches('\u{feff}').trim();
+    let line = line.trim_prefix('\u{feff}').trim();
     if line.is_empty() {
         return Ok(Vec::new());
     }

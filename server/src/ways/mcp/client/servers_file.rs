@@ -32,7 +32,7 @@ pub fn read(file: &Path) -> Result<Vec<Named>> {
     let text = files::read(file, Sort::Chosen)
         .and_then(Decoded::into_exact_text)
         .with_context(|| format!("cannot read {}", file.display()))?;
-    parse(text.strip_prefix('\u{feff}').unwrap_or(&text)).with_context(|| file.display().to_string())
+    parse(text.trim_prefix('\u{feff}')).with_context(|| file.display().to_string())
 }
 
 fn parse(text: &str) -> Result<Vec<Named>> {

@@ -14,7 +14,6 @@ use hyper::body::{Body, Bytes, Incoming};
 use pillion_relay::framing::{MAX_LINE, code, error_line};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
-use std::convert::Infallible;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
@@ -25,7 +24,7 @@ const CONNECTION_LIMIT: usize = 256;
 const BODY_TIME: Duration = Duration::from_secs(30);
 const SESSION_ID: &str = "mcp-session-id";
 
-type Response = http::Response<BoxBody<Bytes, Infallible>>;
+type Response = http::Response<BoxBody<Bytes, !>>;
 
 /// A connection's place among those that have shown the token.
 pub type Pass = OnceLock<OwnedSemaphorePermit>;

@@ -24,7 +24,7 @@ pub struct Flags {
 }
 
 fn address(text: &str) -> Result<SocketAddr> {
-    let port = text.strip_prefix("localhost:").or(text.strip_prefix(':')).unwrap_or(text);
+    let port = text.strip_prefix("localhost:").unwrap_or(text.trim_prefix(':'));
     let on_loopback = port.parse().map(|port| SocketAddr::from((Ipv4Addr::LOCALHOST, port)));
     on_loopback.or_else(|_| text.parse()).ok().context("expected PORT or IP:PORT, such as 7800 or 127.0.0.1:7800")
 }
@@ -40,6 +40,6 @@ fn origin(text: &str) -> Result<String> {
     let is_bare = |url: &Url| matches!(url.path(), "" | "/") && url.query().is_none() && !text.contains('*');
     let url = Url::parse(text).ok().filter(|url| url.has_host() && is_bare(url));
     let url = url.context("expected one whole origin, such as https://app.example.com or http://localhost:3000")?;
-    let port = url.port().map(|port| format!(":{port}")).unwrap_or_default();
+    let port = url.port().map_or_default(|port| format!(":{port}"));
     Ok(format!("{}://{}{port}", url.scheme(), url.host_str().unwrap_or_default()))
 }

@@ -19,7 +19,6 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use std::collections::VecDeque;
-use std::convert::Infallible;
 use std::fmt;
 use std::net::SocketAddr;
 use std::sync::{Arc, Weak};
@@ -91,7 +90,7 @@ impl Endpoint {
 
 async fn converse(stream: TcpStream, site: Arc<Site>, pass: Arc<Pass>) {
     let _ = stream.set_nodelay(true);
-    let service = service_fn(|request| async { Ok::<_, Infallible>(site.answer(request, &pass).await) });
+    let service = service_fn(|request| async { Ok::<_, !>(site.answer(request, &pass).await) });
     let _ = protocol(IDLE_LIMIT).serve_connection(TokioIo::new(stream), service).await;
 }
 

@@ -15,7 +15,7 @@ async fn heard_after(bytes: &str) -> String {
     let echo = service_fn(|request: http::Request<Incoming>| async {
         let body = read(request.into_body(), LIMIT).await;
         tokio::time::sleep(3 * LIMIT).await;
-        Ok::<_, Infallible>(body.map_or_else(refuse, |body| http::Response::new(Full::new(body).boxed())))
+        Ok::<_, !>(body.map_or_else(refuse, |body| http::Response::new(Full::new(body).boxed())))
     });
     let served = protocol(LIMIT).serve_connection(TokioIo::new(server), echo);
     let _ = tokio::time::timeout(Duration::from_secs(60), served).await.expect("the server hangs up");
