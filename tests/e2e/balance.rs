@@ -88,7 +88,11 @@ fn write_saves_sure_repairs_and_leaves_the_rest() {
     assert_eq!(run.code, 1);
     run.stdout.has("src/a.clj: line 1").has("src/b.clj: Repaired:");
     assert_eq!((&*project.read("src/a.clj"), &*project.read("src/b.clj")), (AMBIGUOUS, SOUND));
+}
 
+#[test]
+fn write_with_check_saves_and_then_fails() {
+    let project = Project::new();
     project.write("src/b.clj", BROKEN);
     let codes = [(); 2].map(|()| project.run(&["balance", "--write", "--check", "src/b.clj"]).code);
     assert_eq!(codes, [1, 0]);
@@ -117,9 +121,20 @@ fn the_tool_gives_text_back_whole_and_a_file_as_a_diff() {
     client.ok("balance_brackets", json!({"text": BROKEN, "path": ""})).has("column 33: insert `)`").has(SOUND);
     client.ok("balance_brackets", json!({"path": "src/cart.clj"})).has(DIFF).has("unchanged").lacks("shop.cart");
     assert_eq!(project.read("src/cart.clj"), BROKEN);
+}
 
+#[test]
+fn the_tool_gives_a_long_text_back_as_a_diff() {
+    let project = Project::new();
+    let mut client = project.mcp(&[]);
     let long = format!("{}{BROKEN}", "(def a 1)\n".repeat(2000));
     client.ok("balance_brackets", json!({"text": long})).has("too long").has("@@ line 2004 @@");
+}
+
+#[test]
+fn the_tool_notes_a_misplaced_closer() {
+    let project = Project::new();
+    let mut client = project.mcp(&[]);
     let misplaced = "(defn f [x]\n  (when x)\n    (println x))";
     client.ok("balance_brackets", json!({"text": misplaced})).has("note: line 3 is outside the form at line 2");
 }

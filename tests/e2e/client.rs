@@ -66,10 +66,10 @@ fn the_reference_server_is_reached_on_stdio_and_over_http() {
     }
 }
 
-#[test]
-fn several_servers_become_one_set_of_openai_functions() {
+/// A project whose servers.json names several servers, and the one of them that listens.
+fn several() -> (Project, Process) {
     let project = Project::new();
-    let (_server, url) = listening(&project, "odd-server.mjs");
+    let (server, url) = listening(&project, "odd-server.mjs");
     let mut with_env = everything();
     with_env["env"] = json!({"GREETING": "${UNSET:-hello}", "COUNT": 3});
     let servers = json!({"mcpServers": {
@@ -81,13 +81,29 @@ fn several_servers_become_one_set_of_openai_functions() {
         "off": {"command": "touch", "args": ["started"], "disabled": true},
     }});
     project.write("servers.json", format!("\u{feff}// ours\n{servers:#}\n").replace('\n', "\r\n"));
-    let pillion = |args: &[&str]| {
-        let mut command = project.command(PILLION);
-        command.args(args).args(["--servers", "servers.json"]).env("KEY", "k1").env("PILLION_HTTP_TOKEN", "ours-alone");
-        command
-    };
+    (project, server)
+}
 
-    let listed = finish(&mut pillion(&["tools", "--format", "openai"]), "");
+fn with_several(project: &Project, args: &[&str]) -> std::process::Command {
+    let mut command = project.command(PILLION);
+    command.args(args).args(["--servers", "servers.json"]).env("KEY", "k1").env("PILLION_HTTP_TOKEN", "ours-alone");
+    command
+}
+
+/// The content of each tool message, when these calls go to [`several`] in one turn.
+fn among_several(calls: &[(&str, &str)]) -> Vec<String> {
+    let (project, _server) = several();
+    let mut runtime = Process::spawn(&mut with_several(&project, &["call", "--openai"]));
+    let contents = turn(&mut runtime, calls);
+    runtime.close_stdin();
+    assert!(runtime.wait().success() && !project.path("started").exists());
+    contents
+}
+
+#[test]
+fn several_servers_become_one_set_of_openai_functions() {
+    let (project, _server) = several();
+    let listed = finish(&mut with_several(&project, &["tools", "--format", "openai"]), "");
     listed.stderr.has("the server `broken`: cannot start no-such-program");
     assert_eq!(listed.code, 1);
     let functions: Vec<Value> = serde_json::from_str(&listed.stdout).unwrap();
@@ -100,7 +116,7 @@ fn several_servers_become_one_set_of_openai_functions() {
     let starting = |start: &str| Vec::from_iter(names.iter().copied().filter(|name| name.starts_with(start)));
     assert_eq!(starting("odd__").len(), 8, "all three pages");
 
-    let mut runtime = Process::spawn(&mut pillion(&["call", "--openai"]));
+    let mut runtime = Process::spawn(&mut with_several(&project, &["call", "--openai"]));
     runtime.send(r#"{"role": "assistant", "content": "No calls."}"#);
     let calls = [
         ("odd__meet", r#"{"as": "first"}"#),
@@ -111,33 +127,41 @@ fn several_servers_become_one_set_of_openai_functions() {
         (starting("odd_web__region")[0], r#"{"region": "north"}"#),
     ];
     assert_eq!(turn(&mut runtime, &calls), ["first", "second", "dotted", "plain", "long", "north k1"]);
+}
 
-    let calls = [
-        ("every__get-env", "{}"),
-        ("shop__balance_brackets", r#"{"text": "(inc 1"}"#),
-        ("every__echo", r#"{"message": "#),
-        ("every__echo", "[]"),
-        ("broken__anything", "{}"),
-        ("off__anything", "{}"),
-        ("eval", "{}"),
-        ("odd__crash", "{}"),
-    ];
-    let contents = turn(&mut runtime, &calls);
-    let environment: Value = serde_json::from_str(&contents[0]).unwrap();
-    assert_eq!(
-        json!(["GREETING", "COUNT", "PILLION_HTTP_TOKEN"].map(|name| &environment[name])),
-        json!(["hello", "3", null])
-    );
-    let faults =
-        ["not valid JSON", "must be a JSON object", "cannot start", "no tool", "no tool", "outcome is unknown"];
-    contents[1].has("(inc 1)");
-    for (content, fault) in contents[2..].iter().zip(faults) {
+#[test]
+fn a_server_gets_its_own_variables_and_not_our_token() {
+    let environment: Value = serde_json::from_str(&among_several(&[("every__get-env", "{}")])[0]).unwrap();
+    let values = ["GREETING", "COUNT", "PILLION_HTTP_TOKEN"].map(|name| &environment[name]);
+    assert_eq!(json!(values), json!(["hello", "3", null]));
+}
+
+#[test]
+fn pillion_is_a_server_like_any_other() {
+    among_several(&[("shop__balance_brackets", r#"{"text": "(inc 1"}"#)])[0].has("(inc 1)");
+}
+
+#[test]
+fn arguments_that_are_no_json_object_are_named() {
+    let contents = among_several(&[("every__echo", r#"{"message": "#), ("every__echo", "[]")]);
+    contents[0].has("error: ").has("not valid JSON");
+    contents[1].has("error: ").has("must be a JSON object");
+}
+
+#[test]
+fn a_server_that_is_broken_off_or_unknown_is_named() {
+    let contents = among_several(&[("broken__anything", "{}"), ("off__anything", "{}"), ("eval", "{}")]);
+    for (content, fault) in contents.iter().zip(["cannot start", "no tool", "no tool"]) {
         content.has("error: ").has(fault);
     }
-    assert_eq!(turn(&mut runtime, &[("odd__files_read", "")]), ["plain"], "it is started again");
-    assert!(!project.path("started").exists());
-    runtime.close_stdin();
-    assert!(runtime.wait().success());
+}
+
+#[test]
+fn a_server_that_crashes_is_started_again() {
+    let (project, _server) = several();
+    let mut runtime = Process::spawn(&mut with_several(&project, &["call", "--openai"]));
+    turn(&mut runtime, &[("odd__crash", "{}")])[0].has("error: ").has("outcome is unknown");
+    assert_eq!(turn(&mut runtime, &[("odd__files_read", "")]), ["plain"]);
 }
 
 #[cfg(unix)]
@@ -156,7 +180,12 @@ fn a_silent_call_is_cancelled_and_no_program_is_left_behind() {
         let state = || std::fs::read_to_string(format!("/proc/{pid}/stat"));
         wait_until("the server and its child have ended", || !state().is_ok_and(|state| !state.contains(") Z ")));
     }
+}
 
+#[cfg(unix)]
+#[test]
+fn a_silent_server_is_given_up_on() {
+    let project = Project::new();
     let (_server, url) = listening(&project, "odd-server.mjs");
     project.run(&["call", "hang", "--url", &format!("{url}/mcp"), "--timeout", "1"]).err().has("no answer within 1 s");
     project.run(&["tools", "--command", "sleep 300", "--timeout", "0.1"]).err().has("no answer within 0.1 s");
@@ -173,7 +202,7 @@ fn secrets_stay_with_the_server_that_was_named() {
 }
 
 #[test]
-fn bad_input_is_named() {
+fn a_bad_servers_file_is_named() {
     let project = Project::new();
     for (config, why) in [
         (r#"{"mcpServers": {"a": {"command": "x"} "b": {}}}"#, "not valid JSON"),
@@ -185,9 +214,19 @@ fn bad_input_is_named() {
     ] {
         project.write("servers.json", config).run(&["tools", "--servers", "servers.json"]).err().has(why);
     }
+}
+
+#[test]
+fn a_bad_target_is_named() {
+    let project = Project::new();
     project.run(&["tools", "--command", "false"]).err().has("exit status: 1");
     project.run(&["tools", "--url", "localhost:3000"]).err().has("starting with http://");
     project.run(&["tools", "--command", "true", "--mode", "dev"]).err().has("--mode is for --standalone");
+}
+
+#[test]
+fn a_bad_assistant_message_is_named() {
+    let project = Project::new();
     let openai = |stdin| finish(project.command(PILLION).args(["call", "--openai", "--standalone"]), stdin);
     openai("\n{\"choices\": []}\n").err().has("line 2").has("choices[0].message");
     openai("\u{feff}{\"tool_calls\": [{\"id\": \"a\"}]}\r\n").ok().has("error: the call has no `function.name`");

@@ -28,11 +28,16 @@ fn a_last_request_without_a_newline_is_answered() {
 }
 
 #[test]
-fn status_mode_and_stop_steer_the_server_from_any_sub_folder() {
+fn commands_that_need_a_server_say_how_to_start_one() {
     let project = Project::new();
     for command in ["status", "stop", "mode", "tools"] {
         project.run(&[command]).err().has("no server is running").has("pillion serve");
     }
+}
+
+#[test]
+fn status_mode_and_stop_steer_the_server_from_any_sub_folder() {
+    let project = Project::new();
     let mut server = project.serve(&[]);
     let mut agent = project.relay();
     let below =
@@ -44,12 +49,17 @@ fn status_mode_and_stop_steer_the_server_from_any_sub_folder() {
     assert_eq!(below(&["mode"]).ok(), "edit\n");
     below(&["mode", "restricted"]).err().has("--config");
 
-    // The agents' port knows nothing of the control protocol.
-    assert_eq!(agent.request("mode", json!({"mode": "dev"}))["error"]["code"], -32601);
     drop(agent);
     wait_until("the agent has left", || below(&["status"]).ok().contains("agents     none"));
     below(&["stop"]).ok();
     assert!(!is_running(&project) && server.wait().success());
+}
+
+#[test]
+fn the_agents_port_knows_nothing_of_the_control_protocol() {
+    let project = Project::new();
+    let _server = project.serve(&[]);
+    assert_eq!(project.relay().request("mode", json!({"mode": "dev"}))["error"]["code"], -32601);
 }
 
 #[test]
@@ -75,11 +85,16 @@ fn log_shows_earlier_calls_and_follows_across_restarts_and_rotation() {
 }
 
 #[test]
-fn tools_and_call_work_through_the_server_or_standalone() {
+fn tools_and_call_work_standalone() {
     let project = Project::new();
     project.run(&["tools", "--standalone"]).ok().has("lint(").lacks("eval(");
     project.run(&["call", "lint", "{oops"]).err().has("not a JSON object");
     project.run(&["eval", "1", "--standalone"]).err().has("--mode dev");
+}
+
+#[test]
+fn tools_and_call_work_through_the_server() {
+    let project = Project::new();
     let _server = project.serve(&[]);
     project.run(&["eval", "1", "--mode", "dev"]).err().has("--mode needs --standalone");
     project.run(&["tools"]).ok().has("eval(code, [ns]");
@@ -89,52 +104,111 @@ fn tools_and_call_work_through_the_server_or_standalone() {
     project.run(&["call", "nope"]).err().has("there is no tool `nope`");
 }
 
-#[test]
-fn the_shell_and_an_editor_evaluate_cancel_and_interrupt() {
-    let project = Project::new();
-    let nrepl = project.nrepl();
-    let (mut editor, _) = editor(&project, &["--evaluation"]);
-    let status = editor.receive(|message| message["status"]["repls"][0].is_object());
-    status["status"]["repls"][0]["address"].as_str().unwrap().has(&nrepl.port.to_string());
+/// An editor that has started a server, at a JVM that these tests share.
+mod with_a_repl {
+    use super::*;
 
-    project.run(&["eval", "(+ 40 2)"]).ok().has("=> 42");
-    project.run(&["eval", "(inc *1)"]).ok().has("=> 43");
-    finish(project.command(PILLION).args(["eval", "-"]), "\u{feff}(str \"\u{e9}\"\r\n 1)\r\n")
-        .ok()
-        .has("=> \"\u{e9}1\"");
-    project.run(&["eval", "(/ 1 0)"]).err().has("Divide by zero");
-    project
-        .run(&["eval", "(str *ns*)", "--ns", "clojure.set", "--standalone", "--mode", "dev"])
-        .ok()
-        .has("clojure.set");
-
-    let sleeper = |name: &str| {
-        format!(r#"(try (spit "{name}.began" "") (Thread/sleep 200000) (finally (spit "{name}.ended" "")))"#)
-    };
-    let reached = |file: String| wait_until(&file, || project.path(&file).exists());
-    for how in ["cancel", "interrupt"] {
-        let arguments = json!({"code": sleeper(how), "timeout_ms": 200_000});
-        let id = editor.send("call", json!({"tool": "eval", "arguments": arguments, "agent": "copilot"}));
-        reached(format!("{how}.began"));
-        editor.request(how, json!({"id": id}));
-        assert_eq!(editor.reply(id)["result"]["is_error"], true);
-        reached(format!("{how}.ended"));
+    struct Desk {
+        editor: Client,
+        jvm: Lent<(Nrepl, Project)>,
     }
-    let mut shell =
-        Process::spawn(project.command(PILLION).args(["eval", &sleeper("shell"), "--timeout-ms", "200000"]));
-    reached("shell.began".into());
-    shell.kill();
-    reached("shell.ended".into());
 
-    editor.request("output", json!({"category": "evaluationResults", "text": "from-calva", "who": "ui", "ns": "user"}));
-    let mut agent = project.relay();
-    agent.ok("output_log", json!({})).has("from-calva");
-    project.run(&["doctor"]).ok().has(&format!(":{}", nrepl.port)).lacks("FAIL");
+    impl Desk {
+        fn new() -> Self {
+            static JVM: Shared<(Nrepl, Project)> = Shared::new();
+            let jvm = JVM.lend(|| {
+                let project = Project::new();
+                (project.nrepl(), project)
+            });
+            wait_until("the last test's server has ended", || !is_running(&jvm.1));
+            Self { editor: editor(&jvm.1, &["--evaluation"]).0, jvm }
+        }
 
-    agent.start("eval", json!({"code": sleeper("stop"), "timeout_ms": 200_000}));
-    reached("stop.began".into());
-    project.run(&["stop"]).ok();
-    reached("stop.ended".into());
+        fn project(&self) -> &Project {
+            &self.jvm.1
+        }
+
+        #[track_caller]
+        fn reaches(&self, file: &str) {
+            wait_until(file, || self.project().path(file).exists());
+        }
+    }
+
+    /// Leaves the files `name`.began and `name`.ended.
+    fn sleeper(name: &str) -> Value {
+        let code =
+            format!(r#"(try (spit "{name}.began" "") (Thread/sleep 200000) (finally (spit "{name}.ended" "")))"#);
+        json!({"code": code, "timeout_ms": 200_000})
+    }
+
+    #[test]
+    fn the_editor_and_doctor_show_its_address() {
+        let mut desk = Desk::new();
+        let port = format!(":{}", desk.jvm.0.port);
+        let status = desk.editor.receive(|message| message["status"]["repls"][0].is_object());
+        status["status"]["repls"][0]["address"].as_str().unwrap().has(&port);
+        desk.project().run(&["doctor"]).ok().has(&port).lacks("FAIL");
+    }
+
+    #[test]
+    fn the_shell_evaluates_in_one_session() {
+        let desk = Desk::new();
+        desk.project().run(&["eval", "(+ 40 2)"]).ok().has("=> 42");
+        desk.project().run(&["eval", "(inc *1)"]).ok().has("=> 43");
+        desk.project().run(&["eval", "(/ 1 0)"]).err().has("Divide by zero");
+    }
+
+    #[test]
+    fn the_shell_evaluates_stdin_however_it_was_saved() {
+        let (desk, code) = (Desk::new(), "\u{feff}(str \"\u{e9}\"\r\n 1)\r\n");
+        finish(desk.project().command(PILLION).args(["eval", "-"]), code).ok().has("=> \"\u{e9}1\"");
+    }
+
+    #[test]
+    fn the_shell_evaluates_standalone_beside_the_server() {
+        let line = ["eval", "(str *ns*)", "--ns", "clojure.set", "--standalone", "--mode", "dev"];
+        Desk::new().project().run(&line).ok().has("clojure.set");
+    }
+
+    #[test]
+    fn the_editor_cancels_and_interrupts() {
+        let mut desk = Desk::new();
+        for how in ["cancel", "interrupt"] {
+            let id = desk.editor.send("call", json!({"tool": "eval", "arguments": sleeper(how), "agent": "copilot"}));
+            desk.reaches(&format!("{how}.began"));
+            desk.editor.request(how, json!({"id": id}));
+            assert_eq!(desk.editor.reply(id)["result"]["is_error"], true);
+            desk.reaches(&format!("{how}.ended"));
+        }
+    }
+
+    #[test]
+    fn a_shell_that_is_killed_interrupts_its_call() {
+        let desk = Desk::new();
+        let mut shell =
+            Process::spawn(desk.project().command(PILLION).args(["call", "eval", &sleeper("shell").to_string()]));
+        desk.reaches("shell.began");
+        shell.kill();
+        desk.reaches("shell.ended");
+    }
+
+    #[test]
+    fn what_the_editor_forwards_reaches_the_output_log() {
+        let mut desk = Desk::new();
+        let output = json!({"category": "evaluationResults", "text": "from-calva", "who": "ui", "ns": "user"});
+        desk.editor.request("output", output);
+        desk.project().relay().ok("output_log", json!({})).has("from-calva");
+    }
+
+    #[test]
+    fn a_stop_interrupts_what_runs() {
+        let desk = Desk::new();
+        let mut agent = desk.project().relay();
+        agent.start("eval", sleeper("stop"));
+        desk.reaches("stop.began");
+        desk.project().run(&["stop"]).ok();
+        desk.reaches("stop.ended");
+    }
 }
 
 #[test]
@@ -185,22 +259,33 @@ fn a_server_from_the_shell_outlives_its_editors() {
 }
 
 #[cfg(unix)]
+fn ending(mut editor: Client) -> String {
+    let stopped = event(&mut editor, "stopped");
+    format!("{} {} {}", stopped["reason"], editor.process.wait().code().unwrap(), stopped["message"])
+}
+
+#[cfg(unix)]
 #[test]
-fn the_last_event_tells_a_stop_from_a_crash_and_from_a_failed_start() {
+fn the_last_event_tells_of_a_stop() {
     let project = Project::new();
-    let ending = |mut editor: Client| {
-        let stopped = event(&mut editor, "stopped");
-        format!("{} {} {}", stopped["reason"], editor.process.wait().code().unwrap(), stopped["message"])
-    };
     let ((mut asker, _), (other, _)) = (editor(&project, &[]), editor(&project, &[]));
     assert!(asker.request("stop", Value::Null)["result"]["message"].is_string());
     ending(asker).has("\"stopped\" 0");
     ending(other).has("\"stopped\" 0");
+}
 
+#[cfg(unix)]
+#[test]
+fn the_last_event_tells_of_a_crash() {
+    let project = Project::new();
     let (orphan, hello) = editor(&project, &[]);
     kill_process(Pid::from_raw(hello["status"]["pid"].as_i64().unwrap() as i32).unwrap(), Signal::KILL).unwrap();
     ending(orphan).has("\"crashed\" 1").has("Start it again");
+}
 
+#[cfg(unix)]
+#[test]
+fn the_last_event_tells_of_a_failed_start() {
     let unusable = Project::new();
     unusable.write(".calva", "");
     ending(Client::spawn(unusable.command(PILLION).arg("editor"))).has("\"failed\" 1").has("pillion mcp");

@@ -49,35 +49,86 @@ fn define_and_call(client: &mut Client) {
     client.err("find-order", json!({})).has("missing field `id`");
 }
 
-#[test]
-fn a_tool_is_defined_called_changed_and_removed_at_a_live_repl() {
-    let project = Project::new();
-    let _nrepl = project.nrepl();
-    let _server = project.serve(&["--mode", "dev", "--toolsets", "custom"]);
-    let mut agent = project.relay();
-    define_and_call(&mut agent);
-    project.run(&["call", "find-order", r#"{"id": 3}"#, "--json"]).ok().has(r#""structured":{"#).has(r#""id":3"#);
-    project.run(&["log"]).ok().has("find-order");
-
-    // Another program stands for the person's editor: the server sees none of these evaluations.
-    let mut person = project.mcp(&["--mode", "dev"]);
-    person.err("find-order", json!({"id": 1})).has("there is no tool");
-    person.value(r#"(defn find-order! "Anew" {:pillion/tool true} [args] (str "got " (count (:text args))))"#);
-    await_news(&mut agent);
-    assert_eq!(listed(&mut agent, "find-order").unwrap()["description"], "Anew");
-    assert_eq!(agent.ok("find-order", json!({"text": "x".repeat(200_000)})), "got 200000");
-
-    only_dev_runs_it(&project, &mut agent);
-    person.value("(ns-unmap *ns* 'find-order!)");
-    await_news(&mut agent);
-    agent.err("find-order", json!({})).has("there is no tool `find-order`");
-
-    bad_definitions_are_left_out_and_explained(&mut agent);
-    a_definition_that_throws_hides_no_other(&mut agent);
-    calls_are_bounded(&project, &mut agent);
+/// A server with no custom tool yet, at a JVM that the tests share.
+struct Shop {
+    agent: Client,
+    /// Stands for the person's editor: the server sees none of its evaluations.
+    person: Client,
+    _server: Process,
+    jvm: Lent<(Nrepl, Project)>,
 }
 
-fn only_dev_runs_it(project: &Project, agent: &mut Client) {
+impl Shop {
+    fn open() -> Self {
+        static JVM: Shared<(Nrepl, Project)> = Shared::new();
+        let jvm = JVM.lend(|| {
+            let project = Project::new();
+            (project.nrepl(), project)
+        });
+        let mut person = jvm.1.mcp(&["--mode", "dev"]);
+        person.value(
+            "(doseq [ns (all-ns) [name var] (ns-interns ns) :when (:pillion/tool (meta var))] (ns-unmap ns name))",
+        );
+        let _server = jvm.1.serve(&["--mode", "dev", "--toolsets", "custom"]);
+        Self { agent: jvm.1.relay(), person, _server, jvm }
+    }
+
+    fn with_order() -> Self {
+        let mut shop = Self::open();
+        shop.agent.value(ORDER);
+        await_news(&mut shop.agent);
+        shop
+    }
+
+    /// Starts a call that goes on until it is interrupted.
+    fn start_slow(&mut self) -> u64 {
+        self.agent
+            .value(r#"(defn slow {:pillion/tool {:timeout-ms 600000}} [_] (spit "started" "") (Thread/sleep 600000))"#);
+        let call = self.agent.start("slow", json!({}));
+        wait_until("the tool runs", || std::fs::remove_file(self.jvm.1.path("started")).is_ok());
+        call
+    }
+}
+
+#[test]
+fn a_tool_is_defined_and_called() {
+    define_and_call(&mut Shop::open().agent);
+}
+
+#[test]
+fn a_tool_is_called_from_the_shell_and_reaches_the_journal() {
+    let shop = Shop::with_order();
+    let project = &shop.jvm.1;
+    project.run(&["call", "find-order", r#"{"id": 3}"#, "--json"]).ok().has(r#""structured":{"#).has(r#""id":3"#);
+    project.run(&["log", "-n", "1"]).ok().has("find-order");
+}
+
+#[test]
+fn a_tool_is_not_offered_without_the_toolset() {
+    Shop::with_order().person.err("find-order", json!({"id": 1})).has("there is no tool");
+}
+
+#[test]
+fn a_tool_that_the_person_changes_is_announced() {
+    let Shop { agent, person, .. } = &mut Shop::with_order();
+    person.value(r#"(defn find-order! "Anew" {:pillion/tool true} [args] (str "got " (count (:text args))))"#);
+    await_news(agent);
+    assert_eq!(listed(agent, "find-order").unwrap()["description"], "Anew");
+    assert_eq!(agent.ok("find-order", json!({"text": "x".repeat(200_000)})), "got 200000");
+}
+
+#[test]
+fn a_tool_that_the_person_removes_is_announced() {
+    let Shop { agent, person, .. } = &mut Shop::with_order();
+    person.value("(ns-unmap *ns* 'find-order!)");
+    await_news(agent);
+    agent.err("find-order", json!({})).has("there is no tool `find-order`");
+}
+
+#[test]
+fn a_tool_runs_only_in_dev() {
+    let Shop { agent, jvm, .. } = &mut Shop::with_order();
+    let project = &jvm.1;
     for mode in ["readonly", "edit", "inspect"] {
         project.run(&["mode", mode]).ok();
         agent.err("find-order", json!({})).has(&format!("the `{mode}` mode does not allow")).has("pillion mode dev");
@@ -85,10 +136,11 @@ fn only_dev_runs_it(project: &Project, agent: &mut Client) {
     let mut guarded = project.mcp(&["--mode", "readonly", "--toolsets", "custom"]);
     assert_eq!(listed(&mut guarded, "find-order"), None);
     guarded.err("find-order", json!({})).has("need the `dev` mode");
-    project.run(&["mode", "dev"]).ok();
 }
 
-fn bad_definitions_are_left_out_and_explained(agent: &mut Client) {
+#[test]
+fn bad_definitions_are_left_out_and_explained() {
+    let Shop { agent, .. } = &mut Shop::open();
     let before = agent.tools();
     let cases = [
         ("malli", "{:input-schema [:map [:id :int]]}", "expected JSON Schema as a map"),
@@ -116,7 +168,9 @@ fn bad_definitions_are_left_out_and_explained(agent: &mut Client) {
     agent.ok("output_log", json!({})).has("#'user/evil- is not offered as a tool: `eval` is the name of a built-in");
 }
 
-fn a_definition_that_throws_hides_no_other(agent: &mut Client) {
+#[test]
+fn a_definition_that_throws_hides_no_other() {
+    let Shop { agent, .. } = &mut Shop::open();
     agent.value(
         r#"(defn throws {:pillion/tool {:input-schema {:enum (reify java.util.Collection (iterator [_] (/ 1 0)))}}} [_])
            (defn sound {:pillion/tool true} [_] "ran")"#,
@@ -128,10 +182,8 @@ fn a_definition_that_throws_hides_no_other(agent: &mut Client) {
 /// A call first asks only about the namespace where its tool was last seen.
 #[test]
 fn a_tool_that_moves_to_another_namespace_is_called_there() {
-    let project = Project::new();
-    let _nrepl = project.nrepl();
-    let _server = project.serve(&["--mode", "dev", "--toolsets", "custom"]);
-    let mut person = project.mcp(&["--mode", "dev"]);
+    let Shop { person, jvm, .. } = &mut Shop::open();
+    let project = &jvm.1;
     let call = |name| project.run(&["call", name, "{}"]);
     let define = |ns, name| {
         format!("(intern (create-ns '{ns}) (with-meta '{name} {{:pillion/tool true}}) (fn [_] \"in {ns}\"))")
@@ -148,44 +200,69 @@ fn a_tool_that_moves_to_another_namespace_is_called_there() {
     call("where").err().has("there is no tool `where`");
 }
 
-fn calls_are_bounded(project: &Project, agent: &mut Client) {
-    agent.value(
-        r#"(defn huge {:pillion/tool true} [_] {:all (range)})
-           (defn exact {:pillion/tool true} [_] {:big 12345678901234567890N :price 1.10M :java (java.util.HashMap. {"a" (int-array [1])})})
-           (defn clash {:pillion/tool true} [_] {:a 1 "a" 2})
-           (defn brief {:pillion/tool {:timeout-ms 50}} [_] (Thread/sleep 600000))
-           (defn slow {:pillion/tool {:timeout-ms 600000}} [_] (spit "started" "") (Thread/sleep 600000))"#,
-    );
+#[test]
+fn an_endless_result_is_cut() {
+    let Shop { agent, .. } = &mut Shop::open();
+    agent.value(r#"(defn huge {:pillion/tool true} [_] {:all (range)})"#);
     let huge = result(agent, "huge", json!({}));
     huge["content"][0]["text"].as_str().unwrap().has("{:all (0 1 2").has("too large");
     assert!(huge["structuredContent"].is_null());
-    let exact = json!({"big": "12345678901234567890", "price": "1.10", "java": {"a": [1]}});
-    assert_eq!(result(agent, "exact", json!({}))["structuredContent"], exact);
-    assert!(result(agent, "clash", json!({}))["structuredContent"].is_null());
-    agent.err("brief", json!({})).has("timed out").has(":timeout-ms");
-
-    let start_slow = |agent: &mut Client| {
-        let call = agent.start("slow", json!({}));
-        wait_until("the tool runs", || std::fs::remove_file(project.path("started")).is_ok());
-        call
-    };
-    let call = start_slow(agent);
-    agent.ok("interrupt", json!({})).has("Interrupted");
-    assert!(agent.answer(call).is_error);
-    let call = start_slow(agent);
-    project.run(&["mode", "inspect"]).ok();
-    agent.answer(call).text.has("changed the mode to `inspect`");
 }
 
 #[test]
-fn nbb_and_basilisp_have_tools_too_which_go_with_their_repl() {
-    for runtime in [Runtime::Nbb, Runtime::Basilisp] {
-        let project = Project::new();
-        let nrepl = project.nrepl_in(".", runtime);
-        let mut agent = project.mcp(&["--mode", "dev", "--toolsets", "custom"]);
-        define_and_call(&mut agent);
-        drop(nrepl);
-        await_news(&mut agent);
-        assert_eq!(listed(&mut agent, "find-order"), None);
-    }
+fn exact_numbers_and_java_collections_become_json() {
+    let Shop { agent, .. } = &mut Shop::open();
+    agent.value(r#"(defn exact {:pillion/tool true} [_] {:big 12345678901234567890N :price 1.10M :java (java.util.HashMap. {"a" (int-array [1])})})"#);
+    let exact = json!({"big": "12345678901234567890", "price": "1.10", "java": {"a": [1]}});
+    assert_eq!(result(agent, "exact", json!({}))["structuredContent"], exact);
+}
+
+#[test]
+fn keys_that_clash_give_no_json() {
+    let Shop { agent, .. } = &mut Shop::open();
+    agent.value(r#"(defn clash {:pillion/tool true} [_] {:a 1 "a" 2})"#);
+    assert!(result(agent, "clash", json!({}))["structuredContent"].is_null());
+}
+
+#[test]
+fn a_tool_has_its_own_timeout() {
+    let Shop { agent, .. } = &mut Shop::open();
+    agent.value(r#"(defn brief {:pillion/tool {:timeout-ms 50}} [_] (Thread/sleep 600000))"#);
+    agent.err("brief", json!({})).has("timed out").has(":timeout-ms");
+}
+
+#[test]
+fn a_tool_is_interrupted() {
+    let mut shop = Shop::open();
+    let call = shop.start_slow();
+    shop.agent.ok("interrupt", json!({})).has("Interrupted");
+    assert!(shop.agent.answer(call).is_error);
+}
+
+#[test]
+fn a_tool_is_ended_by_a_change_of_mode() {
+    let mut shop = Shop::open();
+    let call = shop.start_slow();
+    shop.jvm.1.run(&["mode", "inspect"]).ok();
+    shop.agent.answer(call).text.has("changed the mode to `inspect`");
+}
+
+fn has_tools_which_go_with_its_repl(runtime: Runtime) {
+    let project = Project::new();
+    let nrepl = project.nrepl_in(".", runtime);
+    let mut agent = project.mcp(&["--mode", "dev", "--toolsets", "custom"]);
+    define_and_call(&mut agent);
+    drop(nrepl);
+    await_news(&mut agent);
+    assert_eq!(listed(&mut agent, "find-order"), None);
+}
+
+#[test]
+fn on_nbb_tools_work_and_go_with_the_repl() {
+    has_tools_which_go_with_its_repl(Runtime::Nbb);
+}
+
+#[test]
+fn on_basilisp_tools_work_and_go_with_the_repl() {
+    has_tools_which_go_with_its_repl(Runtime::Basilisp);
 }

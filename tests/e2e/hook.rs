@@ -58,7 +58,11 @@ fn a_bracket_fault_comes_with_its_repair_which_only_write_saves() {
     assert_eq!(project.read(FILE), BROKEN);
     context(&after_write(&project, &["--write"], BROKEN)).has("were repaired").has("line 4, column 19");
     assert_eq!(project.read(FILE), SOUND);
+}
 
+#[test]
+fn an_unsure_repair_is_not_saved() {
+    let project = Project::new();
     let ambiguous = "(+ (f a b c)\n";
     reason(&after_write(&project, &["--write"], ambiguous)).has("No one repair is clearly right");
     assert_eq!(project.read(FILE), ambiguous);

@@ -29,7 +29,7 @@ impl Site {
     }
 
     fn address(&self) -> &str {
-        self.url.trim_start_matches("http://").trim_end_matches("/mcp")
+        self.url.strip_circumfix("http://", "/mcp").unwrap()
     }
 
     fn connect(&self) -> TcpStream {
@@ -69,15 +69,29 @@ impl Site {
     }
 }
 
+/// A site in `dev` mode, at a JVM that the tests below share.
+fn with_a_repl() -> (Lent<(Nrepl, Project)>, Project, Site) {
+    static JVM: Shared<(Nrepl, Project)> = Shared::new();
+    let jvm = JVM.lend(|| {
+        let project = Project::new();
+        (project.nrepl(), project)
+    });
+    let (project, port) = (Project::new(), jvm.0.port.to_string());
+    let site = Site::start(&project, Some(TOKEN), &["--mode", "dev", "--toolsets", "custom", "--port", &port]);
+    (jvm, project, site)
+}
+
 #[test]
-fn official_clients_evaluate_in_both_eras_and_use_tools_defined_at_the_repl() {
-    let project = Project::new();
-    let _nrepl = project.nrepl();
-    let site = Site::start(&project, Some(TOKEN), &["--mode", "dev", "--toolsets", "custom"]);
+fn with_a_repl_the_official_clients_evaluate_in_both_eras() {
+    let (_jvm, project, site) = with_a_repl();
     site.node(&project, "http-clients.mjs", &[]).has("sdk passed").has("legacy passed").has("modern passed");
     project.run(&["log"]).ok().has("modern").lacks(TOKEN);
+}
 
-    // Our own client, whose session lasts from one command to the next.
+#[test]
+fn with_a_repl_our_own_client_and_the_conformance_suite_use_its_tools() {
+    let (_jvm, project, site) = with_a_repl();
+    // Its session lasts from one command to the next.
     let call = |tool: &str, input: Value| {
         let header = "Authorization: Bearer ${KEY}";
         let args = ["call", tool, &input.to_string(), "--url", &site.url, "--header", header];
@@ -92,13 +106,17 @@ fn official_clients_evaluate_in_both_eras_and_use_tools_defined_at_the_repl() {
     call("a_region", json!({"region": "Åland"})).has("Åland");
     let scenarios = ["tools-call-simple-text", "tools-call-error", "http-custom-header-server-validation"];
     site.node(&project, "conformance.mjs", &scenarios);
+}
 
+#[test]
+fn with_a_repl_a_call_that_a_stop_cuts_off_has_an_unknown_outcome() {
+    let (jvm, project, site) = with_a_repl();
     // A model that reads only "failed" would send the call again.
     let input = json!({"code": "(spit \"begun\" 1) (Thread/sleep 60000)", "timeout_ms": 60000}).to_string();
     let args = ["call", "eval", &input, "--url", &site.url, "-H", BEARER];
     std::thread::scope(|scope| {
         let cut_off = scope.spawn(|| project.run(&args));
-        wait_until("the call has begun", || project.path("begun").exists());
+        wait_until("the call has begun", || jvm.1.path("begun").exists());
         project.run(&["stop"]).ok();
         cut_off.join().unwrap().err().has("the outcome is unknown");
     });
@@ -113,14 +131,25 @@ fn the_official_conformance_suite_passes() {
     Site::start(&project, Some(TOKEN), &[]).node(&project, "conformance.mjs", &Vec::from_iter(scenarios.split(' ')));
 }
 
-#[test]
-fn only_the_token_from_an_allowed_site_gets_in() {
+/// A site that allows one further origin and one further host.
+fn allowing() -> (Project, Site) {
     let project = Project::new();
     let flags = ["--allow-origin", "https://App.example.com:443/", "--allow-host", "host.docker.internal"];
     let site = Site::start(&project, Some(&format!("{TOKEN}\r\n")), &flags);
+    (project, site)
+}
+
+#[test]
+fn it_listens_on_loopback_and_asks_for_the_token() {
+    let (_project, site) = allowing();
     assert!(site.url.starts_with("http://127.0.0.1:") && site.token_place == "PILLION_HTTP_TOKEN");
 
     site.greet(&[]).has("HTTP/1.1 401").has("www-authenticate: Bearer").has("Authorization: Bearer TOKEN");
+}
+
+#[test]
+fn a_wrong_token_is_refused() {
+    let (_project, site) = allowing();
     for wrong in [
         &BEARER[..BEARER.len() - 1],
         &format!("{BEARER}x"),
@@ -129,10 +158,25 @@ fn only_the_token_from_an_allowed_site_gets_in() {
     ] {
         site.greet(&[wrong]).has("HTTP/1.1 401").lacks("serverInfo");
     }
+}
+
+#[test]
+fn a_token_in_the_url_is_refused() {
+    let (_project, site) = allowing();
     site.send(&format!("POST /mcp?access_token={TOKEN}"), &[], INITIALIZE).has("HTTP/1.1 401");
+}
+
+#[test]
+fn every_method_needs_the_token() {
+    let (_project, site) = allowing();
     for method in ["GET", "DELETE", "OPTIONS"] {
         site.send(&format!("{method} /mcp"), &[], "").has("HTTP/1.1 401");
     }
+}
+
+#[test]
+fn another_origin_is_refused() {
+    let (_project, site) = allowing();
     for origin in [
         "https://example.com",
         "null",
@@ -146,12 +190,21 @@ fn only_the_token_from_an_allowed_site_gets_in() {
             .has("--allow-origin")
             .lacks("access-control");
     }
+}
+
+#[test]
+fn another_host_is_refused_and_makes_no_agent() {
+    let (project, site) = allowing();
     for host in ["example.com", "localhost.example.com", "example.com@localhost", "192.0.2.1", ""] {
         let (host, origin) = (format!("Host: {host}"), format!("Origin: http://{host}"));
         site.greet(&[BEARER, &host, &origin]).has("HTTP/1.1 403").has("--allow-host");
     }
     project.run(&["status"]).ok().lacks("raw");
+}
 
+#[test]
+fn loopback_and_allowed_hosts_get_in() {
+    let (project, site) = allowing();
     for header in [
         "Host: LOCALHOST:9",
         "Host: [::1]:9",
@@ -161,15 +214,28 @@ fn only_the_token_from_an_allowed_site_gets_in() {
         site.greet(&[BEARER, header]).has("HTTP/1.1 200").has("serverInfo");
     }
     project.run(&["status"]).ok().has("raw");
+}
+
+#[test]
+fn an_allowed_origin_gets_cors_headers_and_still_needs_the_token() {
+    let (_project, site) = allowing();
     let page = "Origin: https://app.example.com";
     site.send("OPTIONS /mcp", &[page, "Access-Control-Request-Headers: authorization"], "")
         .has("HTTP/1.1 204")
         .has("access-control-allow-headers: authorization");
     site.greet(&[page]).has("HTTP/1.1 401");
     site.greet(&[page, BEARER]).has("access-control-allow-origin: https://app.example.com").has("serverInfo");
+}
 
-    // The mode holds as on any other route.
+#[test]
+fn the_mode_holds_as_on_any_other_route() {
+    let (project, site) = allowing();
     project.run(&["call", "eval", r#"{"code": "1"}"#, "--url", &site.url, "-H", BEARER]).err().has("`inspect` mode");
+}
+
+#[test]
+fn our_own_client_names_a_missing_token() {
+    let (project, site) = allowing();
     project.run(&["tools", "--url", &site.url]).err().has("HTTP 401: the token is missing or wrong");
 }
 
@@ -215,29 +281,45 @@ fn unsafe_settings_are_refused_at_the_start() {
     project.run(&["serve", "--http", "--allow-origin", "*"]).err().has("one whole origin");
     project.run(&["serve", "--http", "--allow-host", "box:80"]).err().has("no scheme or port");
     project.run(&["serve", "--allow-remote"]).err().has("--http");
+}
+
+#[test]
+fn a_weak_token_is_refused_at_the_start() {
+    let project = Project::new();
     for weak in ["", "hunter2"] {
         let run = finish(project.command(PILLION).args(["serve", "--http"]).env("PILLION_HTTP_TOKEN", weak), "");
         run.err().has("at least 16").lacks("hunter2");
     }
+}
+
+#[test]
+fn a_port_that_is_taken_is_named() {
+    let project = Project::new();
     let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let port = taken.local_addr().unwrap().port().to_string();
     project.run(&["serve", "--http", &port]).err().has(&format!("cannot listen on 127.0.0.1:{port}"));
 }
 
 #[test]
-fn bodies_connections_and_sessions_are_bounded() {
+fn a_body_that_is_too_large_malformed_or_misdirected_is_refused() {
     let project = Project::new();
     let site = Site::start(&project, Some(TOKEN), &[]);
     site.send("POST /mcp", &[BEARER, "Content-Length: 17000000"], "").has("HTTP/1.1 413").has("16 MiB");
     site.send("POST /mcp", &[BEARER], "{").has("HTTP/1.1 400").has("-32700");
     site.send("POST /", &[BEARER], "").has("HTTP/1.1 404").has("/mcp");
+}
 
-    // Silent strangers are dropped, oldest first, and keep nobody out.
+#[test]
+fn silent_strangers_are_dropped_oldest_first_and_keep_nobody_out() {
+    let (_project, site) = allowing();
     let mut strangers = Vec::from_iter((0..140).map(|_| site.connect()));
     site.greet(&[BEARER]).has("serverInfo");
     assert_eq!(strangers[0].read(&mut [0]).unwrap(), 0);
-    drop(strangers);
+}
 
+#[test]
+fn the_least_recently_used_session_is_forgotten() {
+    let (_project, site) = allowing();
     let session = || site.greet(&[BEARER]).lines().find(|line| line.starts_with("mcp-session-id")).unwrap().to_owned();
     let (used, forgotten) = (session(), session());
     for _ in 0..256 {
@@ -245,7 +327,11 @@ fn bodies_connections_and_sessions_are_bounded() {
         site.send("POST /mcp", &[BEARER, &used], PING).has(r#""result":{}"#);
     }
     site.send("POST /mcp", &[BEARER, &forgotten], PING).has("HTTP/1.1 404");
+}
 
+#[test]
+fn connections_are_bounded() {
+    let (_project, site) = allowing();
     let hold = |_| {
         let mut stream = site.connect();
         stream.write_all(site.request("PUT /mcp", &[BEARER, "Connection: keep-alive"], "").as_bytes()).unwrap();

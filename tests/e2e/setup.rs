@@ -87,7 +87,12 @@ fn a_standalone_entry_keeps_the_persons_flags_and_the_answer_names_its_real_mode
     run(&project, "setup cursor --global --standalone --mode dev").ok().has("Its mode is dev.");
     let expected = json!(["mcp", "--toolsets", "project", "--mode", "dev", "--cwd", "${workspaceFolder}"]);
     assert_eq!(read_json(&file)["mcpServers"]["pillion"]["args"], expected);
+}
 
+#[test]
+fn a_mode_in_a_projects_entry_draws_a_warning() {
+    let project = Project::new();
+    let entry = json!({"command": "pillion", "args": ["mcp", "--mode=edit"]});
     project.write(".mcp.json", json!({"mcpServers": {"pillion": entry}}).to_string());
     run(&project, "setup claude-code --standalone").ok().has("a commit would grant").has("trust this project");
 }
@@ -104,6 +109,10 @@ fn all_else_in_a_file_is_kept_however_it_was_saved() {
             assert_eq!(project.read(file), saved.replace("\"old\"", "\"relay\""));
         }
     }
+}
+
+#[test]
+fn an_inline_table_and_a_file_of_comments_are_merged_into() {
     let project = Project::new();
     project.write(".codex/config.toml", "mcp_servers = { other = { command = \"x\" } }\n");
     project.write("opencode.jsonc", "// only a comment\r\n");
@@ -116,7 +125,7 @@ fn all_else_in_a_file_is_kept_however_it_was_saved() {
 }
 
 #[test]
-fn a_file_that_cannot_be_merged_is_refused_and_nothing_is_written() {
+fn json_that_cannot_be_merged_is_refused_and_nothing_is_written() {
     let project = Project::new();
     let cases: [(&[u8], &str); 7] = [
         (b"{\"a\": 1\n \"b\": 2}", "line 1"),
@@ -133,8 +142,18 @@ fn a_file_that_cannot_be_merged_is_refused_and_nothing_is_written() {
         assert_eq!(fs::read(project.path(".mcp.json")).unwrap(), saved);
     }
     assert!(!project.path(".claude").exists());
+}
+
+#[test]
+fn toml_that_does_not_parse_is_refused() {
+    let project = Project::new();
     project.write(".codex/config.toml", "a = \n");
     run(&project, "setup codex").err().has("not valid TOML").has("line 1");
+}
+
+#[test]
+fn flags_that_do_not_fit_and_print_write_nothing() {
+    let project = Project::new();
     run(&project, "setup cursor --standalone --mode dev").err().has("--global");
     run(&project, "setup cursor --hook").err().has("only claude-code");
     run(&project, "setup cursor --print --standalone").ok().has("\"pillion\"").has("\"mcp\", \"--cwd\"");
@@ -154,7 +173,12 @@ fn links_and_permissions_are_kept_but_a_project_cannot_link_outside() {
     run(&project, "setup claude-code --global").ok();
     fs::read_to_string(&real).unwrap().has(RELAY);
     assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+}
 
+#[cfg(unix)]
+#[test]
+fn a_new_global_file_is_private() {
+    let project = Project::new();
     // People put keys in a global file.
     run(&project, "setup cursor --global").ok();
     assert_eq!(project.home.join(".cursor/mcp.json").metadata().unwrap().permissions().mode() & 0o777, 0o600);

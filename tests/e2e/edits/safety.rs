@@ -34,8 +34,9 @@ fn permissions_symlinks_and_line_ends_stay() {
     assert_eq!(names_in(&project, "lib"), ["cart.clj"]);
 }
 
-#[test]
-fn only_the_workspaces_own_source_is_written() {
+/// Each case is a path, an `op` and the cause of its refusal.
+#[track_caller]
+fn refuses(cases: &[(&str, &str, &str)]) {
     let project = Project::new();
     let outside = project.home.join("cart.clj");
     fs::write(&outside, CART).unwrap();
@@ -56,13 +57,30 @@ fn only_the_workspaces_own_source_is_written() {
     }
     let mut client = project.mcp(&["--mode", "edit", "--config", "policy.edn"]);
 
-    for (path, op, cause) in [
+    for (path, op, cause) in cases {
+        client
+            .err("edit_forms", batch([edit(&path.replace('~', project.home.to_str().unwrap()), op, "", "(def a 1)")]))
+            .has(cause);
+    }
+    assert!(kept.iter().all(|path| project.read(path) == CART) && project.read(&outside) == CART);
+    assert!(!project.home.join("absent.clj").exists() && !project.home.join("new.clj").exists());
+}
+
+#[test]
+fn a_path_that_leads_out_of_the_workspace_is_refused() {
+    refuses(&[
         ("../home/cart.clj", "append", "outside the workspace"),
-        (outside.to_str().unwrap(), "append", "outside the workspace"),
+        ("~/cart.clj", "append", "outside the workspace"),
         ("src/out.clj", "append", "outside the workspace"),
         ("src/home/new.clj", "create", "outside the workspace"),
         ("absent/../../home/new.clj", "create", "does not exist"),
         ("src/dangling.clj", "create", "leads nowhere"),
+    ]);
+}
+
+#[test]
+fn what_steers_pillion_or_runs_as_code_is_protected() {
+    refuses(&[
         (".git/a.clj", "append", "protected"),
         (".GIT/new.clj", "create", "protected"),
         ("src/git/a.clj", "append", "protected"),
@@ -71,18 +89,34 @@ fn only_the_workspaces_own_source_is_written() {
         ("kondo/a.edn", "append", "protected"),
         (".pillion.edn", "append", "protected"),
         ("policy.edn", "append", "protected"),
+    ]);
+}
+
+#[test]
+fn only_clojure_and_edn_files_are_written() {
+    refuses(&[
         ("notes.txt", "append", "not a Clojure or EDN file"),
         ("src/notes.clj", "append", "not a Clojure or EDN file"),
         ("up.sql", "create", "not a Clojure or EDN file"),
-        ("src/my_app/line_item.clj", "create", "does not overwrite"),
+    ]);
+}
+
+#[test]
+fn create_does_not_overwrite() {
+    refuses(&[("src/my_app/line_item.clj", "create", "does not overwrite")]);
+}
+
+#[test]
+fn dashes_for_underscores_are_pointed_out() {
+    refuses(&[
         ("src/my-app/line-item.clj", "append", "Use src/my_app/line_item.clj"),
         ("src/my-app/new-one.clj", "create", "Use src/my_app/new_one.clj"),
-        ("src/absent.clj", "append", "does not exist"),
-    ] {
-        client.err("edit_forms", batch([edit(path, op, "", "(def a 1)")])).has(cause);
-    }
-    assert!(kept.iter().all(|path| project.read(path) == CART) && project.read(&outside) == CART);
-    assert!(!project.home.join("absent.clj").exists() && !project.home.join("new.clj").exists());
+    ]);
+}
+
+#[test]
+fn only_create_makes_a_file() {
+    refuses(&[("src/absent.clj", "append", "does not exist")]);
 }
 
 #[test]

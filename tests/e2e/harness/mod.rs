@@ -4,6 +4,7 @@ mod client;
 mod nrepl;
 mod process;
 mod project;
+mod shared;
 
 #[allow(unused_imports)]
 pub use {
@@ -12,6 +13,7 @@ pub use {
     process::{Finished, Process, finish},
     project::Project,
     serde_json::{Value, json},
+    shared::{Lent, Shared},
 };
 
 use std::path::{Path, PathBuf};

@@ -34,8 +34,8 @@ pub fn finish(command: &mut Command, stdin: impl AsRef<[u8]>) -> Finished {
     let (mut pipe, input) = (child.stdin.take().unwrap(), stdin.as_ref().to_vec());
     std::thread::spawn(move || pipe.write_all(&input));
     let output = child.wait_with_output().unwrap();
-    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    Finished { code: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    let text = String::from_utf8_lossy_owned;
+    Finished { code: output.status.code().unwrap_or(-1), stdout: text(output.stdout), stderr: text(output.stderr) }
 }
 
 /// A running program, spoken to in lines. Dropping it kills it.

@@ -21,56 +21,111 @@ struct Language {
     exit: &'static str,
 }
 
-fn keeps_the_contract(desk: Desk, language: Language) {
-    let target = language.target;
-    let mut agent = desk.agent("ada");
-    agent.err("repl_send", input(target, language.read)).has("Nothing was run").has("repl_start");
-    agent.ok("repl_start", json!({"target": target})).has(&format!("Started {target}: ready"));
-    agent.ok("repl_start", json!({"target": target})).has("Reusing");
+/// A runtime that has started, and has run `define`.
+struct Session {
+    agent: Client,
+    desk: Desk,
+    language: Language,
+}
 
-    let defined = agent.ok("repl_send", input(target, language.define));
-    assert!(defined.ends_with("40"), "{defined}");
-    let screen = desk.screen();
-    screen.has("--- ada ---").has("--- ada: done").has(&format!("| {}", language.define.lines().next().unwrap()));
-
-    // A half-typed line is neither run nor lost, and each side sees what the other defined.
-    desk.start_typing(language.typed);
-    agent.err("repl_send", hurried(target, language.read)).has("Nothing was run").has(language.typed);
-    desk.press("Enter");
-    let is_usable = |agent: &mut Client| {
-        let answer = agent.ok("repl_send", input(target, language.read));
-        assert!(answer.ends_with("82") && answer.lines().count() == 1, "{answer}");
-    };
-    is_usable(&mut agent);
-
-    // Neither the last closing marker nor a prompt ends the output.
-    let marker = screen.lines().rfind(|line| line.contains("ada: done")).unwrap().trim();
-    for text in ["blåbær 日本", marker, ">>> user=> gnuplot> ghci> "] {
-        let answer = agent.ok("repl_send", input(target, &language.print.replace("TEXT", text)));
-        assert_eq!(answer.trim_end_matches("nil"), text);
+impl Session {
+    fn start(desk: Desk, language: Language) -> Self {
+        let (mut agent, target) = (desk.agent("ada"), language.target);
+        agent.err("repl_send", input(target, language.read)).has("Nothing was run").has("repl_start");
+        agent.ok("repl_start", json!({"target": target})).has(&format!("Started {target}: ready"));
+        let defined = agent.ok("repl_send", input(target, language.define));
+        assert!(defined.ends_with("40"), "{defined}");
+        Self { agent, desk, language }
     }
-    let as_windows_saves_it = format!("\u{feff}{}\r\n", language.read);
-    assert!(agent.ok("repl_send", input(target, &as_windows_saves_it)).ends_with("82"));
 
-    desk.wait_for_prompt();
-    desk.tmux(&["resize-window", "-x", "40", "-y", "12"]).ok();
-    agent
-        .err("repl_send", input(target, language.syntax_error))
-        .lacks("Timed out")
-        .lacks("Nothing was run")
-        .lacks("pillion-");
-    is_usable(&mut agent);
-    agent.err("repl_send", input(target, language.raise)).has("boom").lacks("unreached").lacks("pillion-");
-    is_usable(&mut agent);
+    /// A half-typed line is neither run nor lost, and each side sees what the other defined.
+    fn let_the_person_type(&mut self) {
+        let Language { target, typed, read, .. } = self.language;
+        self.desk.start_typing(typed);
+        self.agent.err("repl_send", hurried(target, read)).has("Nothing was run").has(typed);
+        self.desk.press("Enter");
+        self.assert_usable();
+    }
 
-    // Long enough to be past compiling the loop, on a busy machine too.
-    let endless = json!({"target": target, "code": language.endless, "timeout_ms": 1500});
-    agent.err("repl_send", endless).has("Timed out after 1500 ms, and was interrupted");
-    is_usable(&mut agent);
+    #[track_caller]
+    fn assert_usable(&mut self) {
+        let answer = self.agent.ok("repl_send", input(self.language.target, self.language.read));
+        assert!(answer.ends_with("82") && answer.lines().count() == 1, "{answer}");
+    }
 
-    agent.err("repl_send", input(target, language.exit)).has("has exited");
-    agent.ok("repl_status", json!({})).has("No terminal REPL is running");
-    assert_eq!(desk.leftovers(), [] as [std::path::PathBuf; 0]);
+    fn narrow(&self) {
+        self.desk.wait_for_prompt();
+        self.desk.tmux(&["resize-window", "-x", "40", "-y", "12"]).ok();
+    }
+
+    fn is_shared_with_the_person_until_it_exits(mut self) {
+        let Language { target, define, exit, .. } = self.language;
+        self.agent.ok("repl_start", json!({"target": target})).has("Reusing");
+        self.desk
+            .screen()
+            .has("--- ada ---")
+            .has("--- ada: done")
+            .has(&format!("| {}", define.lines().next().unwrap()));
+        self.let_the_person_type();
+        self.agent.err("repl_send", input(target, exit)).has("has exited");
+        self.agent.ok("repl_status", json!({})).has("No terminal REPL is running");
+        assert_eq!(self.desk.leftovers(), [] as [std::path::PathBuf; 0]);
+    }
+
+    /// Neither the last closing marker nor a prompt ends the output.
+    fn carries_any_text(mut self) {
+        let Language { target, print, read, .. } = self.language;
+        let screen = self.desk.screen();
+        self.let_the_person_type();
+        let marker = screen.lines().rfind(|line| line.contains("ada: done")).unwrap().trim();
+        for text in ["blåbær 日本", marker, ">>> user=> gnuplot> ghci> "] {
+            let answer = self.agent.ok("repl_send", input(target, &print.replace("TEXT", text)));
+            assert_eq!(answer.trim_suffix("nil"), text);
+        }
+        let as_windows_saves_it = format!("\u{feff}{read}\r\n");
+        assert!(self.agent.ok("repl_send", input(target, &as_windows_saves_it)).ends_with("82"));
+    }
+
+    fn outlasts_errors(mut self) {
+        let Language { target, syntax_error, raise, .. } = self.language;
+        self.let_the_person_type();
+        self.narrow();
+        let refusal = self.agent.err("repl_send", input(target, syntax_error));
+        refusal.lacks("Timed out").lacks("Nothing was run").lacks("pillion-");
+        self.assert_usable();
+        self.agent.err("repl_send", input(target, raise)).has("boom").lacks("unreached").lacks("pillion-");
+        self.assert_usable();
+    }
+
+    fn outlasts_an_endless_loop(mut self) {
+        self.let_the_person_type();
+        self.narrow();
+        // Long enough to be past compiling the loop, on a busy machine too.
+        let endless = json!({"target": self.language.target, "code": self.language.endless, "timeout_ms": 1500});
+        self.agent.err("repl_send", endless).has("Timed out after 1500 ms, and was interrupted");
+        self.assert_usable();
+    }
+}
+
+/// A module with a test for each promise of the contract.
+macro_rules! contract {
+    ($(#[$mark:meta])? $runtime:ident, $desk:expr, $language:expr) => {
+        mod $runtime {
+            use super::*;
+
+            contract!(@test $(#[$mark])? is_shared_with_the_person_until_it_exits, $desk, $language);
+            contract!(@test $(#[$mark])? carries_any_text, $desk, $language);
+            contract!(@test $(#[$mark])? outlasts_errors, $desk, $language);
+            contract!(@test $(#[$mark])? outlasts_an_endless_loop, $desk, $language);
+        }
+    };
+    (@test $(#[$mark:meta])? $promise:ident, $desk:expr, $language:expr) => {
+        #[test]
+        $(#[$mark])?
+        fn $promise() {
+            Session::start($desk, $language).$promise();
+        }
+    };
 }
 
 const PYTHON: Language = Language {
@@ -109,10 +164,7 @@ const JAVA: Language = Language {
     exit: "/exit",
 };
 
-#[test]
-fn python() {
-    keeps_the_contract(Desk::new(), PYTHON);
-}
+contract!(python, Desk::new(), PYTHON);
 
 #[test]
 fn output_that_breaks_off_inside_an_escape_or_a_character_hides_neither_marker_nor_prompt() {
@@ -126,10 +178,7 @@ fn output_that_breaks_off_inside_an_escape_or_a_character_hides_neither_marker_n
     desk.wait_for_prompt();
 }
 
-#[test]
-fn clojure() {
-    keeps_the_contract(Desk::new(), CLOJURE);
-}
+contract!(clojure, Desk::new(), CLOJURE);
 
 #[test]
 fn clojure_keeps_the_prompts_state_and_its_input() {
@@ -145,31 +194,33 @@ fn clojure_keeps_the_prompts_state_and_its_input() {
     agent.answer(asking).text.has("\"Grace\"");
 }
 
-#[test]
-fn ruby() {
-    let ruby = Language {
-        target: "ruby",
-        define: "def twice(n)\n  2 * n\nend\na = 20\ntwice(a)",
-        print: "print 'TEXT';",
-        raise: "raise 'boom'\nputs 'unreached'",
-        endless: "loop {}",
-        exit: "exit",
-        ..PYTHON
-    };
-    keeps_the_contract(Desk::new(), ruby);
-}
+const RUBY: Language = Language {
+    target: "ruby",
+    define: "def twice(n)\n  2 * n\nend\na = 20\ntwice(a)",
+    print: "print 'TEXT';",
+    raise: "raise 'boom'\nputs 'unreached'",
+    endless: "loop {}",
+    exit: "exit",
+    ..PYTHON
+};
 
-#[test]
-#[ignore = "needs tests/run --all"]
-fn python_with_its_new_line_editor() {
-    keeps_the_contract(Desk::new().with_tools("conda/python-new"), PYTHON);
-}
+contract!(ruby, Desk::new(), RUBY);
 
-#[test]
-#[ignore = "needs tests/run --all"]
-fn ipython() {
-    keeps_the_contract(Desk::new().with_tools("venv/ipython"), Language { target: "ipython", ..PYTHON });
-}
+contract!(
+    #[ignore = "needs tests/run --all"]
+    python_with_its_new_line_editor,
+    Desk::new().with_tools("conda/python-new"),
+    PYTHON
+);
+
+const IPYTHON: Language = Language { target: "ipython", ..PYTHON };
+
+contract!(
+    #[ignore = "needs tests/run --all"]
+    ipython,
+    Desk::new().with_tools("venv/ipython"),
+    IPYTHON
+);
 
 #[test]
 #[ignore = "needs tests/run --all"]
@@ -180,106 +231,131 @@ fn clojure_on_a_java_that_cannot_stop_threads() {
     agent.err("repl_send", hurried("clojure", "(range)")).has("was interrupted").lacks("background");
     agent.err("repl_send", hurried("clojure", CLOJURE.endless)).has("runs on in a background thread");
     desk.repl(&["stop"]).ok();
-    keeps_the_contract(desk, CLOJURE);
 }
 
-#[test]
-#[ignore = "needs tests/run --all"]
-fn java() {
-    keeps_the_contract(Desk::new(), JAVA);
-    keeps_the_contract(Desk::new().with_tools("conda/jdk"), JAVA);
-}
+contract!(
+    #[ignore = "needs tests/run --all"]
+    clojure_on_the_newest_java,
+    Desk::new().with_tools("conda/jdk"),
+    CLOJURE
+);
 
-#[test]
-#[ignore = "needs tests/run --all"]
-fn julia() {
-    let julia = Language {
-        target: "julia",
-        define: "function twice(n)\n  2n\nend\na = 0\nfor i in 1:20\n  a += 1\nend\ntwice(a)",
-        print: "print(\"TEXT\")",
-        raise: "error(\"boom\")\nprint(\"unreached\")",
-        // Julia heeds an interrupt only in code that allocates or waits.
-        endless: "while true; sleep(0.01); end",
-        ..PYTHON
-    };
-    keeps_the_contract(Desk::new().with_tools("conda/julia"), julia);
-}
+contract!(
+    #[ignore = "needs tests/run --all"]
+    java,
+    Desk::new(),
+    JAVA
+);
 
-#[test]
-#[ignore = "needs tests/run --all"]
-fn r() {
-    let r = Language {
-        target: "r",
-        define: "twice <- function(n) {\n  2 * n\n}\na <- 20\ntwice(a)",
-        print: "cat('TEXT')",
-        raise: "stop('boom')\ncat('unreached')",
-        endless: "while (TRUE) {}",
-        exit: "q()",
-        ..PYTHON
-    };
-    keeps_the_contract(Desk::new(), r);
-}
+contract!(
+    #[ignore = "needs tests/run --all"]
+    the_newest_java,
+    Desk::new().with_tools("conda/jdk"),
+    JAVA
+);
 
-#[test]
-#[ignore = "needs tests/run --all"]
-fn ghci() {
-    let haskell = Language {
-        target: "ghci",
-        define: "twice :: Int -> Int\ntwice 0 = 0\ntwice n =\n  2 * n\na = 20\ntwice a",
-        print: "putStr \"TEXT\"",
-        raise: "error \"boom\"\nputStr \"unreached\"",
-        endless: "length [1..]",
-        exit: "System.Posix.exitImmediately System.Exit.ExitSuccess",
-        ..PYTHON
-    };
-    keeps_the_contract(Desk::new(), haskell);
-}
+const JULIA: Language = Language {
+    target: "julia",
+    define: "function twice(n)\n  2n\nend\na = 0\nfor i in 1:20\n  a += 1\nend\ntwice(a)",
+    print: "print(\"TEXT\")",
+    raise: "error(\"boom\")\nprint(\"unreached\")",
+    // Julia heeds an interrupt only in code that allocates or waits.
+    endless: "while true; sleep(0.01); end",
+    ..PYTHON
+};
 
-#[test]
-#[ignore = "needs tests/run --all"]
-fn octave() {
-    let octave = Language {
-        target: "octave",
-        define: "function r = twice(n)\n  r = 2 * n;\nend\na = 20;\ntwice(a)\nreturn",
-        print: "fprintf('TEXT')",
-        raise: "error('boom')\ndisp('unreached')",
-        endless: "while true, end",
-        exit: "exit",
-        ..PYTHON
-    };
-    keeps_the_contract(Desk::new(), octave);
-}
+contract!(
+    #[ignore = "needs tests/run --all"]
+    julia,
+    Desk::new().with_tools("conda/julia"),
+    JULIA
+);
 
-#[test]
-#[ignore = "needs tests/run --all"]
-fn gnuplot() {
-    let gnuplot = Language {
-        target: "gnuplot",
-        define: "twice(n) = \\\n  2 * n\na = 20\nprint twice(a)",
-        print: "print 'TEXT'",
-        read: "print twice(b)",
-        syntax_error: "print twice(1",
-        raise: "print boom\nprint 'unreached'",
-        endless: "while (1) { c = 1 }",
-        exit: "exit gnuplot",
-        ..PYTHON
-    };
-    keeps_the_contract(Desk::new(), gnuplot);
-}
+const R: Language = Language {
+    target: "r",
+    define: "twice <- function(n) {\n  2 * n\n}\na <- 20\ntwice(a)",
+    print: "cat('TEXT')",
+    raise: "stop('boom')\ncat('unreached')",
+    endless: "while (TRUE) {}",
+    exit: "q()",
+    ..PYTHON
+};
 
-#[test]
-#[ignore = "needs tests/run --all"]
-fn cpp() {
-    let cpp = Language {
-        target: "cpp",
-        define: "#include <stdexcept>\nint a = 20;\nint twice(int n) {\n  return 2 * n;\n}\ntwice(a)",
-        print: "printf(\"TEXT\");",
-        typed: "int b = a + 21;",
-        syntax_error: "twice(1 +)",
-        raise: "throw std::runtime_error(\"boom\");\nputs(\"unreached\");",
-        endless: "for (volatile int on = 1; on;) {}",
-        exit: "exit(0);",
-        ..PYTHON
-    };
-    keeps_the_contract(Desk::new().with_tools("conda/cling"), cpp);
-}
+contract!(
+    #[ignore = "needs tests/run --all"]
+    r,
+    Desk::new(),
+    R
+);
+
+const HASKELL: Language = Language {
+    target: "ghci",
+    define: "twice :: Int -> Int\ntwice 0 = 0\ntwice n =\n  2 * n\na = 20\ntwice a",
+    print: "putStr \"TEXT\"",
+    raise: "error \"boom\"\nputStr \"unreached\"",
+    endless: "length [1..]",
+    exit: "System.Posix.exitImmediately System.Exit.ExitSuccess",
+    ..PYTHON
+};
+
+contract!(
+    #[ignore = "needs tests/run --all"]
+    ghci,
+    Desk::new(),
+    HASKELL
+);
+
+const OCTAVE: Language = Language {
+    target: "octave",
+    define: "function r = twice(n)\n  r = 2 * n;\nend\na = 20;\ntwice(a)\nreturn",
+    print: "fprintf('TEXT')",
+    raise: "error('boom')\ndisp('unreached')",
+    endless: "while true, end",
+    exit: "exit",
+    ..PYTHON
+};
+
+contract!(
+    #[ignore = "needs tests/run --all"]
+    octave,
+    Desk::new(),
+    OCTAVE
+);
+
+const GNUPLOT: Language = Language {
+    target: "gnuplot",
+    define: "twice(n) = \\\n  2 * n\na = 20\nprint twice(a)",
+    print: "print 'TEXT'",
+    read: "print twice(b)",
+    syntax_error: "print twice(1",
+    raise: "print boom\nprint 'unreached'",
+    endless: "while (1) { c = 1 }",
+    exit: "exit gnuplot",
+    ..PYTHON
+};
+
+contract!(
+    #[ignore = "needs tests/run --all"]
+    gnuplot,
+    Desk::new(),
+    GNUPLOT
+);
+
+const CPP: Language = Language {
+    target: "cpp",
+    define: "#include <stdexcept>\nint a = 20;\nint twice(int n) {\n  return 2 * n;\n}\ntwice(a)",
+    print: "printf(\"TEXT\");",
+    typed: "int b = a + 21;",
+    syntax_error: "twice(1 +)",
+    raise: "throw std::runtime_error(\"boom\");\nputs(\"unreached\");",
+    endless: "for (volatile int on = 1; on;) {}",
+    exit: "exit(0);",
+    ..PYTHON
+};
+
+contract!(
+    #[ignore = "needs tests/run --all"]
+    cpp,
+    Desk::new().with_tools("conda/cling"),
+    CPP
+);

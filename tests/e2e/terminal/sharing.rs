@@ -46,7 +46,12 @@ fn processes_take_turns_and_get_their_own_output() {
     for (number, id) in calls.into_iter().enumerate() {
         assert_eq!(agents[number % 3].answer(id).text, number.to_string());
     }
+}
 
+#[test]
+fn a_running_submission_is_private_and_keeps_others_out() {
+    let desk = Desk::new();
+    let mut agents = [started(&desk), desk.agent("bo")];
     let slow = agents[0].start("repl_send", python(WAIT));
     desk.see("waiting");
     agents[1].err("repl_send", hurried("python", "1")).has("Nothing was run: another submission");
@@ -70,8 +75,13 @@ fn a_session_outlives_a_server_that_is_killed_in_mid_call() {
     desk.project.write("go", "");
     assert_eq!(agent.ok("repl_send", python("kept")), "7");
     assert!(desk.leftovers().is_empty());
+}
 
-    // Nor does it depend on the state folder, or on the pipe to its log.
+#[test]
+fn a_session_outlives_the_state_folder_and_the_pipe_to_its_log() {
+    let desk = Desk::new();
+    let mut agent = started(&desk);
+    agent.ok("repl_send", python("kept = 7"));
     std::fs::remove_dir_all(desk.project.home.join(".local/state")).unwrap();
     agent.ok("repl_start", json!({"target": "ipython"})).has("Reusing");
     desk.tmux(&["pipe-pane"]).ok();
@@ -79,7 +89,7 @@ fn a_session_outlives_a_server_that_is_killed_in_mid_call() {
 }
 
 #[test]
-fn the_person_is_not_disturbed() {
+fn the_persons_unfinished_block_is_waited_for() {
     let desk = Desk::new();
     let mut agent = started(&desk);
 
@@ -91,14 +101,21 @@ fn the_person_is_not_disturbed() {
     let waiting = agent.start("repl_send", python("mine"));
     desk.tmux(&["send-keys", " mine = 5", "Enter", "Enter"]).ok();
     assert_eq!(agent.answer(waiting).text, "5");
+}
 
-    // Scrolling back.
+#[test]
+fn the_person_stays_scrolled_back() {
+    let desk = Desk::new();
+    let mut agent = started(&desk);
     desk.tmux(&["copy-mode"]).ok();
-    assert_eq!(agent.ok("repl_send", python("mine + 1")), "6");
+    assert_eq!(agent.ok("repl_send", python("5 + 1")), "6");
     assert_eq!(desk.tmux(&["display-message", "-p", "#{pane_in_mode}"]).ok(), "1\n");
-    desk.tmux(&["copy-mode", "-q"]).ok();
+}
 
-    // Typing ahead, while the agent's code runs.
+#[test]
+fn what_the_person_types_ahead_is_kept() {
+    let desk = Desk::new();
+    let mut agent = started(&desk);
     let slow = agent.start("repl_send", python(WAIT));
     desk.see("waiting");
     desk.tmux(&["send-keys", "-l", "ahead = 8"]).ok();
@@ -107,35 +124,49 @@ fn the_person_is_not_disturbed() {
     desk.see(">>> ahead = 8");
     agent.err("repl_send", hurried("python", "1")).has("ahead = 8");
     desk.press("Enter");
-    assert_eq!(
-        agent.ok("repl_send", python("sorted(n for n in dir() if n[0] != '_')")),
-        "['ahead', 'mine', 'os', 'time']"
-    );
+    assert_eq!(agent.ok("repl_send", python("sorted(n for n in dir() if n[0] != '_')")), "['ahead', 'os', 'time']");
     assert_eq!(desk.tmux(&["list-buffers"]).ok(), "");
 }
 
 #[test]
-fn large_code_runs_and_large_output_is_cut_in_the_middle() {
+fn large_code_runs() {
     let desk = Desk::new();
     let mut agent = started(&desk);
     assert_eq!(agent.ok("repl_send", python(&format!("len('{}')", "é".repeat(1_000_000)))), "1000000");
+}
+
+#[test]
+fn large_output_is_cut_in_the_middle() {
+    let desk = Desk::new();
+    let mut agent = started(&desk);
     assert_eq!(agent.ok("repl_send", python("print('x' * 9000)")), "x".repeat(9000));
     let long = agent.ok("repl_send", python("for n in range(20000): print(n)\n'the value'"));
     assert!(long.starts_with("0\n1\n") && long.ends_with("19999\n'the value'") && long.len() <= 16 * 1024);
     long.has("bytes cut");
+}
+
+#[test]
+fn a_flood_is_interrupted() {
+    let desk = Desk::new();
+    let mut agent = started(&desk);
     agent.err("repl_send", hurried("python", "while True: print('flood')")).has("was interrupted");
     assert_eq!(agent.ok("repl_send", python("x = 1")), "(no output)");
 }
 
 #[test]
-fn cancelling_interrupts_and_code_that_will_not_stop_is_reported() {
+fn cancelling_interrupts() {
     let desk = Desk::new();
     let mut agent = started(&desk);
     let id = agent.start("repl_send", python(WAIT));
     desk.see("waiting");
     agent.notify("notifications/cancelled", json!({"requestId": id}));
     desk.see("KeyboardInterrupt");
+}
 
+#[test]
+fn code_that_will_not_stop_is_reported() {
+    let desk = Desk::new();
+    let mut agent = started(&desk);
     agent.ok("repl_send", python("import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"));
     agent.err("repl_send", hurried("python", WAIT)).has("is still running").has("pillion repl stop python");
     desk.project.write("go", "");
@@ -160,17 +191,32 @@ fn the_pane_echoes_as_much_as_is_asked() {
     agent.err("repl_send", json!({"target": "python", "code": "1", "echo": "loud"})).has("off, summary, full");
 }
 
+fn start(desk: &Desk, target: &str) -> String {
+    desk.agent("ada").err("repl_start", json!({"target": target}))
+}
+
 #[test]
-fn what_is_missing_or_forbidden_is_named() {
-    let start = |desk: &Desk, target: &str| desk.agent("ada").err("repl_start", json!({"target": target}));
+fn a_runtime_that_is_unknown_or_not_installed_is_named() {
     let desk = Desk::new();
     start(&desk, "cobol").has("unknown runtime `cobol`").has("gnuplot");
     start(&desk, "matlab").has("matlab is not installed").has("PILLION_REPL_MATLAB");
-    let desk = desk.with("PILLION_REPL_PYTHON", "python3 --no-such-flag");
-    start(&desk, "python").has("exited before its first prompt").has("--no-such-flag");
-    let desk = desk.with("PATH", "/nonexistent");
-    start(&desk, "python").has("tmux is not installed");
+}
 
+#[test]
+fn a_start_that_fails_shows_why() {
+    let desk = Desk::new().with("PILLION_REPL_PYTHON", "python3 --no-such-flag");
+    start(&desk, "python").has("exited before its first prompt").has("--no-such-flag");
+}
+
+#[test]
+fn a_missing_tmux_is_named() {
+    let desk = Desk::new().with("PATH", "/nonexistent");
+    start(&desk, "python").has("tmux is not installed");
+}
+
+#[test]
+fn only_dev_allows_the_tools() {
+    let desk = Desk::new();
     let mut agent = Client::connect(desk.pillion().args(FLAGS.map(|flag| flag.replace("dev", "readonly"))));
     for tool in ["repl_start", "repl_status", "repl_send"] {
         agent.err(tool, json!({"target": "python"})).has("dev");

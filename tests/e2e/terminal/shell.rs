@@ -102,11 +102,16 @@ fn stop_ends_even_children_that_ignore_it_and_only_the_session_named() {
 }
 
 #[test]
-fn attach_prints_attaches_or_switches() {
+fn with_no_terminal_attach_prints_the_command() {
     let desk = Desk::new();
     desk.repl(&["python"]).ok().has("Started python").has("attach-session");
     desk.repl(&["attach"]).ok().has(&format!("tmux -S {} attach-session", desk.socket.display()));
+}
 
+#[test]
+fn attach_attaches_or_switches() {
+    let desk = Desk::new();
+    desk.repl(&["python", "-d"]).ok();
     // A pane of a second private server is the person's terminal.
     let outer = Desk::new();
     let clients = || desk.tmux(&["list-clients", "-F", "#{session_name}"]).ok();
