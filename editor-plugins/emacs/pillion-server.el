@@ -11,6 +11,7 @@
 ;;; Code:
 
 (require 'cl-lib)
+(require 'pillion-revert)
 (require 'pillion-settings)
 
 (defconst pillion--protocol 1
@@ -137,6 +138,7 @@ Only `post-command-hook' sees an undo back to the saved text.")
 (defun pillion--set-servers (servers)
   "Make SERVERS the current ones, and watch buffers while there are any."
   (setq pillion--servers servers)
+  (pillion--follow-roots (mapcar #'pillion--server-root servers))
   (dolist (hook pillion--unsaved-hooks)
     (if servers
         (add-hook hook #'pillion--report-unsaved-soon)

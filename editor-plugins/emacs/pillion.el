@@ -19,6 +19,7 @@
 ;;; Code:
 
 (require 'project)
+(require 'pillion-revert)
 (require 'pillion-server)
 (require 'pillion-settings)
 
@@ -216,11 +217,6 @@ OPERATION and BUFFER tell a global change from any other."
     "--"
     ["Copy relay command" pillion-copy-relay-command :active (pillion--current-server)]
     ["Set up MCP client..." pillion-setup-client :active (pillion--current-server)]))
-
-(defun pillion--clojure-file-p ()
-  "Return non-nil if the current buffer visits Clojure source."
-  (and buffer-file-name
-       (string-match-p "\\.\\(?:clj[cs]?\\|edn\\|bb\\|lpy\\)\\'" buffer-file-name)))
 
 (defun pillion-status ()
   "Return Pillion's state in the current buffer's project, as text.

@@ -1,36 +1,29 @@
--- Buffers against their files: which have unsaved changes, and which to reload after an agent's edit.
+-- Which buffers have unsaved changes.
+
+local coalesced = require("pillion.coalesced")
 
 local M = {}
 
----The buffers of files, which have unsaved changes or not.
----@param modified boolean
----@return integer[]
-local function file_buffers(modified)
-  return vim.tbl_filter(function(buffer)
-    local name = vim.api.nvim_buf_get_name(buffer)
-    return vim.api.nvim_buf_is_loaded(buffer)
-      and vim.bo[buffer].buftype == ""
-      and vim.bo[buffer].modified == modified
-      and name ~= ""
-      and not name:find("://", 1, true)
-  end, vim.api.nvim_list_bufs())
+---Whether a buffer holds a local file.
+---@param buffer integer
+---@return boolean
+function M.is_file(buffer)
+  local name = vim.api.nvim_buf_get_name(buffer)
+  return vim.api.nvim_buf_is_loaded(buffer)
+    and vim.bo[buffer].buftype == ""
+    and name ~= ""
+    and not name:find("://", 1, true)
 end
 
 ---@return string[] paths
 function M.unsaved()
+  local modified = vim.tbl_filter(function(buffer)
+    return M.is_file(buffer) and vim.bo[buffer].modified
+  end, vim.api.nvim_list_bufs())
   -- JSON cannot carry a name that is not UTF-8, and one such name would spoil the whole list.
   return vim.tbl_filter(function(name)
     return (pcall(vim.fn.json_encode, name))
-  end, vim.tbl_map(vim.api.nvim_buf_get_name, file_buffers(true)))
-end
-
----Reloads the unmodified buffers whose files have changed, as 'autoread' allows.
-function M.reload()
-  if vim.fn.getcmdwintype() == "" then
-    for _, buffer in ipairs(file_buffers(false)) do
-      vim.cmd.checktime(tostring(buffer))
-    end
-  end
+  end, vim.tbl_map(vim.api.nvim_buf_get_name, modified))
 end
 
 local watching = false
@@ -42,17 +35,7 @@ function M.watch(callback)
     return
   end
   watching = true
-
-  local pending = false
-  local function soon()
-    if not pending then
-      pending = true
-      vim.schedule(function()
-        pending = false
-        callback()
-      end)
-    end
-  end
+  local soon = coalesced(callback)
 
   -- No autocommand tells of a change to a hidden buffer, as a language server's rename makes.
   local attached = {} ---@type table<integer, boolean?>

@@ -4,7 +4,7 @@ local config = require("pillion.config")
 
 local M = {}
 
-local CLOJURE = { clj = true, cljs = true, cljc = true, edn = true, bb = true, lpy = true }
+local CLOJURE = { clj = true, cljs = true, cljc = true, cljd = true, edn = true, bb = true, lpy = true }
 
 ---@param name string
 ---@return boolean

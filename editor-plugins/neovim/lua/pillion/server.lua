@@ -6,6 +6,7 @@ local config = require("pillion.config")
 local log = require("pillion.log")
 local memory = require("pillion.memory")
 local project = require("pillion.project")
+local reload = require("pillion.reload")
 
 local PROTOCOL = 1
 
@@ -97,12 +98,9 @@ function Server:on_status(event)
   end
 end
 
----@param event { text: string, tool: string, ok: boolean }
+---@param event { text: string }
 function Server:on_log(event)
   log.append(self.root, event.text)
-  if event.tool == "edit_forms" and event.ok then
-    buffers.reload()
-  end
 end
 
 ---@param event { reason: string, message: string }
@@ -111,6 +109,7 @@ function Server:on_stopped(event)
   if vim.v.exiting ~= vim.NIL then
     return
   end
+  reload.follow(vim.tbl_keys(M.all))
   log.append(self.root, event.message)
   changed()
   vim.notify(event.message, event.reason == "stopped" and vim.log.levels.INFO or vim.log.levels.ERROR)
@@ -173,6 +172,7 @@ function M.start(root)
     end
   end)
   M.all[root] = server
+  reload.follow(vim.tbl_keys(M.all))
   buffers.watch(report_unsaved)
   report_unsaved()
   changed()
