@@ -1,9 +1,10 @@
 // The shared story in batch Emacs, and what only Emacs has: directory-local variables and project.el.
 import assert from "node:assert/strict";
+import { hash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { Emacs, lisp } from "./drivers/emacs.mjs";
-import { eventually, home, Project, sees, step, write } from "./harness.mjs";
+import { aside, eventually, home, Project, sees, step, write } from "./harness.mjs";
 import { story } from "./story.mjs";
 
 story(Emacs, "emacs");
@@ -22,7 +23,7 @@ async function restart(...answers) {
 }
 
 step("a refused .dir-locals.el grants nothing and runs nothing", async () => {
-  project = await Project.create("cloned");
+  project = new Project("cloned");
   const theirs = `(pillion-program . "/bin/false") (pillion-state-directory . ${lisp(project.root)})`;
   emacs = await Emacs.open(path.join(home, "notes.txt"));
   await emacs.eval("(setq enable-local-variables :all)");
@@ -31,29 +32,41 @@ step("a refused .dir-locals.el grants nothing and runs nothing", async () => {
   await emacs.command("start", false, false);
   assert.match(await questions(), /pillion-allow-evaluation to t.*pillion-launch-command to "touch refused"/s);
   await sees(emacs.status, /inspect/);
+});
+
+step("does not ask again, or obey, when another of the project's files opens", async () => {
   // Emacs applies the values to each file that it opens, and the reply to a later request shows that nothing followed.
   await emacs.visit(project.path("deps.edn"));
   await emacs.command("setup", "cursor");
   await sees(emacs.messages, /mcp\.json/);
   assert.match(await questions(), /^\(MCP client: \)$/);
   assert.equal(project.status().mode, "inspect");
+});
+
+step("remembers the refusal at the next start", async () => {
   await restart();
   await sees(emacs.status, /inspect/);
   assert.equal(await questions(), "nil");
   assert.ok(!fs.existsSync(project.path("refused")));
 });
 
-step("an allowed value is asked about once, and a changed one again", async () => {
+step("obeys the values once they are allowed", async () => {
   await emacs.command("forget");
   locals(`(pillion-allow-evaluation . t) ${launching("allowed")}`);
   await restart(true, true);
   await sees(emacs.status, /dev/);
   await eventually(() => fs.statSync(project.path("allowed")));
+});
+
+step("asks again about a changed value, and about no other", async () => {
   await questions();
   locals(`(pillion-allow-evaluation . t) ${launching("changed")}`);
   await restart(false);
   await sees(emacs.status, /dev/);
   assert.match(await questions(), /^\([^?]*touch changed[^?]*\? \)$/);
+});
+
+step("takes a permission back when it leaves the file", async () => {
   locals("");
   await restart();
   await sees(emacs.status, /inspect/);
@@ -61,7 +74,7 @@ step("an allowed value is asked about once, and a changed one again", async () =
 });
 
 step("another project must ask for itself, and its root is project.el's", async () => {
-  project = await Project.create("repository/module");
+  project = new Project("repository/module");
   const root = path.dirname(project.root);
   write(path.join(root, ".dir-locals.el"), "((nil . ((pillion-allow-evaluation . t))))");
   fs.mkdirSync(path.join(root, ".git"));
@@ -73,4 +86,21 @@ step("another project must ask for itself, and its root is project.el's", async 
   assert.ok((await emacs.copied()).endsWith(path.join(root, ".calva/mcp-server/port")));
   await emacs.command("stop");
   await sees(emacs.status, /stopped/);
+});
+
+aside("reads the choices that version 0.1.0 remembered", async () => {
+  project = new Project("remembered");
+  const root = `${project.root}/`;
+  locals(`${launching("allowed")} (pillion-policy-file . "refused.edn")`);
+  const answers = `((${launching("allowed")} . t) ((pillion-policy-file . "refused.edn")))`;
+  write(
+    path.join(home, "released", `${hash("sha1", root)}.eld`),
+    `(:root ${lisp(root)} :own-setting off :project-setting nil :answers ${answers} :mode "readonly" :evaluation t)`,
+  );
+  emacs = await Emacs.open(project.file, { state: "released" });
+  await emacs.command("start");
+  await sees(emacs.status, /dev/);
+  assert.equal(project.status().base_mode, "readonly");
+  assert.equal(await questions(), "nil");
+  await eventually(() => fs.statSync(project.path("allowed")));
 });

@@ -7,6 +7,7 @@ import os from "node:os";
 import path from "node:path";
 import { after, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
+import { java, nreplArguments } from "../node/jvm.mjs";
 
 export const repository = path.resolve(import.meta.dirname, "../..");
 export const programs = process.env.PILLION_PROGRAMS ?? path.join(repository, "target/debug");
@@ -25,33 +26,42 @@ export const env = {
   PILLION_CLOJUREDOCS: path.join(home, "clojuredocs.json"),
 };
 
-const cleanUps = [];
-export const atEnd = (action) => cleanUps.push(action);
-async function cleanUp() {
-  while (cleanUps.length > 0) await Promise.resolve().then(cleanUps.pop()).catch(console.error);
-}
+const cleanUps = new AsyncDisposableStack();
+export const atEnd = (action) => cleanUps.defer(action);
+const cleanUp = () => cleanUps.disposeAsync().catch(console.error);
 after(cleanUp);
 for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => cleanUp().then(() => process.exit(1)));
 process.on("exit", () => fs.rmSync(home, { recursive: true, force: true, maxRetries: 20 }));
 
-let failed = false;
+let hasStepFailed = false;
+let showFailure = async () => {};
 
-/** One step of a story. Each builds on the last, so after a failure the rest are not run. */
-export function step(name, action, onFailure) {
+/** Has `show` run after any failure, to tell what the editor looked like. */
+export const onFailure = (show) => (showFailure = show);
+
+/** A test beside the story: it needs the steps so far, and nothing builds on it. */
+export function aside(name, action) {
   test(name, { timeout: 5 * PATIENCE_MS }, async (context) => {
-    if (failed) return context.skip("an earlier step failed");
-    failed = true;
+    if (hasStepFailed) return context.skip("an earlier step failed");
     try {
       await action();
     } catch (error) {
-      await onFailure?.().catch(() => {});
+      await showFailure().catch(console.error);
       throw error;
     }
-    failed = false;
   });
 }
 
-/** Repeats `check` until it does not throw, and gives its value. */
+/** One step of a story. Each builds on the last, so after a failure the rest are not run. */
+export function step(name, action) {
+  aside(name, async () => {
+    hasStepFailed = true;
+    await action();
+    hasStepFailed = false;
+  });
+}
+
+/** Waits until `check` does not throw, and gives its value. It is for looking: a check must not act. */
 export async function eventually(check) {
   for (const end = Date.now() + PATIENCE_MS; ; await sleep(50)) {
     try {
@@ -73,21 +83,15 @@ export function launch(program, args, options = {}) {
   return child;
 }
 
+/** How many files and folders a process has asked the kernel to watch. */
+export function inotifyWatches({ pid }) {
+  const descriptors = fs.globSync(`/proc/${pid}/fdinfo/*`).map((file) => fs.readFileSync(file, "utf8"));
+  return descriptors.join("").match(/^inotify wd/gm)?.length ?? 0;
+}
+
 export function write(file, text) {
   fs.mkdirSync(path.dirname(file), { recursive: true });
   fs.writeFileSync(file, text);
-}
-
-let replPort;
-
-/** The port of the one JVM nREPL of this story. */
-function repl() {
-  const folder = path.join(home, "repl");
-  fs.mkdirSync(folder);
-  const jars = "/usr/share/java/clojure.jar:/usr/share/java/nrepl.jar";
-  const args = `-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -cp ${jars} clojure.main -m nrepl.cmdline -b 127.0.0.1`;
-  launch("java", args.split(" "), { cwd: folder });
-  return eventually(() => /^\d+$/.exec(fs.readFileSync(path.join(folder, ".nrepl-port"), "utf8"))[0]);
 }
 
 const CART = `(ns shop.cart)
@@ -103,34 +107,33 @@ const CART = `(ns shop.cart)
 `;
 
 export class Project {
-  /** A small Clojure project whose port file leads to the REPL. */
-  static async create(name) {
-    const project = new Project();
-    project.root = path.join(home, name);
-    project.file = project.path("src/shop/cart.clj");
-    write(project.path("deps.edn"), "{}\n");
-    write(project.file, CART);
-    write(project.path(".nrepl-port"), await (replPort ??= repl()));
-    atEnd(() => project.pillion("stop"));
-    return project;
+  /** A small Clojure project. */
+  constructor(name) {
+    this.root = path.join(home, name);
+    this.file = this.path("src/shop/cart.clj");
+    write(this.path("deps.edn"), "{}\n");
+    write(this.file, CART);
+    atEnd(() => this.pillion(["stop"]));
+  }
+
+  /** Starts the project's JVM nREPL, and waits for its port file. */
+  async startRepl() {
+    launch(java, ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", ...nreplArguments()], { cwd: this.root });
+    await sees(() => fs.readFileSync(this.path(".nrepl-port"), "utf8"), /^\d+$/);
   }
 
   path(file) {
     return path.join(this.root, file);
   }
 
-  pillion(...args) {
-    return spawnSync(path.join(programs, "pillion"), args, { cwd: this.root, env, encoding: "utf8" });
+  pillion(args, input) {
+    return spawnSync(path.join(programs, "pillion"), args, { cwd: this.root, env, input, encoding: "utf8" });
   }
 
   /** What the server itself says, as a check on what an editor shows. */
   status() {
-    const { status, stdout } = this.pillion("status", "--json");
+    const { status, stdout } = this.pillion(["status", "--json"]);
     return status === 0 ? JSON.parse(stdout) : undefined;
-  }
-
-  hasMode(mode) {
-    return eventually(() => assert.equal(this.status()?.mode, mode));
   }
 
   hasStopped() {
@@ -160,13 +163,13 @@ export class Agent {
   }
 
   /** Adds a form to src/shop/cart.clj. */
-  append(code, more = {}) {
-    return this.call("edit_forms", { edits: [{ path: "src/shop/cart.clj", op: "append", code }], ...more });
+  append(code) {
+    return this.call("edit_forms", { edits: [{ path: "src/shop/cart.clj", op: "append", code }] });
   }
 
-  /** Waits until the server's verdict on editing cart.clj shows whether it counts as unsaved. */
-  findsUnsaved(unsaved) {
-    const verdict = unsaved ? /^FAILED: .*unsaved/s : /^(?!FAILED)/;
-    return sees(() => this.append("(def probe 1)", { dry_run: true }), verdict);
+  /** Waits until the server's verdict on editing a file shows whether it counts as unsaved. */
+  findsUnsaved(unsaved, path = "src/shop/cart.clj") {
+    const probe = { edits: [{ path, op: "append", code: "(def probe 1)" }], dry_run: true };
+    return sees(() => this.call("edit_forms", probe), unsaved ? /^FAILED: .*unsaved/s : /^(?!FAILED)/);
   }
 }

@@ -2,10 +2,11 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
-import { Agent, eventually, home, PATIENCE_MS, programs, Project, sees, step, write } from "./harness.mjs";
+import { editsInBuffers } from "./edits.mjs";
+import { Agent, aside, eventually, home, PATIENCE_MS, programs, Project, sees, step, write } from "./harness.mjs";
 
 export function story(Editor, name) {
-  let project, editor, agent;
+  let project, editor, second, agent;
   const status = () => editor.status();
   const messages = () => editor.messages();
 
@@ -17,7 +18,8 @@ export function story(Editor, name) {
   }
 
   step(`${name}: starts, and offers the relay command`, async () => {
-    project = await Project.create(`${name}'s café`);
+    project = new Project(`${name}'s café`);
+    await project.startRepl();
     await reopen();
     assert.match(await status(), /stopped/);
     await editor.command("start");
@@ -28,13 +30,22 @@ export function story(Editor, name) {
     await sees(status, /1 agent/);
   });
 
-  step("refuses an eval, then allows it as soon as the setting flips", async () => {
+  step("refuses an eval at first", async () => {
     assert.match(await agent.eval("(+ 1 2)"), /^FAILED: .*evaluation on in the editor/);
+  });
+
+  step("allows an eval as soon as the setting is on", async () => {
     await editor.allowEvaluation(true);
     await sees(status, /dev/);
     assert.match(await agent.eval('(println "héllo\\u0000") (* 6 7)'), /=> 42/);
     await sees(status, /dev \| REPL clj \| 1 agent/);
+  });
+
+  aside("shows who evaluated what", async () => {
     await sees(() => editor.log(), /claude-code eval .*refused.*\(\* 6 7\).*héllo.*=> 42/s);
+  });
+
+  step("refuses an eval as soon as the setting is off", async () => {
     await editor.allowEvaluation(false);
     await sees(status, /inspect/);
     assert.match(await agent.eval("(+ 1 2)"), /^FAILED/);
@@ -59,13 +70,19 @@ export function story(Editor, name) {
     assert.match(await answer, /^FAILED: .*interrupt/is);
   });
 
-  step("keeps agents off a file while it has unsaved changes", async () => {
+  step("keeps agents off a file with unsaved changes, even beside one whose name is not UTF-8", async () => {
     await editor.typeInMisnamedFile();
     await editor.type(";; mine");
     await agent.findsUnsaved(true);
     assert.match(await agent.append("(def theirs 1)"), /^FAILED: .*unsaved/s);
+  });
+
+  step("lets agents back once the changes are undone", async () => {
     await editor.undo();
     await agent.findsUnsaved(false);
+  });
+
+  step("lets agents back once the changes are saved", async () => {
     await editor.type(";; mine");
     await agent.findsUnsaved(true);
     await editor.save();
@@ -81,15 +98,21 @@ export function story(Editor, name) {
     assert.doesNotMatch(await messages(), /Error|Pillion: \(/, "nothing so far should have gone wrong");
   });
 
-  step("lets a second editor join unchanged, and ends with the last, even a killed one", async () => {
-    const { pid } = project.status();
-    const second = await Editor.open(project.file, { state: "second" });
+  step("lets a second editor join without a change of mode", async () => {
+    second = await Editor.open(project.file, { state: "second" });
     await second.command("start");
     await sees(() => second.status(), /dev/);
+  });
+
+  step("runs on when the editor that started it quits", async () => {
+    const { pid } = project.status();
     await editor.quit();
     await eventually(() => assert.equal(project.status().editors, 1));
     assert.equal(project.status().pid, pid);
     assert.match(await agent.eval("(inc 1)"), /=> 2/);
+  });
+
+  step("ends with the last editor, even a killed one", async () => {
     await second.kill();
     await project.hasStopped();
   });
@@ -100,13 +123,16 @@ export function story(Editor, name) {
     await sees(status, /inspect/);
   });
 
-  step("starts by itself, with the choices of that project and no other", async () => {
+  step("starts by itself, with the choices of that project", async () => {
     await reopen({ autoStart: true });
     await sees(status, /dev/);
     await sees(() => agent.eval("(inc 2)"), /=> 3/);
     await editor.command("toggle");
     await sees(status, /edit/);
-    const other = await Project.create(`${name}-other`);
+  });
+
+  step("gives another project none of those choices, and stops it alone", async () => {
+    const other = new Project(`${name}-other`);
     await editor.visit(other.file);
     await sees(status, /inspect/);
     await editor.command("stop");
@@ -138,27 +164,50 @@ export function story(Editor, name) {
     await eventually(async () => assert.ok((await toolNames()).length > defaultTools.length));
   });
 
-  step("hands on the policy file and the port file", async () => {
-    write(project.path("policy.edn"), '{:allowed-forms ["count"]}');
+  step("hands on the port file", async () => {
     fs.renameSync(project.path(".nrepl-port"), project.path("my port"));
+    await reopen({ autoStart: true, portFile: "my port" });
+    await sees(status, /edit/);
+    await editor.command("toggle");
+    await sees(status, /dev/);
+    await sees(() => agent.eval("(inc 3)"), /=> 4/);
+  });
+
+  step("hands on the policy file", async () => {
+    write(project.path("policy.edn"), '{:allowed-forms ["count"]}');
     await reopen({ autoStart: true, policyFile: "policy.edn", portFile: "my port" });
     await sees(status, /restricted/);
     await sees(() => agent.eval("(count [1 2])"), /=> 2/);
     assert.match(await agent.eval("(inc 1)"), /^FAILED/);
+  });
+
+  aside("says that the mode is fixed under a policy", async () => {
     await editor.command("toggle");
     await sees(messages, /fixed/);
   });
 
-  step("says why it cannot start", async () => {
-    await reopen({ autoStart: true, policyFile: "absent.edn" });
-    await sees(messages, /absent\.edn/);
-    await reopen({ autoStart: true, toolsets: ["nonsense"] });
-    await sees(messages, /nonsense/);
-    await reopen({ autoStart: true, program: path.join(programs, "absent") });
-    await sees(messages, /Cannot find .*absent: install Pillion/);
-    await reopen({ autoStart: true, program: "echo" });
-    await sees(messages, /which Pillion would not/);
-    assert.match(await status(), /stopped/);
-    await editor.kill();
+  for (const [cause, options, words] of [
+    ["a missing policy file", { policyFile: "absent.edn" }, /absent\.edn/],
+    ["an unknown toolset", { toolsets: ["nonsense"] }, /nonsense/],
+    ["a missing program", { program: path.join(programs, "absent") }, /Cannot find .*absent: install Pillion/],
+    ["another program", { program: "echo" }, /which Pillion would not/],
+  ]) {
+    aside(`says why it cannot start with ${cause}`, async () => {
+      await reopen({ autoStart: true, ...options });
+      await sees(messages, words);
+      await sees(status, /stopped/);
+    });
+  }
+
+  step(`${name}: starts on a project with no REPL, and allows edits`, async () => {
+    project = new Project(`${name}-edits`);
+    await reopen({ autoStart: true });
+    await sees(status, /inspect/);
+    await editor.command("mode", "edit");
+    await sees(status, /edit/);
+    await editor.command("copy");
+    agent = await Agent.connect(await editor.copied());
   });
+
+  editsInBuffers(name, () => ({ project, editor, agent }));
 }

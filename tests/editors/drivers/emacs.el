@@ -35,4 +35,5 @@
       make-backup-files nil
       create-lockfiles nil)
 (server-start)
-(while t (accept-process-output nil 0.02))
+;; Unlike `accept-process-output', this also hands out file notifications.
+(while t (read-event nil nil 0.02))

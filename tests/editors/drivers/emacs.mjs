@@ -3,7 +3,7 @@ import { execFile, execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { promisify } from "node:util";
-import { env, eventually, home, launch, PATIENCE_MS, programs, repository } from "../harness.mjs";
+import { env, eventually, home, inotifyWatches, launch, PATIENCE_MS, programs, repository } from "../harness.mjs";
 
 const COMMANDS = {
   toggle: "toggle-evaluation",
@@ -65,6 +65,9 @@ export class Emacs {
   type = (text) => this.eval(`(progn (undo-boundary) (goto-char (point-max)) (insert ${lisp(text)}) (undo-boundary))`);
   typeInMisnamedFile = () =>
     this.eval(`(with-current-buffer (find-file-noselect (decode-coding-string "latin\\351.clj" 'utf-8)) (insert "x"))`);
+  textOf = (file) => this.eval(`(with-current-buffer (find-buffer-visiting ${lisp(file)}) (buffer-string))`);
+  discard = () => this.eval("(revert-buffer t t)");
+  watches = () => inotifyWatches(this.process);
   undo = () => this.eval("(story-run 'undo)");
   save = () => this.eval("(story-run 'save-buffer)");
   quit = () => this.process.end("SIGTERM");

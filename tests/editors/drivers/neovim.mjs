@@ -5,7 +5,17 @@ import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import { promisify } from "node:util";
-import { conda, env, eventually, home, launch, PATIENCE_MS, programs, repository } from "../harness.mjs";
+import {
+  conda,
+  env,
+  eventually,
+  home,
+  inotifyWatches,
+  launch,
+  PATIENCE_MS,
+  programs,
+  repository,
+} from "../harness.mjs";
 
 export const plugin = path.join(repository, "editor-plugins/neovim");
 const client = path.join(conda, "neovim/bin/nvim");
@@ -41,7 +51,8 @@ export const neovim = (prefix) =>
 
     ex = (line) => this.lua(`vim.cmd([=[${line}]=])`);
     command = (name, word = "") => this.ex(`Pillion ${name === "toggle" ? "evaluation" : name} ${word}`);
-    visit = (file) => this.lua(`vim.cmd.edit(vim.fn.fnameescape([=[${file}]=]))`);
+    // `:edit` would read the file again, and so hide a buffer that had fallen behind.
+    visit = (file) => this.lua(`vim.cmd.buffer(tostring(vim.fn.bufadd([=[${file}]=])))`);
     status = () => this.lua("return vim.api.nvim_eval_statusline(vim.o.statusline, { maxwidth = 200 }).str");
     messages = () => this.lua('return table.concat(messages, "\\n")');
     copied = () => this.lua("return vim.fn.getreg()");
@@ -51,6 +62,9 @@ export const neovim = (prefix) =>
     type = (text) => this.ex(`normal! Go${text}`);
     typeInMisnamedFile = () =>
       this.lua('local b = vim.fn.bufadd("latin\\233.clj"); vim.fn.bufload(b); vim.fn.setbufline(b, 1, "x")');
+    textOf = (file) => this.text(`vim.fn.bufadd([=[${file}]=])`);
+    discard = () => this.ex("edit!");
+    watches = () => inotifyWatches(this.process);
     undo = () => this.ex("undo");
     save = () => this.ex("write");
     kill = () => this.process.end();

@@ -1,10 +1,11 @@
 // Works real VS Code (code-server) in headless Chromium.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { execFile } from "node:child_process";
 import fs from "node:fs";
 import net from "node:net";
 import path from "node:path";
 import { text } from "node:stream/consumers";
+import { promisify } from "node:util";
 import { chromium } from "playwright-core";
 import { atEnd, conda, env, eventually, home, launch, PATIENCE_MS, programs, repository, write } from "../harness.mjs";
 
@@ -18,8 +19,14 @@ const codeServer = [
 ];
 const codeEnv = { ...env, EXTENSIONS_GALLERY: "{}", STORY_SOCKETS: sockets };
 
-/** The limit on one try at something that is tried again. */
-export const ONE_TRY = { timeout: 3000 };
+/** Where VS Code lets the extension keep its files. */
+export const storage = path.join(userData, "User/globalStorage/pillion.pillion");
+
+/**
+ * Clicks in one event. VS Code redraws its lists and editors when it likes, and a real click is lost if that falls
+ * between the button's going down and its coming up.
+ */
+export const click = (locator) => locator.dispatchEvent("click");
 
 const QUIET = {
   "workbench.startupEditor": "none",
@@ -39,13 +46,13 @@ const QUIET = {
 };
 
 /** Builds the .vsix by the documented command, and installs it and the story's own extensions. */
-export function install() {
+export async function install() {
   const vsix = path.join(home, "pillion.vsix");
-  execFileSync("npm", ["run", "vsix", "--", "--programs", programs, "--out", vsix], {
+  await promisify(execFile)("npm", ["run", "vsix", "--", "--programs", programs, "--out", vsix], {
     cwd: path.join(repository, "editor-plugins/vscode"),
   });
   fs.cpSync(path.join(import.meta.dirname, "vscode-extensions"), extensions, { recursive: true });
-  execFileSync(node, [...codeServer, "--install-extension", vsix], { env: codeEnv, stdio: "pipe" });
+  await promisify(execFile)(node, [...codeServer, "--install-extension", vsix], { env: codeEnv });
 }
 
 export class VSCode {
@@ -90,6 +97,24 @@ export class VSCode {
     fs.rmSync(newest, { force: true });
     await this.page.goto(`${this.url}?${new URLSearchParams(what)}`);
     this.socket = await eventually(() => /.+/.exec(fs.readFileSync(newest, "utf8"))[0]);
+    // VS Code sets up its last parts, such as the chat's suggestions, when the page is idle: late, on a busy machine.
+    await this.page.waitForFunction(
+      () => performance.getEntriesByName("code/didCreateWorkbenchContributions/4").length > 0,
+    );
+  }
+
+  /**
+   * Opens a multi-root workspace whose file is in the browser's own storage. That is read before the window starts, as
+   * on a desktop. A file on the server is read alongside a cached copy, and if both arrive at once it has no folders.
+   */
+  async openFolders(roots) {
+    const workspace = "vscode-userdata:/story.code-workspace";
+    const folders = roots.map((root) => ({ uri: `vscode-remote://${new URL(this.url).host}${root}` }));
+    await this.api(
+      (vscode, [uri, text]) => vscode.workspace.fs.writeFile(vscode.Uri.parse(uri), Buffer.from(text)),
+      [workspace, JSON.stringify({ folders })],
+    );
+    await this.open({ workspace });
   }
 
   /** Runs `(vscode, argument, require) => ...` in the extension host. */
@@ -129,37 +154,38 @@ export class VSCode {
   async command(title) {
     // The list of notifications draws only those that fit.
     await this.run("notifications.clearAll");
-    await eventually(async () => {
-      await this.page.keyboard.press("F1");
-      await this.#choose(`>${title}`, title);
-    });
+    await this.run("workbench.action.quickOpen", `>${title}`);
+    await this.#accept(title);
   }
 
   /** Chooses an entry of the open quick pick. */
   async pick(prompt, label) {
     await this.page.getByPlaceholder(prompt).waitFor();
-    await eventually(() => this.#choose(label, label));
+    await this.#accept(label);
   }
 
-  async #choose(typed, label) {
-    const widget = this.page.locator(".quick-input-widget");
-    const input = widget.locator(".quick-input-box input");
-    await input.fill(typed, ONE_TRY);
-    await widget.locator(".monaco-list-row.focused", { hasText: label }).waitFor(ONE_TRY);
-    await input.press("Enter");
+  /** By the commands behind the arrow key and Enter: the keys themselves go to whatever has just taken the focus. */
+  async #accept(label) {
+    const focused = this.page.locator(".quick-input-widget .monaco-list-row.focused:visible");
+    const name = () => focused.locator(".label-name").first().innerText();
+    await this.page.locator(".quick-input-widget .label-name:visible", { hasText: label }).first().waitFor();
+    for (const passed = new Set(); !(await name()).startsWith(label);) {
+      const row = await focused.getAttribute("data-index");
+      assert.ok(!passed.has(row), `no entry starts with ${label}`);
+      passed.add(row);
+      await this.run("workbench.action.quickOpenSelectNext");
+    }
+    await this.run("workbench.action.acceptSelectedQuickOpenItem");
   }
 
   /** Waits for a notification in the notification centre, where none times out, and presses a button of it. */
   async notice(pattern, button) {
     const notice = this.page.locator(".notifications-center .notification-list-item", { hasText: pattern }).first();
-    // The centre closes itself whenever it is empty.
-    await eventually(async () => {
-      // Away from any button, whose tooltip could cover the next.
-      await this.page.mouse.move(0, 0);
-      await this.run("notifications.showList");
-      await notice.waitFor(ONE_TRY);
-    });
-    if (button) await notice.getByRole("button", { name: button, exact: true }).click();
+    // The centre closes itself when its last notification goes, as VS Code's own do. This one stays.
+    await this.api((vscode) => void vscode.window.showInformationMessage("The story waits."));
+    await this.run("notifications.showList");
+    await notice.waitFor();
+    if (button) await click(notice.getByRole("button", { name: button, exact: true }));
     await this.run("notifications.hideList");
   }
 
@@ -167,9 +193,31 @@ export class VSCode {
     return this.api((vscode, all) => vscode.commands.executeCommand(...all).then(() => {}), [command, ...args]);
   }
 
+  /** Shows a file in a tab of its own. */
   visit(file) {
-    return this.api((vscode, file) => vscode.window.showTextDocument(vscode.Uri.file(file)).then(() => {}), file);
+    return this.api(async (vscode, file) => {
+      await vscode.window.showTextDocument(vscode.Uri.file(file), { preview: false });
+    }, file);
   }
+
+  /** What an open file's tab holds. Asking does not make VS Code read the file again. */
+  textOf(file) {
+    return this.api(
+      (vscode, file) => vscode.workspace.textDocuments.find(({ uri }) => uri.fsPath === file).getText(),
+      file,
+    );
+  }
+
+  /** Types at the end of the active file. */
+  type(text) {
+    return this.api(async ({ window: { activeTextEditor: editor } }, text) => {
+      const end = editor.document.positionAt(Infinity);
+      if (!(await editor.edit((change) => change.insert(end, text)))) throw new Error("The text changed meanwhile.");
+    }, text);
+  }
+
+  save = () => this.run("workbench.action.files.save");
+  discard = () => this.run("workbench.action.files.revert");
 
   /** Changes a user setting. */
   set(name, value) {
