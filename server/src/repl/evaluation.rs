@@ -1,13 +1,13 @@
 //! Evaluating an agent's code in its own session, one top-level form at a time.
 
 use super::dialects::{Form, Plan, Returned};
+use super::evaluated::{Cut, Evaluated, NoNamespace, Outcome, Rebuilt};
 use super::exchange::{self, Ended, Fate, Halt, Limits};
 use super::lanes::Turn;
-use super::output::Origin;
 use super::report::{Failure, Missing, Printed, Report};
 use super::transcript::{Kind, Transcript};
-use crate::text::{count, shorten};
-use anyhow::{Context, Result, bail, ensure};
+use crate::text::shorten;
+use anyhow::{Result, ensure};
 use pillion_nrepl::{Request, Session};
 use pillion_syntax::position::Positions;
 use pillion_syntax::reader;
@@ -56,37 +56,23 @@ impl<'a> Evaluation<'a> {
         ensure!(!forms.is_empty(), "there is no form to evaluate: the code is empty or only comments");
         Ok(Self { code, forms, ns: None, stdin: None, max_items: None, timeout })
     }
-}
 
-/// The namespace to evaluate in does not exist. Nothing was run.
-#[derive(Debug)]
-pub struct NoNamespace(pub String);
-
-impl std::fmt::Display for NoNamespace {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "the namespace {} is not loaded, so nothing was run. list_namespaces shows what there is.", self.0)
+    /// The same evaluation of other code.
+    pub fn with_code(&self, code: &'a str) -> Result<Self> {
+        Ok(Self { ns: self.ns, stdin: self.stdin, max_items: self.max_items, ..Self::of(code, self.timeout)? })
     }
 }
 
-impl std::error::Error for NoNamespace {}
-
 impl Turn {
-    /// Opens the session if need be. When it replaces one that was lost, gives the note that says so.
-    pub async fn prepare(&mut self) -> Result<Option<String>> {
+    /// Opens the session if need be. Says so when it replaces one that was lost.
+    pub async fn prepare(&mut self) -> Result<Option<Rebuilt>> {
         let same_repl = self.session.as_ref().map(|(_, repl)| repl.as_ptr() == Arc::as_ptr(&self.repl));
         if same_repl == Some(true) && self.session.as_ref().is_some_and(|(session, _)| session.is_open()) {
             return Ok(None);
         }
         let session = Box::pin(self.repl.open_session(Some(self.caller.agent.id), &self.label)).await?;
         *self.session = Some((session, Arc::downgrade(&self.repl)));
-        Ok(same_repl.map(|same_repl| match same_repl {
-            true => "note: your session was rebuilt, in the same namespace.\n".to_owned(),
-            false => {
-                "note: the REPL is a new one, so your session was rebuilt. *1 and whatever was defined only at the \
-                      old REPL are gone.\n"
-                    .to_owned()
-            }
-        }))
+        Ok(same_repl.map(|same_repl| if same_repl { Rebuilt::SameRepl } else { Rebuilt::NewRepl }))
     }
 
     /// Moves the session to `ns`.
@@ -99,35 +85,26 @@ impl Turn {
         *self.lane.ns.lock() = None;
     }
 
-    /// The answer of `eval`. When a form fails, that answer is the error; see also [`NoNamespace`].
-    pub async fn eval(&mut self, evaluation: &Evaluation<'_>) -> Result<String> {
-        let note = self.prepare().await?.unwrap_or_default();
+    /// An error, such as [`NoNamespace`], means that nothing was run.
+    pub async fn eval(&mut self, evaluation: &Evaluation<'_>) -> Result<Evaluated> {
+        let rebuilt = self.prepare().await?;
         let started_in = evaluation.ns.map_or_else(|| self.ns(), str::to_owned);
-        let (mut ns, mut transcript) = (started_in.clone(), Transcript::default());
-        let (failed, remarks) = self.run_forms(evaluation, &mut ns, &mut transcript).await?;
-        let answer = format!("{}{remarks}", transcript.render());
-        let origin =
-            Origin { agent: Some(self.caller.agent.id), label: format!("{} eval in {started_in}", self.label) };
-        self.repl.output.add(origin, &format!("{}\n{answer}", shorten(evaluation.code.trim(), 1000)));
-        let place = match evaluation.ns {
-            Some(_) if ns != self.ns() => format!("{ns} (this call only)"),
-            _ => self.lane.ns.lock().insert(ns).clone(),
-        };
-        let answer = format!("{note}{answer}ns: {place}");
-        if failed { bail!(answer) } else { Ok(answer) }
+        let (events, ended_in) = (Transcript::default(), started_in.clone());
+        let mut evaluated =
+            Evaluated { events, outcome: Outcome::Done, not_run: 0, cut: None, rebuilt, started_in, ended_in };
+        self.run_forms(evaluation, &mut evaluated).await?;
+        if evaluation.ns.is_none() {
+            self.go_to(&evaluated.ended_in);
+        }
+        Ok(evaluated)
     }
 
-    /// Gives whether a form failed, and the notes that follow the transcript.
-    async fn run_forms(
-        &mut self,
-        evaluation: &Evaluation<'_>,
-        ns: &mut String,
-        transcript: &mut Transcript,
-    ) -> Result<(bool, String)> {
+    async fn run_forms(&mut self, evaluation: &Evaluation<'_>, evaluated: &mut Evaluated) -> Result<(), NoNamespace> {
+        let Evaluated { events: transcript, ended_in: ns, .. } = evaluated;
         let (cancel, total) = (self.caller.cancel.clone(), evaluation.forms.len());
         let limits = Limits::new(evaluation.timeout, &cancel);
         let session = format!("{}-{}-{}", std::process::id(), self.caller.agent.id, self.label);
-        let (mut positions, mut remark) = (Positions::new(evaluation.code), "");
+        let mut positions = Positions::new(evaluation.code);
         for (index, span) in evaluation.forms.iter().enumerate() {
             let later = total - index - 1;
             let limit = match later {
@@ -144,38 +121,44 @@ impl Turn {
                 items: evaluation.max_items.unwrap_or(DEFAULT_ITEMS).min(VALUES_LIMIT),
                 limit,
             };
-            let problem = match self.run_form(&form, &limits, transcript).await {
+            evaluated.outcome = match self.run_form(&form, &limits, transcript).await {
                 Ok(Report { missing: Some(Missing::Namespace), .. }) if index == 0 => {
-                    return Err(NoNamespace(ns.clone()).into());
+                    return Err(NoNamespace(ns.clone()));
                 }
                 Ok(Report { value: Some(value), ns: after, .. }) => {
                     // The REPL counts characters, of which one may be several bytes.
                     let is_over = value.text.len() > VALUES_LIMIT + 100;
                     transcript.push(Kind::Value, &if is_over { shorten(&value.text, limit) } else { value.text });
                     *ns = after.unwrap_or(std::mem::take(ns));
-                    remark = match (value.cut || is_over, later) {
-                        (true, 0) => {
-                            "note: the value was cut. *1 holds all of it: select from it, or raise `max_items`.\n"
-                        }
-                        (true, _) => "note: an earlier value was cut. Evaluate that form last to have it in *1.\n",
-                        (false, _) => remark,
-                    };
+                    if value.cut || is_over {
+                        evaluated.cut = Some(if later == 0 { Cut::LastValue } else { Cut::EarlierValue });
+                    }
                     continue;
                 }
-                Ok(Report { failure: Some(failure), .. }) => failure.describe(&self.repl.workspace),
-                Ok(Report { missing: Some(_), .. }) => format!("the namespace {ns} is gone"),
+                Ok(Report { failure: Some(failure), .. }) => Outcome::Threw(failure),
+                Ok(Report { missing: Some(_), .. }) => Outcome::NamespaceGone,
                 Ok(_) => continue,
-                Err(error) => format!("{:#}", Box::pin(self.recover(error)).await),
+                Err(halt) => {
+                    Box::pin(self.recover(&halt.fate)).await;
+                    Outcome::Halted(halt)
+                }
             };
-            transcript.push(Kind::Error, &problem);
-            let skipped = format!("note: {} after it did not run.\n", count(later, "form"));
-            return Ok((true, if later == 0 { String::new() } else { skipped }));
+            evaluated.not_run = later;
+            break;
         }
-        Ok((false, remark.to_owned()))
+        Ok(())
     }
 
-    async fn run_form(&mut self, form: &Form<'_>, limits: &Limits<'_>, transcript: &mut Transcript) -> Result<Report> {
-        let (driver, (session, _)) = (self.repl.driver(), self.session.as_ref().context("there is no session")?);
+    async fn run_form(
+        &mut self,
+        form: &Form<'_>,
+        limits: &Limits<'_>,
+        transcript: &mut Transcript,
+    ) -> Result<Report, Halt> {
+        let driver = self.repl.driver();
+        let Some((session, _)) = self.session.as_ref() else {
+            return Ok(Report { failure: Some(Failure::plain("the session has ended")), ..Report::default() });
+        };
         let no_namespace = Report { missing: Some(Missing::Namespace), ..Report::default() };
         let (request, bare) = match driver.form(form) {
             Plan::Reported(request) => (request, false),
@@ -184,9 +167,7 @@ impl Turn {
         let mut persons_ns = None;
         if bare && driver.shared_namespace(form.ns).is_some() {
             // Entering a namespace there would create it.
-            let Plan::Reported(probe) = driver.form(&Form { code: "nil", session: "", ..*form }) else {
-                bail!("no probe")
-            };
+            let (Plan::Reported(probe) | Plan::Bare(probe)) = driver.form(&Form { code: "nil", session: "", ..*form });
             let Some(probed) = self.send(session, probe, limits, transcript).await? else { return Ok(no_namespace) };
             if driver.report(&probed).missing.is_some() {
                 return Ok(no_namespace);
@@ -231,21 +212,20 @@ impl Turn {
         request: Request,
         limits: &Limits<'_>,
         transcript: &mut Transcript,
-    ) -> Result<Option<Returned>> {
+    ) -> Result<Option<Returned>, Halt> {
         match exchange::run(&self.repl, session, request, limits, transcript).await {
             Ended::Returned(returned) => Ok(Some(returned)),
             Ended::NoNamespace => Ok(None),
-            Ended::Halted(halt) => Err(halt.into()),
+            Ended::Halted(halt) => Err(halt),
         }
     }
 
     /// After a halt, leaves the session fit for the next call.
-    async fn recover(&mut self, error: anyhow::Error) -> anyhow::Error {
-        let fate = error.downcast_ref::<Halt>().map(|halt| &halt.fate);
-        if let (Some(Fate::Lingers(_) | Fate::Unknown(_)), Some((session, _))) = (fate, &mut *self.session) {
+    async fn recover(&mut self, fate: &Fate) {
+        if let (Fate::Lingers(_) | Fate::Unknown(_), Some((session, _))) = (fate, &mut *self.session) {
             // Code that ends later would write its own *1 over the session's.
             let copy = match fate {
-                Some(Fate::Lingers(_)) => tokio::time::timeout(Duration::from_secs(2), session.copy()).await.ok(),
+                Fate::Lingers(_) => tokio::time::timeout(Duration::from_secs(2), session.copy()).await.ok(),
                 _ => None,
             };
             match copy {
@@ -253,7 +233,7 @@ impl Turn {
                 _ => session.close(),
             }
         }
-        self.tell_fate(error)
+        self.fate.send_replace(Some(fate.clone()));
     }
 
     /// Lets a waiting `interrupt` know what became of the code.

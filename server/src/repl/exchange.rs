@@ -96,17 +96,22 @@ pub struct Halt {
     pub fate: Fate,
 }
 
-impl fmt::Display for Halt {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+impl Halt {
+    /// `more_time` says how to get more, should it have timed out.
+    pub fn describe(&self, more_time: &str) -> String {
         let fate = &self.fate;
         match self.why {
-            Why::TimedOut(allowed) => {
-                write!(f, "timed out after {} ms (`timeout_ms` allows more). {fate}", allowed.as_millis())
-            }
-            Why::Cancelled => write!(f, "interrupted. {fate}"),
-            Why::WantsInput => write!(f, "the code waits for input, and none was given; `eval` takes `stdin`. {fate}"),
-            Why::ConnectionLost => write!(f, "{fate}"),
+            Why::TimedOut(allowed) => format!("timed out after {} ms ({more_time}). {fate}", allowed.as_millis()),
+            Why::Cancelled => format!("interrupted. {fate}"),
+            Why::WantsInput => format!("the code waits for input, and none was given; `eval` takes `stdin`. {fate}"),
+            Why::ConnectionLost => fate.to_string(),
         }
+    }
+}
+
+impl fmt::Display for Halt {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.describe("`timeout_ms` allows more"))
     }
 }
 

@@ -50,7 +50,7 @@ pub struct Turn {
     pub repl: Arc<Repl>,
     pub caller: Caller,
     /// The agent's name, with its `who`.
-    pub(super) label: String,
+    pub label: String,
     pub(super) lane: Arc<Lane>,
     pub(super) session: OwnedMutexGuard<Opened>,
     pub(super) fate: watch::Sender<Option<Fate>>,

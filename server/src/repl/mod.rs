@@ -5,6 +5,7 @@
 mod choice;
 mod dialects;
 mod discovery;
+mod evaluated;
 mod evaluation;
 mod exchange;
 mod lanes;
@@ -19,16 +20,18 @@ mod taps;
 mod transcript;
 
 pub use choice::Wanted;
-pub use evaluation::{Evaluation, NoNamespace, allowed_time};
+pub use evaluated::{Cut, Evaluated, NoNamespace, Outcome, Rebuilt};
+pub use evaluation::{Evaluation, allowed_time};
 pub use exchange::{Halt, Limits};
 pub use lanes::Turn;
 pub use link::Repl;
+pub use output::Origin;
 pub use pillion_nrepl::Dialect;
 pub use report::{Failure, Place, Printed};
 pub(crate) use script::script;
 pub use script::{Script, edn as literal};
 pub use search::Status;
-pub use transcript::Transcript;
+pub use transcript::{Kind, Transcript};
 
 use crate::workspace::Workspace;
 use crate::workspace::agents::{Agent, Caller};

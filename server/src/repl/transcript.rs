@@ -94,6 +94,13 @@ impl Transcript {
         self.parts.iter().filter(|(other, _)| *other == kind).map(|(_, part)| part.size()).sum()
     }
 
+    /// What was printed, on either stream.
+    pub fn output(&self) -> String {
+        let printed = Vec::from_iter(self.parts.iter().filter(|(kind, _)| kind.is_output()).map(|(_, part)| part));
+        let share = share(printed.iter().map(|part| part.size()), BUDGET);
+        printed.iter().map(|part| part.show(share)).collect()
+    }
+
     pub fn render(&self) -> String {
         self.render_within(BUDGET)
     }

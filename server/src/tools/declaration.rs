@@ -26,6 +26,8 @@ pub trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
     const DESCRIPTION: &'static str;
     const NEEDS: Needs;
     const EFFECT: Effect = if matches!(Self::NEEDS, Needs::Nothing) { Effect::Reads } else { Effect::Changes };
+    /// The input that the audit log gives as the code. Each tool that takes values from a guarded REPL names one.
+    const AUDITED: Option<&'static str> = None;
     /// The name after `#` in VS Code's chat.
     const CHAT_REFERENCE: Option<&'static str> = None;
     /// How to get the rest of an answer that was cut.
@@ -40,6 +42,7 @@ pub struct Declaration {
     pub description: &'static str,
     pub needs: Needs,
     pub effect: Effect,
+    pub audited: Option<&'static str>,
     pub chat_reference: Option<&'static str>,
     pub narrow: &'static str,
     derive_schema: fn() -> Value,
@@ -52,6 +55,7 @@ pub const fn declare<T: Tool>() -> Declaration {
         description: T::DESCRIPTION,
         needs: T::NEEDS,
         effect: T::EFFECT,
+        audited: T::AUDITED,
         chat_reference: T::CHAT_REFERENCE,
         narrow: T::NARROW,
         derive_schema: schema::plain::<T>,
@@ -79,11 +83,16 @@ impl Declaration {
         schema.get_or_init(self.derive_schema)
     }
 
-    pub async fn run(&self, mut input: Value, call: &Call) -> Result<String> {
+    /// `input` as the schema has it, where its meaning is clear.
+    pub fn coerce(&self, mut input: Value) -> Result<Value> {
         if input.is_null() {
             input = json!({});
         }
         schema::coerce(&mut input, self.schema()).map_err(|error| bad_input(self.name, error))?;
+        Ok(input)
+    }
+
+    pub async fn run(&self, input: Value, call: &Call) -> Result<String> {
         (self.handler)(input, call).await
     }
 

@@ -1,17 +1,20 @@
-//! `eval`: runs code in the agent's own REPL session.
+//! `eval`: runs code in the agent's own REPL session, and words what came of it.
 
 use super::{Call, Tool};
-use crate::features::guard::Asked;
-use crate::features::{brackets, reload};
-use crate::repl::{Evaluation, NoNamespace, allowed_time};
+use crate::features::brackets;
+use crate::features::reload::Provided;
+use crate::repl::{Cut, Evaluated, Evaluation, Kind, Origin, Outcome, Rebuilt, Repl, allowed_time};
+use crate::text::{count, shorten};
 use crate::threads::blocking;
-use crate::workspace::mode::{Mode, Needs};
-use anyhow::{Result, anyhow};
+use crate::workspace::mode::Needs;
+use anyhow::{Result, bail};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use std::time::Duration;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+/// How much of the code `output_log` shows.
+const LOGGED_CODE: usize = 1000;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Eval {
@@ -35,52 +38,78 @@ impl Tool for Eval {
     const DESCRIPTION: &str = "Evaluate Clojure in the live REPL, in your own lasting session. Gives output, values and \
         errors in order, and stops at the first form that throws. Big values are cut; *1 holds the rest.";
     const NEEDS: Needs = Needs::Evaluate;
+    const AUDITED: Option<&str> = Some("code");
     const CHAT_REFERENCE: Option<&str> = Some("eval-clojure");
 
     async fn run(self, call: &Call) -> Result<String> {
-        let asked =
-            Asked { mode: call.mode, agent: &call.caller.agent, tool: Self::NAME, ns: self.ns(), code: &self.code };
-        call.guard.audited(asked, Box::pin(self.evaluate(call))).await
+        let evaluation = self.evaluation(call).await?;
+        let mut seat = call.seat(self.repl.as_deref(), self.who.as_deref(), &evaluation).await?;
+        let (provided, mut evaluated) = seat.evaluate(&evaluation).await?;
+
+        let story = tell(&mut evaluated, seat.repl(), call.more_time(evaluation.timeout, "`timeout_ms` allows more"));
+        let label = format!("{} eval in {}", seat.label(), evaluated.started_in);
+        let logged = format!("{}\n{story}", shorten(self.code.trim(), LOGGED_CODE));
+        call.services.repls.output.add(Origin { agent: Some(call.caller.agent.id), label }, &logged);
+
+        let notes = notes(&evaluated, provided);
+        let for_now = if evaluated.ended_in == seat.ns() { "" } else { " (this call only)" };
+        let answer = format!("{notes}{story}ns: {}{for_now}", evaluated.ended_in);
+        if matches!(evaluated.outcome, Outcome::Done) { Ok(answer) } else { bail!(answer) }
     }
 }
 
 impl Eval {
-    fn ns(&self) -> Option<&str> {
-        self.ns.as_deref().map(str::trim).filter(|ns| !ns.is_empty())
-    }
-
-    async fn evaluation<'a>(&'a self, code: &'a str, timeout: Duration) -> Result<Evaluation<'a>> {
-        let mut evaluation = match Evaluation::of(code, timeout).map_err(anyhow::Error::downcast) {
+    async fn evaluation(&self, call: &Call) -> Result<Evaluation<'_>> {
+        let timeout = call.time(allowed_time(self.timeout_ms, DEFAULT_TIMEOUT)?);
+        let mut evaluation = match Evaluation::of(&self.code, timeout).map_err(anyhow::Error::downcast) {
             Ok(evaluation) => evaluation,
             Err(Err(error)) => return Err(error),
             Err(Ok(fault)) => {
-                let code = code.to_owned();
+                let code = self.code.clone();
                 let why = blocking(move || brackets::explain(&code, &fault)).await;
                 return Err(why.context("the code does not read, so nothing was run"));
             }
         };
-        (evaluation.ns, evaluation.stdin, evaluation.max_items) = (self.ns(), self.stdin.as_deref(), self.max_items);
+        evaluation.ns = self.ns.as_deref().map(str::trim).filter(|ns| !ns.is_empty());
+        (evaluation.stdin, evaluation.max_items) = (self.stdin.as_deref(), self.max_items);
         Ok(evaluation)
     }
+}
 
-    async fn evaluate(&self, call: &Call) -> Result<String> {
-        let timeout = call.guard.timeout(call.mode, allowed_time(self.timeout_ms, DEFAULT_TIMEOUT)?);
-        let evaluation = self.evaluation(&self.code, timeout).await?;
-        let repl = call.services.repl(self.repl.as_deref(), self.ns(), &call.caller).await?;
-        let mut turn = call.services.repls.turn(repl, &call.caller, self.who.as_deref(), timeout).await?;
-        if call.mode == Mode::Dev {
-            return reload::eval_loading(&call.services.reloader, &mut turn, &evaluation).await;
-        }
-        let ns = self.ns().map_or_else(|| turn.ns(), str::to_owned);
-        let cleared = call.guard.clear(call.mode, &turn.repl, &ns, &self.code).await.map_err(|error| {
-            if self.ns().is_some() || !error.is::<NoNamespace>() {
-                return error;
-            }
-            // Guarded code cannot leave a namespace, so the session would be stuck in one that is gone.
-            turn.go_home();
-            anyhow!("your session's namespace {ns} is gone, so nothing was run. The session is now in {}.", turn.ns())
-        })?;
-        let evaluation = self.evaluation(&cleared, timeout).await?;
-        turn.eval(&evaluation).await.map_err(|error| call.guard.explain_cap(timeout, error))
+/// The events, then how it ended.
+fn tell(evaluated: &mut Evaluated, repl: &Repl, more_time: &str) -> String {
+    let problem = match &evaluated.outcome {
+        Outcome::Halted(halt) => Some(halt.describe(more_time)),
+        _ => evaluated.problem(repl),
+    };
+    if let Some(problem) = &problem {
+        evaluated.events.push(Kind::Error, problem);
     }
+    let remark = match (evaluated.not_run, evaluated.cut.filter(|_| problem.is_none())) {
+        (forms @ 1.., _) => &format!("note: {} after it did not run.\n", count(forms, "form")),
+        (_, Some(Cut::LastValue)) => {
+            "note: the value was cut. *1 holds all of it: select from it, or raise `max_items`.\n"
+        }
+        (_, Some(Cut::EarlierValue)) => "note: an earlier value was cut. Evaluate that form last to have it in *1.\n",
+        (_, None) => "",
+    };
+    evaluated.events.render() + remark
+}
+
+/// What happened before the code ran.
+fn notes(evaluated: &Evaluated, provided: Option<Provided>) -> String {
+    let rebuilt = evaluated.rebuilt.map(|rebuilt| match rebuilt {
+        Rebuilt::SameRepl => "your session was rebuilt, in the same namespace.",
+        Rebuilt::NewRepl => {
+            "the REPL is a new one, so your session was rebuilt. *1 and whatever was defined only at the old REPL are \
+             gone."
+        }
+    });
+    let ns = &evaluated.started_in;
+    let provided = provided.map(|provided| match provided {
+        Provided::Loaded(loaded) => loaded.text,
+        Provided::MadeEmpty => format!("your namespace {ns} was gone and is not on disk, so it was made again, empty."),
+        Provided::NeverLoaded => format!("{ns} is empty, as its file was never loaded. Call load_namespace."),
+    });
+    rebuilt.into_iter().chain(provided.as_deref()).map(|note| format!("note: {note}\n")).collect()
 }

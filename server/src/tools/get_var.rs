@@ -1,12 +1,11 @@
 //! `get_var`: a var's value, metadata and source.
 
 use super::{Call, Effect, Tool};
-use crate::features::guard::Asked;
 use crate::features::lookup::{SymbolQuery, plain_name};
-use crate::repl::{Limits, Printed, Script, Transcript};
+use crate::repl::{Halt, Limits, Printed, Script, Transcript};
 use crate::text::{count, head, shorten};
-use crate::workspace::mode::{Mode, Needs};
-use anyhow::{Context, Result};
+use crate::workspace::mode::Needs;
+use anyhow::{Context, Result, anyhow};
 use pillion_syntax::edn::Value;
 use pillion_syntax::form::Name;
 use schemars::JsonSchema;
@@ -47,33 +46,27 @@ impl Tool for GetVar {
     const NAME: &str = "get_var";
     const DESCRIPTION: &str = "A var's live value (an atom's contents), metadata and source. Private vars too.";
     const NEEDS: Needs = Needs::Evaluate;
+    const AUDITED: Option<&str> = Some("symbol");
     const EFFECT: Effect = Effect::Reads;
 
     async fn run(self, call: &Call) -> Result<String> {
         let ns = self.ns.as_deref().map(str::trim).filter(|ns| !ns.is_empty());
-        let asked = Asked { mode: call.mode, agent: &call.caller.agent, tool: Self::NAME, ns, code: &self.symbol };
-        call.guard.audited(asked, self.get(call, ns)).await
-    }
-}
-
-impl GetVar {
-    async fn get(&self, call: &Call, ns: Option<&str>) -> Result<String> {
         let (symbol, ns) = (plain_name(&self.symbol)?, ns.map(plain_name).transpose()?);
         Value::symbol(symbol)?;
         let Name { namespace: qualifier, name } = Name::parse(symbol);
-        let repl = call.services.repl(self.repl.as_deref(), ns.or(qualifier), &call.caller).await?;
-        let ns = ns.map_or_else(|| call.services.repls.ns(&call.caller.agent, &repl), str::to_owned);
-        if call.mode != Mode::Dev {
-            call.guard.clear(call.mode, &repl, &ns, &format!("#'{symbol}")).await?;
-        }
+        let (repl, ns) = call.repl_for_var(self.repl.as_deref(), ns, symbol).await?;
 
         let arguments = json!({
             "ns": ns, "qualifier": qualifier, "simple-name": name,
             "items": ITEMS, "value-limit": VALUE_LIMIT, "meta-limit": META_LIMIT,
         });
-        let limits = Limits::new(call.guard.timeout(call.mode, TIMEOUT), &call.caller.cancel);
-        let found: Option<Found> = repl.run_script(&GET_VAR, &arguments, &limits, &mut Transcript::default()).await?;
-        let found = found.with_context(|| {
+        let limits = Limits::new(call.time(TIMEOUT), &call.caller.cancel);
+        let found = repl.run_script::<Option<Found>>(&GET_VAR, &arguments, &limits, &mut Transcript::default()).await;
+        let found = found.map_err(|error| match error.downcast_ref::<Halt>() {
+            Some(halt) => anyhow!(halt.describe("select a part of the value with eval")),
+            None => error,
+        });
+        let found = found?.with_context(|| {
             format!("`{symbol}` names no loaded var, as seen from {ns}. symbol_info finds those that are only on disk.")
         })?;
 

@@ -1,6 +1,5 @@
 //! The tools, one a file, and the lists that put them in toolsets.
 
-mod call;
 mod declaration;
 mod gate;
 pub mod journal;
@@ -24,9 +23,8 @@ mod symbol_info;
 mod project;
 mod terminal;
 
-pub use call::Call;
 pub use declaration::{Answer, Declaration, Effect, Tool, declare};
-pub use gate::{Gate, WIND_UP};
+pub use gate::{Call, Gate, WIND_UP};
 pub use services::Services;
 
 use clap::ValueEnum;

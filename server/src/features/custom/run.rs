@@ -39,13 +39,11 @@ impl CustomTool {
         let (limits, mut transcript) = (Limits::new(self.timeout, &turn.caller.cancel), Transcript::default());
         let returned = self.repl.run_script::<Returned>(&INVOKE, &args, &limits, &mut transcript).await;
         let output = transcript.render_within(OUTPUT_LIMIT);
-        let Returned { value, is_map, data } = match returned {
+        let Returned { value, is_map, data } = match returned.map_err(|error| turn.tell_fate(error).downcast::<Halt>())
+        {
             Ok(returned) => returned,
-            Err(error) if error.is::<Halt>() => {
-                let halt = turn.tell_fate(error).to_string();
-                bail!("{output}error: {}", halt.replace("`timeout_ms`", "the tool's `:timeout-ms`"))
-            }
-            Err(error) => bail!("{output}error: {error:#}"),
+            Err(Ok(halt)) => bail!("{output}error: {}", halt.describe("the tool's `:timeout-ms` allows more")),
+            Err(Err(error)) => bail!("{output}error: {error:#}"),
         };
         let structured = Some(data).filter(|data| data.is_object() && data.to_string().len() <= ANSWER_LIMIT);
         let mut text = if output.is_empty() { value.text } else { format!("{output}=> {}", value.text) };

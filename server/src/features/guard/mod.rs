@@ -11,11 +11,11 @@ mod refusal;
 pub use audit::Asked;
 pub use refusal::Refused;
 
-use crate::repl::{Dialect, Repl};
+use crate::repl::Repl;
 use crate::workspace::Workspace;
 use crate::workspace::files::{self, Sort};
 use crate::workspace::mode::Mode;
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use audit::Audit;
 use check::Allowed;
 use code::{Code, MAX_LENGTH};
@@ -64,25 +64,15 @@ impl Guard {
         self.policy_file.iter().cloned().chain(self.audit.iter().map(|audit| audit.path().to_owned())).collect()
     }
 
-    /// The time that a call in `mode` gets when it asks for `wanted`.
-    pub fn timeout(&self, mode: Mode, wanted: Duration) -> Duration {
-        self.policy.max_timeout.filter(|_| mode.is_guarded()).map_or(wanted, |most| most.min(wanted))
-    }
-
-    /// A timeout's advice to ask for more time is wrong when `timeout` is the most that the policy gives.
-    pub fn explain_cap(&self, timeout: Duration, error: anyhow::Error) -> anyhow::Error {
-        const ADVICE: &str = "(`timeout_ms` allows more)";
-        let text = format!("{error:#}");
-        match self.policy.max_timeout == Some(timeout) && text.contains(ADVICE) {
-            true => anyhow!(text.replace(ADVICE, "(the most that the policy allows)")),
-            false => error,
-        }
+    /// The most time that a call in `mode` gets, if the policy says.
+    pub fn time_cap(&self, mode: Mode) -> Option<Duration> {
+        self.policy.max_timeout.filter(|_| mode.is_guarded())
     }
 
     /// The code to evaluate in `ns` in place of `text`, which must read. The error may be a [`Refused`].
     pub async fn clear(&self, mode: Mode, repl: &Repl, ns: &str, text: &str) -> Result<String> {
         static NOTHING: BTreeSet<String> = BTreeSet::new();
-        if repl.dialect != Dialect::Jvm {
+        if !repl.driver().is_jvm() {
             bail!(Refused { mode, place: None, why: Why::Dialect(repl.dialect.name()) });
         }
         if text.len() > MAX_LENGTH {
@@ -99,9 +89,9 @@ impl Guard {
         Ok(Vec::from_iter(forms.iter().map(Value::to_string)).join("\n"))
     }
 
-    /// Runs `work` and, in a guarded mode, logs it. What cannot be logged is not run.
+    /// Runs `work` and logs it, if there is a policy. What cannot be logged is not run.
     pub async fn audited(&self, asked: Asked<'_>, work: impl Future<Output = Result<String>>) -> Result<String> {
-        let Some(audit) = self.audit.as_ref().filter(|_| asked.mode.is_guarded()) else { return work.await };
+        let Some(audit) = &self.audit else { return work.await };
         let attempt = audit.begin(asked).context("Nothing was run, because the audit log cannot be written")?;
         let answer = work.await;
         attempt.end(&answer).context("The call ended, but its answer is withheld because it cannot be logged")?;

@@ -6,23 +6,21 @@ use super::plan::{Role, Step};
 use super::source::Source;
 use super::stamps::{Stamps, modified};
 use crate::repl::{Evaluation, Limits, Script, Turn};
-use anyhow::Result;
+use anyhow::{Result, bail};
 use pillion_analysis::outline::DefinitionKind;
 use serde_json::json;
 
 static FORGET: Script = Script::new(include_str!("forget.cljc"));
 
-/// Evaluates `code` without moving the session, as `load-file` can.
+/// Evaluates `code` without moving the session, as `load-file` can. An error ends with what the code printed.
 async fn run(turn: &mut Turn, code: &str, limits: &Limits<'_>) -> Result<()> {
     let ns = turn.ns();
-    let answer = turn.eval(&Evaluation::of(code, limits.remaining())?).await;
+    let evaluated = turn.eval(&Evaluation::of(code, limits.remaining())?).await?;
     turn.go_to(&ns);
-    answer.map(drop)
-}
-
-fn failure(error: anyhow::Error) -> String {
-    let answer = format!("{error:#}");
-    answer.rsplit_once("\nns: ").map_or(&*answer, |(said, _)| said).trim_start_matches("error: ").to_owned()
+    match evaluated.problem(&turn.repl) {
+        Some(problem) => bail!("{}", format!("{problem}\n{}", evaluated.events.render_within(3_000)).trim_end()),
+        None => Ok(()),
+    }
 }
 
 /// `ns` is a checked symbol.
@@ -30,7 +28,7 @@ pub async fn require(turn: &mut Turn, ns: &str, limits: &Limits<'_>) -> Result<L
     let mut outcome = Outcome::default();
     match run(turn, &format!("(require '{ns} :reload)"), limits).await {
         Ok(()) => outcome.loaded.push(ns.to_owned()),
-        Err(error) => outcome.fail(failure(error)),
+        Err(error) => outcome.fail(format!("{error:#}")),
     }
     Ok(outcome.finish())
 }
@@ -66,7 +64,7 @@ pub async fn load(
         }
         turn.caller.progress(format!("Loading {}", step.ns));
         if let Err(error) = run(turn, &repl.driver().load_code(&step.ns, &step.path.to_string_lossy()), limits).await {
-            outcome.fail(format!("loading {}: {}", repl.workspace.display(&step.path), failure(error)));
+            outcome.fail(format!("loading {}: {error:#}", repl.workspace.display(&step.path)));
             if source.text.starts_with('\u{feff}') {
                 outcome
                     .remark("The file starts with a byte-order mark, which nbb cannot read. Save it without.".into());

@@ -5,17 +5,19 @@
 mod hosted;
 mod outcome;
 mod plan;
+mod provide;
 mod run;
 mod source;
 mod stamps;
 mod survey;
 
 pub use outcome::Loaded;
+pub use provide::{Provided, eval_loading};
 
 use crate::index::Index;
 use crate::near::{did_you_mean, near_names};
-use crate::repl::{Dialect, Evaluation, Limits, NoNamespace, Repl, Script, Turn};
-use anyhow::{Result, bail};
+use crate::repl::{Dialect, Limits, Repl, Script, Turn};
+use anyhow::Result;
 use outcome::Outcome;
 use parking_lot::Mutex;
 use pillion_syntax::edn;
@@ -25,13 +27,9 @@ use stamps::Stamps;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
-use survey::Survey;
 
 /// What loads and tests get unless the caller says otherwise. Clients give up at 60 s.
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(50);
-
-/// Code with one of these may load files, by itself or through tools.namespace.
-const LOADING_WORDS: [&str; 5] = ["require", ":reload", "(load", "refresh", "reset)"];
 
 static REQUIRE: Script = crate::repl::script!("require!" in "reload/survey");
 
@@ -130,72 +128,7 @@ pub async fn edited(
     run::reach(reloader, turn, goal, limits).await
 }
 
-/// As [`Turn::eval`], for `dev` mode: a namespace that is missing is first loaded from disk, and the session's own
-/// is restored in a REPL that has lost it.
-pub async fn eval_loading(reloader: &Reloader, turn: &mut Turn, evaluation: &Evaluation<'_>) -> Result<String> {
-    if LOADING_WORDS.iter().any(|word| evaluation.code.contains(word)) {
-        Box::pin(stamps::expect_own_load(reloader, &turn.repl)).await;
-    }
-    turn.repl.start_keeping_taps().await;
-    stamps::take_baseline_soon(reloader, &turn.repl);
-    let rebuilt = turn.prepare().await?.unwrap_or_default();
-    let (note, answer) = match turn.eval(evaluation).await.map_err(anyhow::Error::downcast) {
-        Err(Ok(NoNamespace(ns))) => {
-            (Box::pin(provide(reloader, turn, &ns, evaluation)).await?, turn.eval(evaluation).await)
-        }
-        Err(Err(error)) => (why_empty(reloader, turn, evaluation, &error).await.unwrap_or_default(), Err(error)),
-        Ok(answer) => (String::new(), Ok(answer)),
-    };
-    match answer {
-        Ok(answer) => Ok(format!("{rebuilt}{note}{answer}")),
-        Err(error) => bail!("{rebuilt}{note}{error:#}"),
-    }
-}
-
-/// `in-ns` and `:as-alias` make a namespace without loading its file. Not even the core resolves there.
-async fn why_empty(
-    reloader: &Reloader,
-    turn: &Turn,
-    evaluation: &Evaluation<'_>,
-    error: &anyhow::Error,
-) -> Option<String> {
-    let ns = evaluation.ns.map_or_else(|| turn.ns(), str::to_owned);
-    let may_be = turn.repl.dialect == Dialect::Jvm && error.to_string().contains("Unable to resolve symbol");
-    let on_disk = may_be && !plan::files_for(&*reloader.index.snapshot().await, &turn.repl, &ns).is_empty();
-    (on_disk && !Survey::ask(&turn.repl, [ns.as_str()]).await.ok()?.of(&ns).loaded)
-        .then(|| format!("note: {ns} is empty, as its file was never loaded. Call load_namespace.\n"))
-}
-
 /// " Did you mean a, b?" of the workspace's namespaces, or nothing.
 pub async fn near_namespaces(reloader: &Reloader, ns: &str) -> String {
     did_you_mean(&near_names(ns, reloader.index.snapshot().await.namespaces()))
-}
-
-/// Gives the note that says how `ns` came to exist.
-async fn provide(reloader: &Reloader, turn: &mut Turn, ns: &str, evaluation: &Evaluation<'_>) -> Result<String> {
-    let (is_own, cancel) = (evaluation.ns.is_none(), turn.caller.cancel.clone());
-    if is_own {
-        // Whatever happens next, the call after this one must work.
-        turn.go_home();
-    }
-    let in_workspace = !plan::files_for(&*reloader.index.snapshot().await, &turn.repl, ns).is_empty();
-    let note = if in_workspace || survey::is_on_classpath(&turn.repl, ns).await {
-        let limits =
-            Limits::new(evaluation.timeout.max(DEFAULT_TIMEOUT - evaluation.timeout.min(DEFAULT_TIMEOUT)), &cancel);
-        let loaded = namespace(reloader, turn, ns, Depth::Changed, &limits).await?;
-        if !loaded.ok {
-            bail!("{ns} does not load, so nothing was run.\n{}", loaded.text);
-        }
-        format!("note: {}\n", loaded.text)
-    } else if is_own {
-        let code = format!("(ns {})", edn::Value::symbol(ns)?);
-        turn.eval(&Evaluation::of(&code, evaluation.timeout)?).await?;
-        format!("note: your namespace {ns} was gone and is not on disk, so it was made again, empty.\n")
-    } else {
-        bail!("{}{}", NoNamespace(ns.to_owned()), near_namespaces(reloader, ns).await);
-    };
-    if is_own {
-        turn.go_to(ns);
-    }
-    Ok(note)
 }

@@ -172,17 +172,21 @@ async fn by_own_runner(turn: &mut Turn, selection: &Selection, limits: &Limits<'
     );
     let quoted = Vec::from_iter(selection.0.keys().map(|ns| format!("'{ns}"))).join(" ");
     let code = format!("(require '{library} {quoted}) ({library}/run-tests {quoted})");
-    let answer = turn.eval(&Evaluation::of(&code, limits.remaining())?).await?;
-    let is_report =
-        |line: &&str| !line.is_empty() && !["=> ", "ns: ", "stdout:"].iter().any(|start| line.starts_with(start));
-    let text = Vec::from_iter(answer.lines().filter(is_report)).join("\n");
-    let (standing, heading) = match text.lines().rfind(|line| line.starts_with("Ran ")) {
+    let evaluated = turn.eval(&Evaluation::of(&code, limits.remaining())?).await?;
+    let printed = evaluated.events.output();
+    let text = Vec::from_iter(printed.lines().filter(|line| !line.is_empty())).join("\n");
+    if let Some(problem) = evaluated.problem(&turn.repl) {
+        bail!("{}", format!("error: {problem}\n{text}").trim_end());
+    }
+    // A test may print such lines too, so only the last summary counts.
+    let summary = text.rsplit_once("\nRan ").map(|(_, summary)| summary);
+    let (standing, heading) = match summary {
         None => (
             Standing::Unfinished,
             "The tests are asynchronous and have not ended; output_log will have their results.\n",
         ),
-        Some(summary) if summary.starts_with("Ran 0 ") => (Standing::NoTests, "No tests found.\n"),
-        Some(_) if text.lines().any(|line| line == "0 failures, 0 errors.") => (Standing::Passed, ""),
+        Some(summary) if summary.starts_with("0 ") => (Standing::NoTests, "No tests found.\n"),
+        Some(summary) if summary.lines().nth(1) == Some("0 failures, 0 errors.") => (Standing::Passed, ""),
         Some(_) => (Standing::Failed, ""),
     };
     Ok(Tested { text: format!("{heading}{text}").trim_end().to_owned(), standing })

@@ -18,6 +18,10 @@ impl Driver for Jvm {
         Some(concat!(include_str!("../clj/runtime.cljc"), include_str!("../clj/jvm.clj")))
     }
 
+    fn is_jvm(&self) -> bool {
+        true
+    }
+
     fn script(&self, call: String) -> Request {
         hooked(Request::eval(call), "pillion.runtime/run-script", "pillion.runtime/write-text")
     }

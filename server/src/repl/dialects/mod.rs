@@ -75,6 +75,11 @@ pub trait Driver: Sync {
         Some(HOSTED_RUNTIME)
     }
 
+    /// Whether it is Clojure on the JVM, whose reader, compiler and classes the guard and the loader rely on.
+    fn is_jvm(&self) -> bool {
+        false
+    }
+
     fn script(&self, call: String) -> Request {
         Request::eval(format!("(pillion.runtime/answer {call})"))
     }

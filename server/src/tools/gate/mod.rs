@@ -1,11 +1,15 @@
-//! The one way to a tool: checks the mode, runs the call, bounds the answer and writes the journal.
+//! The one way to a tool: checks the mode, guards and audits the call, bounds the answer and writes the journal.
 
-use super::journal::{Entry, Journal, Outcome};
+mod call;
+
+pub use call::Call;
+
 use crate::features::custom::{self, CustomTools};
-use crate::features::guard::{Guard, Refused};
+use crate::features::guard::{Asked, Guard, Refused};
 use crate::features::listing::Listing;
 use crate::text::{ANSWER_LIMIT, head, shorten};
-use crate::tools::{Answer, Call, Declaration, Services, Toolset, toolset_of};
+use crate::tools::journal::{Entry, Journal, Outcome};
+use crate::tools::{Answer, Declaration, Services, Toolset, toolset_of};
 use crate::workspace::agents::{Agent, Caller};
 use crate::workspace::mode::{Mode, Modes, Needs};
 use anyhow::{Result, anyhow, bail};
@@ -176,7 +180,7 @@ impl Gate {
         let call = self.begin(caller);
         let (needs, done) = match tool {
             Admitted::BuiltIn(tool) => {
-                let done = self.supervise(&call, tool.needs, tool.run(input, &call)).await;
+                let done = self.supervise(&call, tool.needs, self.audited(tool, input, &call)).await;
                 (tool.needs, done.map(|text| (text, None)))
             }
             Admitted::Custom(custom) => {
@@ -191,6 +195,16 @@ impl Gate {
             custom.code_has_run();
         }
         done
+    }
+
+    /// Runs `tool`, and in a guarded mode logs what it was asked to evaluate.
+    async fn audited(&self, tool: &Declaration, input: Value, call: &Call) -> Result<String> {
+        let input = tool.coerce(input)?;
+        let Some(code) = tool.audited.filter(|_| call.mode.is_guarded()) else { return tool.run(input, call).await };
+        let ns = input["ns"].as_str().map(str::trim).filter(|ns| !ns.is_empty());
+        let code = input[code].as_str().unwrap_or_default();
+        let asked = Asked { mode: call.mode, agent: &call.caller.agent, tool: tool.name, ns, code };
+        self.guard.audited(asked, Box::pin(tool.run(input.clone(), call))).await
     }
 
     /// The context of a new call.
