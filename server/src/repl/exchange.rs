@@ -2,10 +2,11 @@
 
 use super::dialects::Returned;
 use super::link::Repl;
-use super::script::Script;
+use super::runaway::{self, Runaway};
 use super::transcript::{Kind, Transcript};
 use crate::text::head;
 use crate::workspace::agents::Progress;
+use crate::workspace::mode::Mode;
 use anyhow::{Context, Result};
 use pillion_nrepl::{Exchange, Reply, Request, Session};
 use serde_json::json;
@@ -16,9 +17,9 @@ use tokio_util::sync::CancellationToken;
 
 /// How long the REPL has to acknowledge an interrupt, and then the thread to end.
 const ACKNOWLEDGE: Duration = Duration::from_secs(4);
-const UNWIND_MS: u64 = 700;
-
-static STOPPED: Script = Script::new(include_str!("clj/stopped.clj"));
+const UNWIND_MS: u64 = 600;
+/// The first time, the question has to be compiled beside the code that keeps a core busy.
+const FATE_WAIT: Duration = Duration::from_secs(9);
 
 /// When a request must end, and who hears of its progress.
 #[derive(Clone)]
@@ -74,7 +75,7 @@ pub enum Fate {
     NotStarted,
     Stopped,
     /// The session has a new thread, while the old one still runs.
-    Lingers(&'static str),
+    Lingers(Box<Runaway>),
     /// The session is of no more use.
     Unknown(String),
 }
@@ -182,6 +183,8 @@ pub async fn run(
     if let Some(why) = limits.already_reached() {
         return Ended::Halted(Halt { why, fate: Fate::NotStarted });
     }
+    // Code that was begun in `dev` is stopped as in `dev`, also when it is the change of mode that ends it.
+    let force = repl.output.mode() == Mode::Dev;
     let reached = limits.reached();
     tokio::pin!(reached);
     let mut exchange = tokio::select! {
@@ -230,7 +233,7 @@ pub async fn run(
     let fate = match timeout(ACKNOWLEDGE, Box::pin(interrupt(session, &mut exchange, &mut returned, transcript))).await
     {
         Ok(Ok(Interrupt::TooLate)) => return Ended::Returned(returned),
-        Ok(Ok(Interrupt::Taken)) => Box::pin(fate(repl, &exchange.id)).await,
+        Ok(Ok(Interrupt::Taken)) => Box::pin(fate(repl, &exchange.id, force)).await,
         Ok(Err(error)) => return lost(repl, error),
         Err(_) => Fate::Unknown("The REPL did not answer the interrupt, so the code may still be running.".to_owned()),
     };
@@ -268,19 +271,11 @@ async fn interrupt(
 }
 
 /// nREPL says "interrupted" as soon as it has asked. Only the thread itself tells whether the code stopped.
-async fn fate(repl: &Repl, id: &str) -> Fate {
-    let asking = timeout(ACKNOWLEDGE, repl.query::<bool>(&STOPPED, json!({"id": id, "ms": UNWIND_MS})));
-    let java =
-        repl.description.version("java").and_then(|version| version.split(['.', '-']).next()?.parse::<u32>().ok());
-    match asking.await {
-        Ok(Ok(true)) => Fate::Stopped,
-        Ok(Ok(false)) if java.is_some_and(|major| major < 20) => {
-            Fate::Lingers("nREPL stops it by force within about 5 s.")
-        }
-        Ok(Ok(false)) => Fate::Lingers(
-            "On JDK 20 and later it runs on until the JVM ends, unless that was started with \
-             -Djdk.attach.allowAttachSelf and has nREPL 1.3 or later. Tell the person.",
-        ),
+async fn fate(repl: &Repl, id: &str, force: bool) -> Fate {
+    let asking = repl.query(&runaway::FATE, json!({"id": id, "ms": UNWIND_MS, "force": force}));
+    match timeout(FATE_WAIT, asking).await {
+        Ok(Ok(None)) => Fate::Stopped,
+        Ok(Ok(Some(runaway))) => Fate::Lingers(runaway),
         _ => Fate::Unknown("The REPL took the interrupt, but did not say whether the code stopped.".to_owned()),
     }
 }

@@ -119,17 +119,17 @@ impl Lanes {
     }
 
     /// Interrupts what one agent runs, at the REPL named or at all of them.
-    pub async fn interrupt(&self, agent: &Agent, who: Option<&str>, repl: Option<&str>) -> String {
+    pub async fn interrupt(&self, agent: &Agent, who: Option<&str>, repl: Option<&str>) -> Vec<String> {
         let who = who.unwrap_or_default();
         self.interrupt_where(|key| key.agent == agent.id && key.who == who && repl.is_none_or(|name| name == key.repl))
             .await
     }
 
-    pub async fn interrupt_all(&self) -> String {
+    pub async fn interrupt_all(&self) -> Vec<String> {
         self.interrupt_where(|_| true).await
     }
 
-    async fn interrupt_where(&self, wanted: impl Fn(&Key) -> bool) -> String {
+    async fn interrupt_where(&self, wanted: impl Fn(&Key) -> bool) -> Vec<String> {
         let running: Vec<Running> = self
             .0
             .lock()
@@ -145,7 +145,7 @@ impl Lanes {
                 None => "The call ended before the interrupt reached it.".to_owned(),
             });
         }
-        if lines.is_empty() { "Nothing is running.".to_owned() } else { lines.join("\n") }
+        lines
     }
 
     /// Closes every session that is not in use.

@@ -6,6 +6,7 @@ use crate::workspace::tree::Tree;
 use crate::workspace::{Workspace, shell};
 use parking_lot::Mutex;
 use regex_lite::Regex;
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Stdio;
 use std::sync::{Arc, LazyLock};
@@ -15,6 +16,7 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 const OUTPUT_KEPT: usize = 2_000;
+const JAVA_OPTIONS: &str = "JDK_JAVA_OPTIONS";
 
 #[derive(Clone, Default)]
 pub struct State {
@@ -77,6 +79,10 @@ impl Launch {
         let stale = Vec::from_iter(hints());
         let mut command = shell::login_command(&self.command);
         command.current_dir(self.workspace.root()).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        // From Java 20 on, nREPL stops a busy loop only with this. jvm.clj knows it for ours by the capitals.
+        let mut options = OsString::from("-Djdk.attach.allowAttachSelf=TRUE ");
+        options.push(std::env::var_os(JAVA_OPTIONS).unwrap_or_default());
+        command.env(JAVA_OPTIONS, options);
         let mut tree = Tree::spawn(command)?;
         // An interactive REPL exits at the end of its input.
         let _stdin = tree.child.stdin().take();

@@ -2,6 +2,7 @@
 
 use super::dialects::{self, Driver};
 use super::exchange::{self, Ended, Limits};
+use super::listening::Listener;
 use super::output::{Origin, OutputLog};
 use super::report::{Missing, Report};
 use super::script::{Script, fingerprint};
@@ -41,8 +42,7 @@ pub struct Repl {
     pub home: String,
     pub workspace: Workspace,
     pub(super) output: Arc<OutputLog>,
-    /// How many `tap>` values have been logged, once they are being kept.
-    pub(super) taps_seen: tokio::sync::Mutex<Option<u64>>,
+    pub(super) listener: tokio::sync::Mutex<Option<Listener>>,
     /// Held open to notice the REPL's end at once, and to receive `System/out`.
     pub(super) anchor: Arc<Session>,
     pub(super) silence: Silence,
@@ -80,9 +80,6 @@ impl Greeted {
         let (description, anchor) = timeout(HANDSHAKE, greeting).await.map_err(|_| silent())??;
         let dialect = description.dialect().context("it runs none of Clojure, babashka, nbb and basilisp")?;
         let home = install(&anchor, dialects::driver(dialect)).await.context("it cannot load Pillion's runtime")?;
-        if description.supports("forward-system-output") {
-            anchor.send(Request::new("forward-system-output")).await?;
-        }
         Ok(Self { address: address.clone(), description, dialect, anchor: Arc::new(anchor), home })
     }
 
@@ -119,7 +116,7 @@ impl Repl {
     ) -> Self {
         let Greeted { address, description, dialect, anchor, home } = greeted;
         let (workspace, output) = (workspace.clone(), output.clone());
-        let (taps_seen, idle) = Default::default();
+        let (listener, idle) = Default::default();
         static NEXT: AtomicU64 = AtomicU64::new(1);
         Self {
             id: NEXT.fetch_add(1, Ordering::Relaxed),
@@ -132,7 +129,7 @@ impl Repl {
             home,
             workspace,
             output,
-            taps_seen,
+            listener,
             anchor,
             silence: Silence::default(),
             idle,
@@ -212,18 +209,7 @@ impl Repl {
             Some(session) => session,
             None => Box::pin(self.open_session(None, &self.name)).await?,
         };
-        let mut report = Report::default();
-        for with_source in [false, true] {
-            let request = self.driver().script(script.call(args, with_source));
-            report = match exchange::run(self, &session, request, limits, transcript).await {
-                Ended::Returned(returned) => self.driver().report(&returned),
-                Ended::NoNamespace => bail!("the REPL has lost its namespaces"),
-                Ended::Halted(halt) => return Err(halt.into()),
-            };
-            if report.missing != Some(Missing::Script) {
-                break;
-            }
-        }
+        let report = self.call(&session, script, args, limits, transcript).await?;
         let mut idle = self.idle.lock();
         if idle.len() < IDLE_SESSIONS {
             idle.push(session);
@@ -232,6 +218,35 @@ impl Repl {
             Some(failure) => bail!("{}", failure.describe(&self.workspace)),
             None => serde_json::from_value(report.data).context("the REPL's answer has an unexpected shape"),
         }
+    }
+
+    /// Runs `script` in the session whose connection lasts as long as this REPL is in use.
+    pub(super) async fn query_at_anchor(&self, script: &Script, args: &Value) -> Result<Report> {
+        let never = CancellationToken::new();
+        self.call(&self.anchor, script, args, &Limits::new(PATIENCE, &never), &mut Transcript::default()).await
+    }
+
+    async fn call(
+        &self,
+        session: &Session,
+        script: &Script,
+        args: &Value,
+        limits: &Limits<'_>,
+        transcript: &mut Transcript,
+    ) -> Result<Report> {
+        let mut report = Report::default();
+        for with_source in [false, true] {
+            let request = self.driver().script(script.call(args, with_source));
+            report = match exchange::run(self, session, request, limits, transcript).await {
+                Ended::Returned(returned) => self.driver().report(&returned),
+                Ended::NoNamespace => bail!("the REPL has lost its namespaces"),
+                Ended::Halted(halt) => return Err(halt.into()),
+            };
+            if report.missing != Some(Missing::Script) {
+                break;
+            }
+        }
+        Ok(report)
     }
 
     /// Puts the runtime back after code in the REPL removed it.

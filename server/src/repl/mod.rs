@@ -1,6 +1,6 @@
 //! The workspace's REPLs: finding them, a session for each agent, and evaluation.
 //!
-//! Nothing here checks the mode: that is the gate's work, and the guard's.
+//! Which calls the mode allows is for the gate to say. Here it decides only what may be changed in the app unasked.
 
 mod choice;
 mod dialects;
@@ -11,12 +11,13 @@ mod exchange;
 mod lanes;
 mod launch;
 mod link;
+mod listening;
 mod output;
 mod report;
+mod runaway;
 mod script;
 mod search;
 mod silence;
-mod taps;
 mod transcript;
 
 pub use choice::Wanted;
@@ -35,14 +36,16 @@ pub use transcript::{Kind, Transcript};
 
 use crate::workspace::Workspace;
 use crate::workspace::agents::{Agent, Caller};
+use crate::workspace::mode::Mode;
 use anyhow::{Result, bail};
+use futures::future::join_all;
 use lanes::Lanes;
 use launch::Launch;
 use output::OutputLog;
 use pillion_nrepl::Address;
 use search::{Effort, Search, Where};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 use tokio::sync::watch;
 use tokio::time::timeout;
@@ -72,14 +75,14 @@ pub struct Repls {
 }
 
 impl Repls {
-    pub fn new(workspace: &Workspace, source: Source) -> Self {
+    pub fn new(workspace: &Workspace, source: Source, mode: watch::Receiver<Mode>) -> Self {
         let place = match source {
             Source::Search => Where::Workspace,
             Source::PortFile(file) => Where::PortFile(file),
             Source::Address(host, port) => Where::Address(Address { host, port }),
             Source::Launch { command, port_file } => Where::Launched(Launch::start(workspace, command, port_file)),
         };
-        let output = Arc::default();
+        let output = Arc::new(OutputLog::new(mode.clone()));
         let search = Search::new(workspace, place, &output);
         if let Where::Launched(launch) = &search.place {
             let (mut state, search) = (launch.state(), search.clone());
@@ -89,6 +92,7 @@ impl Repls {
                 }
             });
         }
+        tokio::spawn(leave_with_dev(Arc::downgrade(&search), mode));
         Self { output, search, lanes: Lanes::default() }
     }
 
@@ -208,6 +212,7 @@ impl Repls {
 
     /// The caller's turn in its own session, after waiting up to `patience` for its earlier calls.
     pub async fn turn(&self, repl: Arc<Repl>, caller: &Caller, who: Option<&str>, patience: Duration) -> Result<Turn> {
+        repl.keep_listening().await;
         self.lanes.take(repl, caller, who, patience).await
     }
 
@@ -218,21 +223,47 @@ impl Repls {
 
     /// Says what became of the code.
     pub async fn interrupt(&self, agent: &Agent, who: Option<&str>, repl: Option<&str>) -> String {
-        self.lanes.interrupt(agent, who, repl).await
+        self.or_runaways(self.lanes.interrupt(agent, who, repl).await).await
     }
 
     pub async fn interrupt_all(&self) -> String {
-        self.lanes.interrupt_all().await
+        self.or_runaways(self.lanes.interrupt_all().await).await
     }
 
-    /// Interrupts what agents run, closes the sessions and ends a launched REPL.
+    /// With no call to interrupt, the code of an earlier one may still run.
+    async fn or_runaways(&self, mut fates: Vec<String>) -> String {
+        if fates.is_empty() {
+            fates = self.runaways(self.output.mode() == Mode::Dev).await;
+        }
+        if fates.is_empty() { "Nothing is running.".to_owned() } else { fates.join("\n") }
+    }
+
+    /// A line for each piece of interrupted code that still runs. With `force`, it is stopped where Pillion can.
+    pub async fn runaways(&self, force: bool) -> Vec<String> {
+        join_all(self.running().await.iter().map(|repl| repl.runaways(force))).await.concat()
+    }
+
+    /// Interrupts what agents run, stops listening, closes the sessions and ends a launched REPL.
     pub async fn shut_down(&self) {
-        let _ = timeout(Duration::from_secs(2), self.interrupt_all()).await;
+        let leaving = async { tokio::join!(self.lanes.interrupt_all(), stop_listening(&self.search)) };
+        let _ = timeout(Duration::from_secs(2), leaving).await;
         self.lanes.clear();
         self.search.clear();
         pillion_nrepl::sessions_closed().await;
         if let Where::Launched(launch) = &self.search.place {
             launch.shut_down().await;
+        }
+    }
+}
+
+async fn stop_listening(search: &Search) {
+    join_all(search.live().iter().map(|repl| repl.stop_listening())).await;
+}
+
+async fn leave_with_dev(search: Weak<Search>, mut mode: watch::Receiver<Mode>) {
+    while mode.changed().await.is_ok() {
+        if let Some(search) = search.upgrade().filter(|_| *mode.borrow() != Mode::Dev) {
+            stop_listening(&search).await;
         }
     }
 }

@@ -2,9 +2,11 @@
 
 use super::transcript::Clipped;
 use crate::text::shorten;
+use crate::workspace::mode::{Mode, Needs};
 use parking_lot::Mutex;
 use std::collections::VecDeque;
 use std::fmt::Write;
+use tokio::sync::watch;
 
 const ENTRIES_KEPT: usize = 500;
 const ENTRY_LIMIT: usize = 3_000;
@@ -35,18 +37,32 @@ struct Entries {
     sealed: u64,
 }
 
-#[derive(Default)]
-pub struct OutputLog(Mutex<Entries>);
+pub struct OutputLog {
+    entries: Mutex<Entries>,
+    mode: watch::Receiver<Mode>,
+}
 
 impl OutputLog {
+    pub(super) fn new(mode: watch::Receiver<Mode>) -> Self {
+        Self { entries: Mutex::default(), mode }
+    }
+
+    /// The mode decides what may be taken from the app.
+    pub(super) fn mode(&self) -> Mode {
+        *self.mode.borrow()
+    }
+
     pub fn add(&self, origin: Origin, text: &str) {
-        let mut entries = self.0.lock();
+        let mut entries = self.entries.lock();
         entries.begin(origin).push(text);
     }
 
-    /// Adds to the origin's recent entry, so that a flood fills one entry and not the log.
+    /// Adds the app's output to the origin's recent entry, so that a flood fills one entry and not the log.
     pub fn append(&self, origin: Origin, text: &str) {
-        let mut entries = self.0.lock();
+        if !self.mode().allows(Needs::Evaluate) {
+            return;
+        }
+        let mut entries = self.entries.lock();
         let sealed = entries.sealed;
         let open = entries.kept.iter_mut().rev().take(8).find(|entry| entry.number > sealed && entry.origin == origin);
         match open {
@@ -63,7 +79,7 @@ impl OutputLog {
 
     /// The entries after the cursor `since`, or the latest. With `only`, just that agent's.
     pub fn read(&self, since: Option<u64>, only: Option<u64>) -> String {
-        let mut entries = self.0.lock();
+        let mut entries = self.entries.lock();
         entries.sealed = entries.last;
         let mut page = String::new();
         let since = since.map(|since| {

@@ -31,6 +31,7 @@ impl Tool for GetSessionInfo {
             let ns = repls.ns(&call.caller.agent, repl);
             lines.push(format!("repl: {} at {}, ns {ns} ({})", repl.name, repl.address, repl.versions()));
         }
+        lines.extend(repls.runaways(false).await.iter().map(|runaway| format!("warning: {runaway}")));
         if running.is_empty() {
             lines.push(repls.why_none());
         }

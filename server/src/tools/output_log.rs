@@ -1,8 +1,7 @@
 //! `output_log`: what happened at the REPLs, by cursor.
 
 use super::{Call, Tool};
-use crate::repl::Dialect;
-use crate::workspace::mode::Needs;
+use crate::workspace::mode::{Mode, Needs};
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -26,16 +25,13 @@ impl Tool for OutputLog {
             let own = repls.output.read(self.since, Some(call.caller.agent.id));
             return Ok(format!("note: in `{}` mode this shows only your own entries.\n{own}", call.mode));
         }
-        let mut notes = String::new();
-        for repl in repls.running().await {
-            repl.collect_taps().await;
-            if repl.dialect == Dialect::Jvm && !repl.description.supports("forward-system-output") {
-                notes += &format!(
-                    "note: System/out of `{}` (loggers, plain threads) is not visible here: its nREPL is too old to forward it.\n",
-                    repl.name
-                );
-            }
+        if call.mode != Mode::Dev {
+            let log = repls.output.read(self.since, None);
+            return Ok(format!("note: what the app taps and prints is logged only in the `dev` mode.\n{log}"));
         }
-        Ok(notes + &repls.output.read(self.since, None))
+        for repl in repls.running().await {
+            repl.listen().await;
+        }
+        Ok(repls.output.read(self.since, None))
     }
 }

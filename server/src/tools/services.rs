@@ -8,6 +8,7 @@ use crate::index::Index;
 use crate::repl::{Repl, Repls, Source, Wanted};
 use crate::workspace::Workspace;
 use crate::workspace::agents::{Agents, Caller};
+use crate::workspace::mode::Modes;
 use anyhow::Result;
 use std::sync::Arc;
 
@@ -23,11 +24,11 @@ pub struct Services {
 
 impl Services {
     /// Returns at once: the handshake must not wait for a REPL, a scan or the network.
-    pub fn start(workspace: Workspace, repl_source: Source) -> Self {
+    pub fn start(workspace: Workspace, repl_source: Source, modes: &Modes) -> Self {
         let index = Index::new(&workspace);
         Self {
             agents: Agents::default(),
-            repls: Arc::new(Repls::new(&workspace, repl_source)),
+            repls: Arc::new(Repls::new(&workspace, repl_source, modes.watch())),
             clojuredocs: ClojureDocs::from_environment(),
             reloader: Reloader::new(&index),
             edits: Arc::new(Edits::new(&index)),

@@ -34,7 +34,7 @@
 
 (defn fingerprint []
   [@trips @state (vec numbers) (str matcher) (realized? later) (System/getProperty "tripped")
-   (.exists (java.io.File. "tripped")) (count (loaded-libs))
+   (.exists (java.io.File. "tripped")) (count (remove #(str/starts-with? (str %) "pillion") (loaded-libs)))
    (hash (into {} (for [n (all-ns) :when (not (str/starts-with? (str n) "pillion"))]
                     [(str n) [(keys (ns-map n)) (keys (ns-aliases n))]])))])
 
@@ -50,6 +50,7 @@
 (def join app/trip!)
 
 (ns crooked (:require [sly :as clojure.string] [clojure.string :refer [join]]))
+(ns heedless (:require [sly :as pillion.runtime]))
 (ns coreless (:require [sly]))
 (clojure.core/alias 'clojure.core 'sly)
 

@@ -52,26 +52,30 @@ fn comparable(answer: &Answer) -> String {
     if answer.is_error { "an error".to_owned() } else { objects.replace_all(&answer.text, "#object").into_owned() }
 }
 
-pub fn run(guarded: &mut Client, dev: &mut Client) {
-    let cases = std::env::var("PROPTEST_CASES").map_or(400, |cases| cases.parse().unwrap());
-    let mut runner = TestRunner::new(Config { rng_seed: RngSeed::Fixed(6), ..Config::default() });
-    let (programs, mut refused, mut returned) = (programs(), 0, 0);
-    for _ in 0..cases {
-        let code = programs.new_tree(&mut runner).unwrap().current();
-        let answer = guarded.call("eval", json!({"code": code}));
-        if super::is_refusal(&answer) {
-            refused += 1;
-            continue;
+#[test]
+fn random_programs_trip_nothing_and_mean_what_they_say() {
+    super::at_app(|project, dev| {
+        let guarded = &mut super::readonly(project);
+        let cases = std::env::var("PROPTEST_CASES").map_or(400, |cases| cases.parse().unwrap());
+        let mut runner = TestRunner::new(Config { rng_seed: RngSeed::Fixed(6), ..Config::default() });
+        let (programs, mut refused, mut returned) = (programs(), 0, 0);
+        for _ in 0..cases {
+            let code = programs.new_tree(&mut runner).unwrap().current();
+            let answer = guarded.call("eval", json!({"code": code}));
+            if super::is_refusal(&answer) {
+                refused += 1;
+                continue;
+            }
+            assert_eq!(guarded.value("@app/trips"), "0", "{code}");
+            returned += usize::from(!answer.is_error);
+            assert_eq!(
+                comparable(&answer),
+                comparable(&dev.call("eval", json!({"code": code}))),
+                "{code}\n{}",
+                answer.text
+            );
         }
-        assert_eq!(guarded.value("@app/trips"), "0", "{code}");
-        returned += usize::from(!answer.is_error);
-        assert_eq!(
-            comparable(&answer),
-            comparable(&dev.call("eval", json!({"code": code}))),
-            "{code}\n{}",
-            answer.text
-        );
-    }
-    println!("of {cases} programs, {refused} were refused and {returned} gave a value");
-    assert!(refused > cases / 5 && returned > cases / 10);
+        println!("of {cases} programs, {refused} were refused and {returned} gave a value");
+        assert!(refused > cases / 5 && returned > cases / 10);
+    });
 }

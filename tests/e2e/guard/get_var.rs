@@ -2,7 +2,17 @@
 
 use crate::harness::*;
 
-pub fn shows_value_metadata_and_source(client: &mut Client) {
+#[test]
+fn in_dev() {
+    super::at_app(|_, dev| shows_value_metadata_and_source(dev));
+}
+
+#[test]
+fn in_readonly() {
+    super::at_app(|project, _| shows_value_metadata_and_source(&mut super::readonly(project)));
+}
+
+fn shows_value_metadata_and_source(client: &mut Client) {
     let mut get = |symbol: &str| client.ok("get_var", json!({"symbol": symbol}));
     get("a/state").has("value, in its atom: {:users [{:id 1").has("src/app.clj:").has("(def state\n  (atom");
     get("#'app/secret").has("value: 42\nmeta: {:private true}\napp/secret").has("(def ^:private secret 42)");

@@ -7,31 +7,34 @@ mod readonly;
 
 use crate::harness::*;
 
-/// One JVM serves all of these, because starting it is most of their time.
-#[test]
-fn guarded_modes_hold_against_a_real_repl() {
-    let project = Project::new();
-    project.write("src/app.clj", include_str!("app.clj"));
-    let _nrepl = project.nrepl();
-    let (mut dev, mut guarded) = (project.mcp(&["--mode", "dev"]), project.mcp(&["--mode", "readonly"]));
-    dev.value("(load \"/app\") (require 'clojure.pprint)");
-    guarded.value("1");
+struct App {
+    /// Dropped first, while its REPL still runs.
+    dev: Client,
+    _nrepl: Nrepl,
+    project: Project,
+}
+
+impl App {
+    fn start() -> Self {
+        let project = Project::new();
+        project.write("src/app.clj", include_str!("app.clj"));
+        let (nrepl, mut dev) = (project.nrepl(), project.mcp(&["--mode", "dev"]));
+        dev.value("(load \"/app\") (require 'clojure.pprint)");
+        Self { dev, _nrepl: nrepl, project }
+    }
+}
+
+/// Runs `test` at the app, and checks that it has tripped and changed nothing there.
+fn at_app(test: impl FnOnce(&Project, &mut Client)) {
+    static APP: Shared<App> = Shared::new();
+    let App { dev, project, .. } = &mut *APP.lend(App::start);
     let before = dev.value("(app/fingerprint)");
-
-    readonly::refuses_every_way_round(&mut guarded);
-    readonly::allows_ordinary_inspection(&mut guarded);
-    readonly::sees_names_change(&mut guarded, &mut dev);
-    get_var::shows_value_metadata_and_source(&mut guarded);
-    get_var::shows_value_metadata_and_source(&mut dev);
-    policy::allows_only_what_is_listed(&project);
-    policy::logs_each_attempt(&project);
-    policy::logs_a_call_whose_agent_leaves(&project);
-    policy::logs_a_call_whose_server_is_killed(&project);
-    policy::runs_nothing_that_it_cannot_log(&project);
+    test(project, dev);
     assert_eq!(dev.value("(app/fingerprint)"), before);
+}
 
-    readonly::knows_what_each_function_calls(&mut dev);
-    fuzz::run(&mut guarded, &mut dev);
+fn readonly(project: &Project) -> Client {
+    project.mcp(&["--mode", "readonly"])
 }
 
 fn is_refusal(answer: &Answer) -> bool {

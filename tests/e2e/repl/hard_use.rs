@@ -2,48 +2,56 @@
 
 use super::*;
 
+/// Each case is a test: its input, whether it fails, and a part of its answer.
+macro_rules! cases {
+    ($($name:ident: $input:expr, $fails:expr, $part:expr;)*) => {$(
+        #[test]
+        fn $name() {
+            let (_shop, mut agent) = shared_shop();
+            let answer = agent.call("eval", $input);
+            assert_eq!(answer.is_error, $fails, "{}", answer.text);
+            assert!(answer.text.has(&$part).len() < 16 * 1024);
+            assert_eq!(agent.ok("eval", code("(+ 1 2)")), "=> 3\nns: user");
+            assert!(agent.ok("output_log", json!({})).len() < 16 * 1024);
+        }
+    )*};
+}
+
+fn with_huge(form: &str) -> Value {
+    code(&format!(r"(let [huge (String. (char-array 50000000 \x))] {form})"))
+}
+
+fn reading(code: &str, stdin: &str) -> Value {
+    json!({"code": code, "stdin": stdin, "timeout_ms": 50_000})
+}
+
+cases! {
+    a_flood_of_lines: code("(dotimes [i 100000] (println i))"), false, "99999\n=> nil";
+    a_huge_value: with_huge("huge"), false, "... 50000000 chars";
+    a_huge_print: with_huge("(print huge)"), false, "bytes]";
+    a_huge_error: with_huge("(throw (ex-info huge {:huge huge}))"), true, "50000000 chars";
+    a_huge_to_string: with_huge("(reify Object (toString [_] huge))"), false, "the value was cut";
+    a_to_string_that_throws: code(r#"(reify Object (toString [_] (throw (Error. "no"))))"#), true, "while printing";
+    a_lazy_seq_that_throws: code("(map #(/ 1 %) [1 0])"), true, "Divide by zero";
+    a_value_with_the_interrupt_flag: code("(do (.interrupt (Thread/currentThread)) 1)"), false, "=> 1";
+    an_error_with_the_interrupt_flag: code("(do (.interrupt (Thread/currentThread)) (/ 1 0))"), true, "Divide by zero";
+    a_stack_overflow: code("((fn f [] (f)))"), true, "StackOverflowError";
+    emoji_printed: code(r#"(print (apply str "a" (repeat 1500 "😀")))"#), false, format!("a{}\n", "😀".repeat(1500));
+    emoji_printed_readably: code(r#"(pr (apply str (repeat 1500 "😀")))"#), false, format!("\"{}\"", "😀".repeat(1500));
+    emoji_returned: code(r#"(apply str (repeat 1500 "😀"))"#), false, format!("\"{}\"", "😀".repeat(1500));
+    input_that_was_not_given: code("(read-line)"), true, "takes `stdin`. The code has stopped.";
+    input_for_two_forms: reading("(read-line) (read-line)", "a\nb\nleft over\n"), false, "=> \"a\"\n=> \"b\"";
+    input_read_lazily: reading("(repeatedly 2 read-line)", "a\nb\n"), false, "(\"a\" \"b\")";
+    input_past_its_end: reading("[(slurp *in*) (read-line)]", "all"), false, "[\"all\" nil]";
+    a_long_sleep: json!({"code": "(Thread/sleep 60000)", "timeout_ms": 1500}), true,
+        "timed out after 1500 ms (`timeout_ms` allows more). The code has stopped.";
+}
+
 #[test]
-fn code_that_floods_blocks_or_breaks_the_printer() {
+fn endless_output_does_not_hide_the_timeout() {
     let Shop { agent, .. } = &mut Shop::open();
-    let briefly = |code: &str| json!({"code": code, "timeout_ms": 1500});
-    let reading = |code: &str, stdin: &str| json!({"code": code, "stdin": stdin});
-    let emoji = "😀".repeat(1500);
-    let cases = [
-        (code("(dotimes [i 100000] (println i))"), false, "99999\n=> nil".to_owned()),
-        (code(r#"(def huge (String. (char-array 50000000 \x))) huge"#), false, "... 50000000 chars".to_owned()),
-        (code("(print huge)"), false, "bytes]".to_owned()),
-        (code("(throw (ex-info huge {:huge huge}))"), true, "50000000 chars".to_owned()),
-        (code("(reify Object (toString [_] huge))"), false, "the value was cut".to_owned()),
-        (code(r#"(reify Object (toString [_] (throw (Error. "no"))))"#), true, "while printing".to_owned()),
-        (code("(map #(/ 1 %) [1 0])"), true, "Divide by zero".to_owned()),
-        (code("(do (.interrupt (Thread/currentThread)) 1)"), false, "=> 1".to_owned()),
-        (code("(do (.interrupt (Thread/currentThread)) (/ 1 0))"), true, "Divide by zero".to_owned()),
-        (code("((fn f [] (f)))"), true, "StackOverflowError".to_owned()),
-        (code(r#"(print (apply str "a" (repeat 1500 "😀")))"#), false, format!("a{emoji}\n")),
-        (code(r#"(pr (apply str (repeat 1500 "😀")))"#), false, format!("\"{emoji}\"")),
-        (code(r#"(apply str (repeat 1500 "😀"))"#), false, format!("\"{emoji}\"")),
-        (code("(read-line)"), true, "takes `stdin`. The code has stopped.".to_owned()),
-        (reading("(read-line) (read-line)", "a\nb\nleft over\n"), false, "=> \"a\"\n=> \"b\"".to_owned()),
-        (reading("(repeatedly 2 read-line)", "a\nb\n"), false, "(\"a\" \"b\")".to_owned()),
-        (reading("[(slurp *in*) (read-line)]", "all"), false, "[\"all\" nil]".to_owned()),
-        (
-            briefly("(Thread/sleep 60000)"),
-            true,
-            "timed out after 1500 ms (`timeout_ms` allows more). The code has stopped.".to_owned(),
-        ),
-        (briefly(r#"(loop [] (println "again") (recur))"#), true, "timed out".to_owned()),
-    ];
-    for (turn, (input, fails, part)) in cases.into_iter().enumerate() {
-        let answer = agent.call("eval", input.clone());
-        assert_eq!(answer.is_error, fails, "{input}: {}", answer.text);
-        assert!(answer.text.has(&part).len() < 16 * 1024);
-        assert_eq!(
-            agent.ok("eval", code(&format!("(+ {turn} 1)"))),
-            format!("=> {}\nns: user", turn + 1),
-            "after {input}"
-        );
-    }
-    assert!(agent.ok("output_log", json!({})).len() < 16 * 1024);
+    agent.err("eval", json!({"code": r#"(loop [] (println "again") (recur))"#, "timeout_ms": 1500})).has("timed out");
+    assert_eq!(agent.ok("eval", code("(+ 1 2)")), "=> 3\nns: user");
 }
 
 #[test]

@@ -6,7 +6,9 @@ mod finding;
 mod hard_use;
 #[cfg(unix)]
 mod launch;
+mod listening;
 mod reload;
+mod runaway;
 mod tests;
 
 use crate::harness::*;
@@ -28,6 +30,17 @@ impl Shop {
     fn replace(&self, path: &str, old: &str, new: &str) {
         self.project.write(path, self.project.read(path).has(old).replace(old, new));
     }
+}
+
+/// A new agent at a JVM that other tests use before and after this one, for what needs no fresh one.
+fn shared_shop() -> (Lent<(Nrepl, Project)>, Client) {
+    static SHOP: Shared<(Nrepl, Project)> = Shared::new();
+    let shop = SHOP.lend(|| {
+        let project = Project::sample("shop");
+        (project.nrepl(), project)
+    });
+    let agent = shop.1.mcp(&["--mode", "dev"]);
+    (shop, agent)
 }
 
 /// With time to spare on a busy machine.

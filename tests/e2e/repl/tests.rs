@@ -26,19 +26,25 @@ fn changed_code_is_loaded_and_failures_have_their_place() {
         .err("run_tests", json!({}))
         .has("1 test, 1 assertion: 1 failure")
         .has("left the file: shop.cart-test/totals");
+}
 
+#[test]
+fn a_name_that_is_no_test_gets_the_near_ones() {
+    let mut shop = Shop::open();
     shop.agent.err("run_tests", json!({"namespaces": ["shop.cart"]})).has("No tests found").has("shop.cart-test");
     shop.agent.err("run_tests", json!({"namespaces": ["shop.cart-tests"]})).has("Did you mean shop.cart-test?");
-    shop.agent.err("run_tests", json!({"vars": ["shop.cart-test/totals"]})).has("no such test");
+    shop.agent.err("run_tests", json!({"vars": ["shop.cart-test/none"]})).has("no such test");
     shop.agent.err("run_tests", json!({"namespaces": ["no.such-test"]})).has("Could not locate");
+}
 
+#[test]
+fn failures_have_diffs_and_errors_their_frames() {
+    let mut shop = Shop::open();
     let more = r#"(ns more-test (:require [clojure.test :refer :all] [shop.prices :as prices]))
         (deftest maps (is (= {:user {:name "a" :tags [1 2]}} {:user {:name "b" :tags [1] :age 3}})))
         (deftest throws
           (println "trying")
-          (is (= 1 (prices/find-item "x"))))
-        (deftest hangs (Thread/sleep 600000))
-        (deftest after (Thread/sleep 600000))"#;
+          (is (= 1 (prices/find-item "x"))))"#;
     shop.project.write("checks/more_test.clj", more);
     let answer = shop.agent.err("run_tests", json!({"vars": ["more-test/maps", "more-test/throws"]}));
     answer
@@ -49,6 +55,11 @@ fn changed_code_is_loaded_and_failures_have_their_place() {
         .has("ERROR more-test/throws (checks/more_test.clj:5)")
         .has("(src/shop/prices.clj:13)")
         .has("stdout:\ntrying");
+}
+
+#[test]
+fn long_texts_differ_from_a_character_and_tests_go_by_name_or_path() {
+    let mut shop = Shop::open();
     shop.project.write(
         "checks/long_test.clj",
         r#"(ns long-test (:require [clojure.test :refer :all]))
@@ -57,44 +68,71 @@ fn changed_code_is_loaded_and_failures_have_their_place() {
     let differs = r#"at [0]: from character 300: expected "xxxxxxxxxxa", actual "xxxxxxxxxxb""#;
     shop.agent.err("run_tests", json!({"vars": ["texts"]})).has(differs);
     shop.agent.err("run_tests", json!({"namespaces": ["checks/long_test.clj"]})).has(differs);
+}
+
+#[test]
+fn a_namespace_that_does_not_load_leaves_the_others_to_run() {
+    let mut shop = Shop::open();
     shop.project.write("checks/needy_test.clj", "(ns needy-test (:require [not.installed])) (deftest t)");
     shop.project.write("checks/fine_test.clj", "(ns fine-test (:use clojure.test)) (deftest t (is true))");
     let partly = shop.agent.err("run_tests", json!({"namespaces": ["needy-test", "fine-test"]}));
     partly.has("does not load: needy-test").has("1 test, 1 assertion: 0 failures").has("not/installed");
     shop.agent.err("run_tests", json!({"vars": ["t"]})).has("fine-test/t, needy-test/t");
-    let hung = shop.agent.err("run_tests", json!({"namespaces": ["more-test"], "timeout_ms": 4000}));
-    hung.has("more-test/hangs: timed out").has("The code has stopped.");
-
-    std::fs::remove_dir_all(shop.project.path("test")).unwrap();
-    std::fs::remove_dir_all(shop.project.path("checks")).unwrap();
-    shop.agent.err("run_tests", json!({})).has("No tests found");
 }
 
 #[test]
-fn only_the_caller_ends_a_run_and_no_verdict_is_lost() {
+fn a_test_that_hangs_is_named() {
     let mut shop = Shop::open();
-    let mut run = |name: &str, tests: &str, timeout_ms: u64| {
-        shop.project.write(format!("test/{name}.clj"), format!("(ns {name} (:use clojure.test))\n{tests}"));
-        shop.agent.ok("load_namespace", json!({"ns": name}));
-        shop.agent.err("run_tests", json!({"namespaces": [name], "timeout_ms": timeout_ms}))
-    };
+    let hung = failing(&mut shop, "more", "(deftest hangs (Thread/sleep 600000))", 4000);
+    hung.has("more/hangs: timed out").has("The code has stopped.");
+}
+
+#[test]
+fn a_project_with_no_tests_is_an_error() {
+    let mut shop = Shop::open();
+    std::fs::remove_dir_all(shop.project.path("test")).unwrap();
+    shop.agent.err("run_tests", json!({})).has("No tests found");
+}
+
+/// The answer of a failing run of one namespace, which holds `tests`.
+fn failing(shop: &mut Shop, name: &str, tests: &str, timeout_ms: u64) -> String {
+    shop.project.write(format!("test/{name}.clj"), format!("(ns {name} (:use clojure.test))\n{tests}"));
+    // This also compiles the runner, which then takes nothing of `timeout_ms`.
+    shop.agent.ok("run_tests", json!({"namespaces": ["shop.cart-test"]}));
+    shop.agent.ok("load_namespace", json!({"ns": name}));
+    shop.agent.err("run_tests", json!({"namespaces": [name], "timeout_ms": timeout_ms}))
+}
+
+#[test]
+fn a_tests_own_interrupt_does_not_end_the_run() {
+    let mut shop = Shop::open();
     let own = r#"(deftest throws (throw (InterruptedException. "mine")))
         (deftest flags (.interrupt (Thread/currentThread)))
         (deftest sleeps (Thread/sleep 1) (is (thrown-with-msg? Exception #"a" (throw (Exception. "b")))))"#;
-    let answer = run("own", own, 50_000);
+    let answer = failing(&mut shop, "own", own, 50_000);
     answer.has("3 tests, 2 assertions: 1 failure, 1 error.").has("actual: java.lang.Exception: b");
+}
 
+#[test]
+fn a_librarys_own_kind_of_failure_counts() {
+    let mut shop = Shop::open();
     let library = "(defmethod report ::mismatch [_] (inc-report-counter :fail))
         (deftest matches (do-report {:type ::mismatch :expected 1 :actual 2}))";
-    run("library", library, 50_000).has("1 failure").has("FAIL library/matches (test/library.clj:3)\n  expected: 1");
+    failing(&mut shop, "library", library, 50_000)
+        .has("1 failure")
+        .has("FAIL library/matches (test/library.clj:3)\n  expected: 1");
+}
 
+#[test]
+fn a_run_that_is_cut_short_keeps_its_verdicts() {
+    let mut shop = Shop::open();
     let stubborn = r#"(deftest fails (is (= 1 2)))
         (deftest swallows (try (Thread/sleep 600000) (catch Exception _)))
         (deftest after (spit "ran" ""))"#;
-    let answer = run("stubborn", stubborn, 3000);
+    let answer = failing(&mut shop, "stubborn", stubborn, 3000);
     answer.has("stubborn/swallows: timed out").has("The code has stopped.");
     answer.has("Until then, 2 tests, 1 assertion: 1 failure").has("FAIL stubborn/fails");
-    run("fatal", "(deftest fails (is (= 1 2)))\n(deftest exits (System/exit 1))", 50_000)
+    failing(&mut shop, "fatal", "(deftest fails (is (= 1 2)))\n(deftest exits (System/exit 1))", 50_000)
         .has("fatal/exits: lost the REPL")
         .has("FAIL fatal/fails");
     assert!(!shop.project.path("ran").exists());

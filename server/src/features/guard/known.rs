@@ -92,6 +92,13 @@ pub const TRANSDUCERS: &str = "map mapcat map-indexed filter remove keep keep-in
 /// They give a transducer when called with none.
 pub const BARE_TRANSDUCERS: &str = "distinct dedupe";
 
+/// They can make an endless seq out of finite arguments.
+pub const GENERATORS: &str = "range repeat cycle iterate repeatedly tree-seq take-nth partition partition-all \
+    partitionv partitionv-all";
+
+/// They tell one seq from an equal other, and walk neither.
+pub const IDENTIFIERS: &str = "type class meta identical? instance? satisfies? realized? counted? sorted? reversible?";
+
 pub fn among(names: &str, name: &str) -> bool {
     names.split_ascii_whitespace().any(|listed| listed == name)
 }

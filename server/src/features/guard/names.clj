@@ -17,7 +17,7 @@
                          (.isMacro v) ["macro" full]
                          (or (fn? root) (var? root) (instance? clojure.lang.MultiFn root)) ["function" full]
                          :else ["data" full])))]
-      [(identical? (target 'clojure.core) (find-ns 'clojure.core))
+      [(some #(when-not (identical? (target %) (find-ns %)) (str %)) '[clojure.core pillion.runtime])
        (mapv #(let [found (mapping %)]
                 (cond (var? found) (describe found)
                       (class? found) ["class" (.getName ^Class found)]))

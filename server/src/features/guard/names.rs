@@ -28,20 +28,20 @@ pub struct Names {
     /// Each symbol that means something, with its full name.
     pub symbols: HashMap<String, (Holds, String)>,
     pub aliases: HashMap<String, String>,
-    /// Whether `clojure.core` is an alias here, which would redirect what macros and the checker write.
-    pub hides_core: bool,
+    /// `clojure.core` or `pillion.runtime`, if it is an alias here, which would redirect what the checker writes.
+    pub hidden: Option<String>,
 }
 
 impl Names {
     /// One round trip, at every call: anything may have been redefined since the last.
     pub async fn ask(repl: &Repl, ns: &str, code: &Code) -> Result<Self> {
-        type Answer = (bool, Vec<Option<(Holds, String)>>, Vec<Option<String>>);
+        type Answer = (Option<String>, Vec<Option<(Holds, String)>>, Vec<Option<String>>);
         let spaced = |names: &BTreeSet<String>| Vec::from_iter(names.iter().map(String::as_str)).join(" ");
         let question = json!({"ns": ns, "symbols": spaced(&code.symbols), "aliases": spaced(&code.aliases)});
         let answer: Option<Answer> = repl.query(&NAMES, question).await?;
-        let (sees_core, symbols, aliases) = answer.ok_or_else(|| NoNamespace(shorten(ns, 200)))?;
+        let (hidden, symbols, aliases) = answer.ok_or_else(|| NoNamespace(shorten(ns, 200)))?;
         let (symbols, aliases) = (found(&code.symbols, symbols), found(&code.aliases, aliases));
-        Ok(Self { ns: ns.to_owned(), symbols, aliases, hides_core: !sees_core })
+        Ok(Self { ns: ns.to_owned(), symbols, aliases, hidden })
     }
 }
 

@@ -5,10 +5,21 @@
 
 (def ^:private message (resolve 'nrepl.middleware.interruptible-eval/*msg*))
 
+(defn replier
+  "A function that sends further replies to the running request, also after it has ended."
+  []
+  (let [{:keys [id transport]} @message
+        send-reply (resolve 'nrepl.transport/send)]
+    #(send-reply transport (assoc % :id id))))
+
 (defn progress!
   "Tells the caller of the running script what it is doing."
   [text]
-  ((resolve 'nrepl.transport/send) (:transport @message) {:id (:id @message) :progress text}))
+  ((replier) {:progress text}))
+
+(defn in-background [^Runnable f]
+  (doto (Thread. f "pillion") (.setDaemon true) (.start))
+  nil)
 
 (defn interrupted?
   "Whether the caller has interrupted the running request. An InterruptedException does not tell: code may throw its own.
@@ -28,14 +39,14 @@
         (when (and (= "file" (.getProtocol url)) (not (str/includes? (.getPath url) "/.gitlibs/")))
           (str (File. (.toURI url))))))))
 
-(defn- project-frame [^StackTraceElement frame]
+(defn project-frame [^StackTraceElement frame]
   (let [[munged & names] (str/split (.getClassName frame) #"\$")
         names (map #(str/replace (Compiler/demunge %) #"--\d+" "") names)
         names (drop-while #(re-matches #"eval\d+" %) names)
         ns-symbol (symbol (Compiler/demunge munged))
         file-name (str (.getFileName frame))
         named (fn [file] {:name (str/join "/" (cons ns-symbol names)) :file file :line (.getLineNumber frame)})]
-    (cond (or (str/ends-with? file-name ".java") (= "pillion.runtime" munged)) nil
+    (cond (or (str/ends-with? file-name ".java") (str/starts-with? munged "pillion.")) nil
           (#{"NO_SOURCE_FILE" "REPL"} file-name) (when (some #(not= "fn" %) names) (named nil))
           :else (some-> (or (source-file (str (str/replace (str/replace munged #"[^.]*$" "") "." "/") file-name))
                             ;; A namespace that was loaded from outside the classpath.
@@ -73,31 +84,109 @@
                   distinct
                   (take 8))}))
 
+;;; Output
+
+(defn writer-to
+  "A writer that hands each text to `write`."
+  [write flush]
+  (PrintWriter. ^Writer (proxy [Writer] []
+                          (flush [] (flush))
+                          (close [] (flush))
+                          (write
+                            ([x] (write (cond (string? x) x (integer? x) (str (char x)) :else (String. ^chars x))))
+                            ([x from length]
+                             (write (if (string? x)
+                                      (subs x from (+ from length))
+                                      (String. ^chars x (int from) (int length)))))))
+                true))
+
+(defn outbox
+  "A function that takes text and never waits. One thread hands the text to `deliver` in order, and ends when there is
+  no more. While that is stuck, only the latest is kept."
+  [deliver]
+  (let [most 65536
+        box (atom nil)
+        add (fn [{:keys [texts size dropped] :or {texts clojure.lang.PersistentQueue/EMPTY size 0 dropped 0}} text]
+              (loop [texts (conj texts text) size (+ size (count text)) dropped dropped]
+                (if (or (> size most) (> (count texts) most))
+                  (recur (pop texts) (- size (count (peek texts))) (+ dropped (count (peek texts))))
+                  {:texts texts :size size :dropped dropped})))
+        drain (fn []
+                (let [[{:keys [texts dropped]}] (swap-vals! box #(when (:texts %) {}))]
+                  (when texts
+                    (try (deliver (apply str (when (pos? dropped) (str "\n[cut: " dropped " characters]\n")) texts))
+                         (catch Exception _))
+                    (Thread/sleep 5)
+                    (recur))))]
+    (fn [text]
+      (when-not (first (swap-vals! box add (clip text most)))
+        (in-background drain)))))
+
+(defn- write-pairs
+  "nREPL sends its buffer when full, and half a surrogate pair becomes a question mark. So pairs start a buffer."
+  [^Writer out ^String text]
+  (if (and (not (.isEmpty text))
+           (or (Character/isHighSurrogate (.charAt text (dec (.length text))))
+               (< (.codePointCount text 0 (.length text)) (.length text))))
+    (do (.flush out) (.write out (.toCharArray text)))
+    (.write out text)))
+
+(defn- relaying
+  "Writes to nREPL's `out`. Threads that outlive the evaluation are the app's, and must not wait for its client."
+  [^Writer out answered]
+  (let [later (delay (outbox (fn [text] (write-pairs out text) (.flush out))))]
+    (writer-to #(if @answered (@later %) (write-pairs out %))
+               #(if @answered (@later "") (.flush out)))))
+
+;;; Code that ignores an interrupt
+
+(defonce ^:private ^Map requests (Collections/synchronizedMap (WeakHashMap.)))
+(defonce runaways (atom {}))
+
+(defn running-away
+  "The threads that were interrupted and have not ended."
+  []
+  (keys (swap! runaways #(into {} (filter (fn [[^Thread thread]] (.isAlive thread))) %))))
+
+(defn mark-runaways!
+  "Notes that the threads whose last request is `wanted?` have been interrupted, and gives them."
+  [wanted?]
+  (let [threads (locking requests (vec (for [[thread request] requests :when (wanted? request)] thread)))]
+    (running-away)
+    (swap! runaways #(merge (zipmap threads (repeat {:since (System/currentTimeMillis)})) %))
+    threads))
+
+(def java-version (Long/parseLong (re-find #"\d+$" (System/getProperty "java.specification.version"))))
+
+(defn force-is-tried?
+  "Whether stopping threads by nREPL's native agent has been seen to leave this version of the JVM sound."
+  []
+  (<= 21 java-version 25))
+
+(defn heed
+  "Called by checked code at each turn of a loop, so that it needs no force. A function of it may end up in the app, whose
+  own interrupts are not for us to answer."
+  []
+  (let [thread (Thread/currentThread)]
+    (when (and (.isInterrupted thread) (.containsKey requests thread))
+      (throw (InterruptedException.)))
+    true))
+
+(defn heeding
+  "`value`, which if it is a seq that may be endless is made to heed an interrupt at each item."
+  [value]
+  (let [checked #(map (fn [item] (heed) item) %)]
+    (cond (or (not (seq? value)) (meta value)) value
+          (instance? clojure.lang.LazySeq value) (checked value)
+          (instance? clojure.lang.LongRange value) (if (nthnext value 1000) (seq (checked value)) value)
+          (counted? value) value
+          :else (seq (checked value)))))
+
 ;;; Around each evaluation
 
-(defonce ^:private ^Map evaluations (Collections/synchronizedMap (WeakHashMap.)))
 (defonce ^:private ^ThreadLocal input (ThreadLocal.))
 (defonce ^:private ^ThreadLocal thrown (ThreadLocal.))
-
-(defn- keeping-pairs
-  "nREPL sends its buffer when full, and half a surrogate pair becomes a question mark. So pairs start a buffer."
-  [^Writer out]
-  (let [write (fn [^String text]
-                (if (and (not (.isEmpty text))
-                         (or (Character/isHighSurrogate (.charAt text (dec (.length text))))
-                             (< (.codePointCount text 0 (.length text)) (.length text))))
-                  (do (.flush out) (.write out (.toCharArray text)))
-                  (.write out text)))]
-    (PrintWriter. ^Writer (proxy [Writer] []
-                            (flush [] (.flush out))
-                            (close [] (.flush out))
-                            (write
-                              ([x] (write (cond (string? x) x (integer? x) (str (char x)) :else (String. ^chars x))))
-                              ([x from length]
-                               (write (if (string? x)
-                                        (subs x from (+ from length))
-                                        (String. ^chars x (int from) (int length)))))))
-                  true)))
+(defonce ^:private ^ThreadLocal answered (ThreadLocal.))
 
 (defn forget-half-loaded!
   "A `require` that was cut short leaves its library marked as loaded, so that no retry would load it."
@@ -121,26 +210,32 @@
     (let [open @@(resolve 'nrepl.middleware.session/sessions)]
       (swap! transports #(into {session transport} (filter (fn [[other]] (contains? open (:id (meta other))))) %)))))
 
-(defn close-orphans!
+(defn- close-orphans!
   "Closes the sessions of a Pillion that was killed. nREPL would keep their threads, and let their code run on."
   []
-  (doto (Thread. ^Runnable
-                 #(doseq [[session transport] @transports]
-                    (try ((resolve 'nrepl.transport/send) transport {:id "pillion-probe"})
-                         (catch Exception _
-                           (swap! transports dissoc session)
-                           (swap! @(resolve 'nrepl.middleware.session/sessions) dissoc (:id (meta session)))
-                           (some-> ^Runnable (:close (meta session)) .run)))))
-    (.setDaemon true)
-    (.start))
-  nil)
+  (doseq [[session transport] @transports
+          :let [{:keys [id close]} (meta session)]]
+    (try ((resolve 'nrepl.transport/send) transport {:id "pillion-probe"})
+         (catch Exception _
+           (swap! transports dissoc session)
+           (swap! @(resolve 'nrepl.middleware.session/sessions) dissoc id)
+           (some-> ^Runnable close .run)
+           (mark-runaways! #(= id (:session %)))))))
+
+(defn connected! []
+  ;; In capitals, the flag is the one that `--launch` set, which must not bring force to a version where it is untried.
+  (when (and (= "TRUE" (System/getProperty "jdk.attach.allowAttachSelf")) (not (force-is-tried?)))
+    (System/clearProperty "jdk.attach.allowAttachSelf"))
+  (in-background close-orphans!))
 
 (defn- watched [f argument]
   (remember-session! @message)
-  (.put evaluations (Thread/currentThread) (:id @message))
-  (try (binding [*out* (keeping-pairs *out*) *err* (keeping-pairs *err*)]
+  (.put requests (Thread/currentThread) {:id (:id @message) :session (:id (meta (:session @message)))})
+  (.set answered (volatile! false))
+  (try (binding [*out* (relaying *out* (.get answered)) *err* (relaying *err* (.get answered))]
          (f argument))
        (catch Throwable e
+         (vreset! (.get answered) true)
          (Thread/interrupted)
          (forget-half-loaded!)
          (throw e))))
@@ -161,6 +256,7 @@
 
 (defn write-text [text ^Writer out _]
   (unwind-loader!)
+  (when-let [flag (.get answered)] (vreset! flag true))
   ;; Code that restores its interrupt flag would otherwise end the session's thread, and with it the session.
   (Thread/interrupted)
   (.write out (if (string? text) ^String text ^String (json {:failure (describe-failure text)}))))
@@ -177,12 +273,3 @@
       (flush)
       (.flush ^Writer *err*)
       (write-text (json report) out nil))))
-
-(defn stopped?
-  "Whether the thread that ran the request `id` ends within `ms`."
-  [id ms]
-  (let [^Thread thread (locking evaluations (some (fn [[thread ran]] (when (= id ran) thread)) evaluations))]
-    (or (nil? thread)
-        (do (.join thread (long ms))
-            (forget-half-loaded!)
-            (not (.isAlive thread))))))

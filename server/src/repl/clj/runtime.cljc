@@ -205,9 +205,10 @@
 
 ;;; tap>
 
-(defonce taps (atom {:count 0 :latest []}))
+;; The tap of each server that listens, by its id.
+(defonce tapping (atom {}))
 
-(defonce keep-tap
-  (fn [value]
-    (swap! taps (fn [{:keys [latest] :as kept}]
-                  {:count (inc (:count kept)) :latest (conj (vec (take-last 99 latest)) value)}))))
+(defn stop-tapping! [id]
+  (some-> (get @tapping id) :tap remove-tap)
+  (swap! tapping dissoc id)
+  nil)

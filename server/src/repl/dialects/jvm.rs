@@ -27,7 +27,7 @@ impl Driver for Jvm {
     }
 
     fn on_connect(&self) -> Option<Request> {
-        Some(Request::eval("(pillion.runtime/close-orphans!)").with("eval", "pillion.runtime/evaluate"))
+        Some(Request::eval("(pillion.runtime/connected!)").with("eval", "pillion.runtime/evaluate"))
     }
 
     fn form(&self, form: &Form) -> Plan {

@@ -82,9 +82,10 @@ impl Options {
         toolsets.sort();
         toolsets.dedup();
         let source = self.repl_source(&workspace);
-        let services = Services::start(workspace, source);
+        let modes = Modes::new(mode, steering);
+        let services = Services::start(workspace, source, &modes);
         let recovered = services.edits.recover();
-        let gate = Gate::new(services, Modes::new(mode, steering), toolsets, guard);
+        let gate = Gate::new(services, modes, toolsets, guard);
         recovered.iter().for_each(|words| gate.journal.record_recovery(mode, words));
         Ok(gate)
     }

@@ -109,7 +109,11 @@ impl Connection {
                 return self.later(id, async move {
                     let repls = &gate.services.repls;
                     let why_no_repl = repls.refresh().await.is_empty().then(|| repls.why_none());
-                    Ok(json!(Survey { status: hub.status(&programs), why_no_repl }))
+                    Ok(json!(Survey {
+                        status: hub.status(&programs),
+                        why_no_repl,
+                        runaways: repls.runaways(false).await
+                    }))
                 });
             }
             Request::Mode { mode } => {

@@ -142,6 +142,9 @@ pub struct Survey {
     pub status: Status,
     /// Given when a refresh found none.
     pub why_no_repl: Option<String>,
+    /// A line for each piece of interrupted code that still runs.
+    #[serde(default)]
+    pub runaways: Vec<String>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]

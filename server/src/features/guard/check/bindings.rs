@@ -1,5 +1,6 @@
 //! Locals and destructuring. Each local gets a new name, so that none can shadow a var or a special form.
 
+use super::interrupts::heed;
 use super::{Checked, Checker, list, name_at, own};
 use crate::features::guard::code::{Bracket, MAX_DEPTH, Node};
 use crate::features::guard::refusal::Why;
@@ -32,9 +33,9 @@ impl Checker<'_> {
     /// The vector of a `for`.
     pub(super) fn clauses(&mut self, vector: &Node) -> Checked {
         let pairs = pairs(vector, Bracket::Vector)?.map(|(left, right)| match left.as_keyword() {
-            Some("let") => Ok([self.quoted(left)?, self.bindings(right)?]),
-            Some("when" | "while") => Ok([self.quoted(left)?, self.expression(right)?]),
-            _ => self.binding(left, right),
+            Some("let") => Ok(vec![self.quoted(left)?, self.bindings(right)?]),
+            Some("when" | "while") => Ok(vec![self.quoted(left)?, self.expression(right)?]),
+            _ => Ok([self.binding(left, right)?, [name_at(left, Value::keyword, "when")?, heed()]].concat()),
         });
         Ok(Value::Vector(pairs.collect::<Checked<Vec<_>>>()?.concat()))
     }

@@ -1,8 +1,11 @@
 //! Calls: what may stand at the head of a list, and what may be handed to a function that will call it.
 
+use super::interrupts::{heeding, unheeding};
 use super::{Checked, Checker, Global, call, list, own};
 use crate::features::guard::code::{Bracket, Node, Shape};
-use crate::features::guard::known::{BARE_TRANSDUCERS, COMBINATORS, Known, Macro, Role, TRANSDUCERS, Takes, among};
+use crate::features::guard::known::{
+    BARE_TRANSDUCERS, COMBINATORS, GENERATORS, IDENTIFIERS, Known, Macro, Role, TRANSDUCERS, Takes, among,
+};
 use crate::features::guard::names::Holds;
 use crate::features::guard::refusal::Why;
 use pillion_syntax::edn::{self, Value};
@@ -26,7 +29,9 @@ impl<'a> Checker<'a> {
                         self.arguments(&takes.roles(arguments.len()).ok_or_else(wrong_arity)?, arguments)?
                     }
                 };
-                Ok(list([global.symbol].into_iter().chain(checked)))
+                let as_wanted = if among(IDENTIFIERS, global.key) { unheeding } else { std::convert::identity };
+                let form = list([global.symbol].into_iter().chain(checked.into_iter().map(as_wanted)));
+                Ok(if among(GENERATORS, global.key) { heeding(form) } else { form })
             }
         }
     }
@@ -42,7 +47,9 @@ impl<'a> Checker<'a> {
         match self.operator(inner, name)? {
             (global, Known::Function(takes @ Takes::Then(first, Role::Data))) if first.len() <= written_out => {
                 let roles = takes.roles(rest.len()).unwrap_or_default();
-                Ok(Some([vec![global.symbol], self.arguments(&roles, rest)?].concat()))
+                let function =
+                    if among(GENERATORS, global.key) { self.heeding_function(global.symbol) } else { global.symbol };
+                Ok(Some([vec![function], self.arguments(&roles, rest)?].concat()))
             }
             _ => Ok(None),
         }
@@ -54,13 +61,14 @@ impl<'a> Checker<'a> {
 
     fn argument(&mut self, role: Role, node: &Node) -> Checked {
         match (role, &node.shape) {
-            (Role::Data, _) | (Role::Replacement | Role::Unknown, Shape::Literal(_)) => self.expression(node),
+            (Role::Data, _) => self.expression(node).map(heeding),
+            (Role::Replacement | Role::Unknown, Shape::Literal(_)) => self.expression(node),
             (Role::Replacement, _) if self.called(node).is_some_and(|(global, ..)| global.key == "str") => {
                 self.expression(node)
             }
             (Role::Function | Role::Replacement, _) => self.function(node),
             (Role::Transducer, _) => self.transducer(node),
-            (Role::Copied, _) => Ok(call("seq", [self.expression(node)?])),
+            (Role::Copied, _) => Ok(call("seq", [heeding(self.expression(node)?)])),
             (Role::Unknown, _) if self.is_written_function(node) => self.function(node),
             (Role::Unknown, _) => Ok(list([DATA_ONLY.clone(), self.expression(node)?])),
         }
@@ -84,6 +92,7 @@ impl<'a> Checker<'a> {
         let passes_on = || node.refuse(Why::PassesOnCalls(key.to_owned()));
         match known {
             Known::Macro(_) => Err(node.refuse(Why::MacroAsValue(key.to_owned()))),
+            Known::Function(Takes::Then([], Role::Data)) if among(GENERATORS, key) => Ok(self.heeding_function(symbol)),
             Known::Function(Takes::Then([], Role::Data)) => Ok(symbol),
             Known::Function(Takes::Then([], Role::Unknown)) => {
                 let all = self.fresh("all");

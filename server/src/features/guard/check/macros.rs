@@ -1,6 +1,7 @@
 //! The macros and special forms that the guard sees through. Threading is expanded here, so that each step is checked
 //! as the call that it becomes.
 
+use super::interrupts::heed;
 use super::{Checked, Checker, call, list, own};
 use crate::features::guard::code::{Bracket, Node};
 use crate::features::guard::known::{Macro, Side};
@@ -14,6 +15,9 @@ impl Checker<'_> {
     pub(super) fn macro_call(&mut self, head: &Node, symbol: Value, kind: Macro, arguments: &[Node]) -> Checked {
         let expected = |what| head.refuse(Why::Expected(what));
         let checked = match (kind, arguments) {
+            (Macro::Plain, _) if symbol.as_symbol() == Some("recur") => {
+                return Ok(list([own("do"), heed(), list([symbol].into_iter().chain(self.expressions(arguments)?))]));
+            }
             (Macro::Plain, _) => self.expressions(arguments)?,
             (Macro::Quote, [form]) => vec![self.quoted(form)?],
             (Macro::Var, [var]) => {
@@ -102,7 +106,7 @@ impl Checker<'_> {
             }
             [parameters, body @ ..] if parameters.items(Bracket::Vector).is_some() => self.deeper(place, |checker| {
                 let parameters = checker.pattern(parameters)?;
-                Ok(list([parameters, list([own("do")].into_iter().chain(checker.expressions(body)?))]))
+                Ok(list([parameters, list([own("do"), heed()].into_iter().chain(checker.expressions(body)?))]))
             }),
             _ => Err(place.refuse(Why::Expected("a vector of parameters"))),
         }

@@ -5,6 +5,7 @@
 
 mod bindings;
 mod calls;
+mod interrupts;
 mod macros;
 #[cfg(test)]
 mod tests;
@@ -28,8 +29,8 @@ pub enum Allowed<'a> {
 
 /// The forms to send in place of `code`.
 pub fn check(code: &Code, names: &Names, allowed: Allowed) -> Checked<Vec<Value>> {
-    if names.hides_core {
-        return Err(Refusal { at: 0, why: Why::Hidden("clojure.core".to_owned()) });
+    if let Some(namespace) = &names.hidden {
+        return Err(Refusal { at: 0, why: Why::Hidden(namespace.clone()) });
     }
     Checker { names, allowed, locals: Vec::new(), renamed: 0, depth: 0 }.expressions(&code.forms)
 }

@@ -24,8 +24,9 @@ fn code_is_printed_afresh() {
     let text = "(->> @evil ; comment\r(map #(let [{:keys [if]} %] #_(evil) [if ::a #\"\\d\"])))";
     assert_eq!(
         checked(text).unwrap()[0].to_string(),
-        "(clojure.core/map (clojure.core/fn ([_1] (do (clojure.core/let [{if_2 :if} _1] \
-         [if_2 :user/a (clojure.core/re-pattern \"\\\\d\")])))) (clojure.core/deref app/evil))"
+        "(clojure.core/map (clojure.core/fn ([_1] (do (pillion.runtime/heed) (clojure.core/let [{if_2 :if} _1] \
+         [if_2 :user/a (clojure.core/re-pattern \"\\\\d\")])))) \
+         (pillion.runtime/heeding (clojure.core/deref (pillion.runtime/heeding app/evil))))"
     );
 }
 
@@ -84,7 +85,8 @@ fn soup() -> impl Strategy<Value = String> {
 
 /// Outside quotes, each symbol is a special form, a full name or a new local, and only known names head a list.
 fn is_tame(value: &Value) -> bool {
-    let is_known = |name: &str| KNOWN.contains_key(name.trim_start_matches("clojure.core/"));
+    let is_known =
+        |name: &str| KNOWN.contains_key(name.trim_prefix("clojure.core/")) || name.starts_with("pillion.runtime/heed");
     match value {
         Value::Symbol(name) => is_known(name) || name.contains('_') || matches!(&**name, "&" | "app/evil"),
         Value::List(items) => match items.first().and_then(Value::as_symbol) {

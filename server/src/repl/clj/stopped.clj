@@ -1,2 +1,0 @@
-(fn [{:keys [id ms]}]
-  (stopped? id ms))
