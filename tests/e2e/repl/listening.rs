@@ -91,7 +91,7 @@ fn without_leave_to_evaluate_nothing_is_taken_or_changed() {
     let before = app_state(&nrepl);
     for mode in ["inspect", "edit", "readonly"] {
         let mut agent = project.mcp(&["--mode", mode]);
-        agent.ok("symbol_info", json!({"symbols": "map"}));
+        agent.ok("symbol_info", json!({"symbol": "map"}));
         agent.ok("output_log", json!({}));
         agent.call("eval", code("(+ 1 2)"));
         assert_eq!(app_state(&nrepl), before, "{mode}");
