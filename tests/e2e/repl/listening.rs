@@ -63,7 +63,7 @@ fn the_latest_taps_are_logged() {
     agent.value("(tap> {:seen 1})");
     wait_for_log(&mut agent, "tap>\n{:seen 1}");
     agent.value(
-        "(dotimes [i 150] (tap> i)) (while (not-any? #(= 150 (:count @(:kept %))) (vals @pillion.runtime/tapping)))",
+        "(dotimes [i 150] (tap> i)) (while (not-any? #(= 151 (:count @(:kept %))) (vals @pillion.runtime/tapping)))",
     );
     wait_for_log(&mut agent, "[cut: 50 values");
 }
