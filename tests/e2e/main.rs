@@ -18,6 +18,7 @@ mod mcp;
 #[cfg(unix)]
 mod mess;
 mod project;
+mod reader;
 #[cfg(unix)]
 mod reading;
 mod relay;

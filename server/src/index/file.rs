@@ -4,7 +4,7 @@ use super::uses::Uses;
 use crate::workspace::Decoded;
 use crate::workspace::files::{self, Sort};
 use anyhow::{Context, Result, ensure};
-use pillion_analysis::outline::{Definition, DefinitionKind, Outline};
+use pillion_analysis::outline::{Definition, DefinitionKind, MAX_ENTRIES, Outline};
 use pillion_syntax::form::Tree;
 use pillion_syntax::position::Lines;
 use std::fs::{File, Metadata};
@@ -106,14 +106,15 @@ pub struct SourceFile {
 
 impl SourceFile {
     pub fn parse(origin: Origin, label: String, text: &str) -> Result<Self> {
-        let tree = Tree::salvage(text)?;
+        let tree = Tree::parse(text)?;
         let mut outline = Outline::of(&tree);
         // Leiningen's project name is no var, and project.clj no part of `user`.
         outline.definitions.retain(|definition| definition.definer != "defproject");
         let mut by_name = Vec::from_iter(0..outline.definitions.len() as u32);
         by_name.sort_by_key(|&index| &outline.definitions[index as usize].name);
-        let fault = tree.error().and_then(|_| pillion_syntax::reader::read(text).err());
-        let flaw = fault.map(|fault| format!("does not read: {fault}"));
+        let fault = tree.error().and_then(|_| tree.verdict().faults.first());
+        let cut = || outline.is_cut.then(|| format!("has over {MAX_ENTRIES} definitions, and the rest are left out"));
+        let flaw = fault.map(|fault| format!("does not read: {fault}")).or_else(cut);
         let (uses, lines) = (Uses::of(&tree), Lines::new(text));
         let line_starts = (1..=lines.count()).map(|line| lines.range(line).map_or(0, |it| it.start as u32)).collect();
         Ok(Self { origin, label, outline, flaw, digest: digest(text), by_name, uses, line_starts })

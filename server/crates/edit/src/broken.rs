@@ -4,6 +4,7 @@
 
 use std::ops::Range;
 
+use super::MAX_MATCHES;
 use super::source::LINE_ENDS;
 use pillion_syntax::lexer::{self, Kind};
 use pillion_syntax::reader;
@@ -86,11 +87,12 @@ fn header(form: &str) -> &str {
 /// Where `target` stands inside a broken form, blanks aside. Tokens are no guide there.
 pub(crate) fn fragments(text: &str, form: Range<usize>, target: &str) -> Vec<Range<usize>> {
     let is_solid = |byte: &u8| !byte.is_ascii_whitespace();
-    let offsets: Vec<usize> = form.filter(|&at| is_solid(&text.as_bytes()[at])).collect();
-    let solid: Vec<u8> = offsets.iter().map(|&at| text.as_bytes()[at]).collect();
+    let offsets: Vec<u32> = form.filter(|&at| is_solid(&text.as_bytes()[at])).map(|at| at as u32).collect();
+    let solid: Vec<u8> = offsets.iter().map(|&at| text.as_bytes()[at as usize]).collect();
     let wanted: Vec<u8> = target.bytes().filter(is_solid).collect();
     let in_word = |c: char| !c.is_whitespace() && !"()[]{}\",;@^`~'".contains(c);
     let splits_a_word = |at: usize| text[..at].ends_with(in_word) && text[at..].starts_with(in_word);
-    let found = memchr::memmem::find_iter(&solid, &wanted).map(|at| offsets[at]..offsets[at + wanted.len() - 1] + 1);
-    found.filter(|span| !splits_a_word(span.start) && !splits_a_word(span.end)).collect()
+    let found = memchr::memmem::find_iter(&solid, &wanted);
+    let spans = found.map(|at| offsets[at] as usize..offsets[at + wanted.len() - 1] as usize + 1);
+    spans.filter(|span| !splits_a_word(span.start) && !splits_a_word(span.end)).take(MAX_MATCHES + 1).collect()
 }

@@ -5,7 +5,7 @@ use super::name::is_definer;
 use super::source::BLANKS;
 use pillion_repair::{Outcome, Repair};
 use pillion_syntax::lexer::{self, Collection, Kind, Token};
-use pillion_syntax::reader::{self, FaultKind};
+use pillion_syntax::reader;
 
 pub(crate) struct Code {
     /// From the first token to the last, with LF for every line end.
@@ -29,8 +29,8 @@ impl Code {
                 unsure => return Err(Reason::Unbalanced(unsure)),
             }
         }
-        // Whether it lands at the top level is not known yet.
-        if let Some(fault) = faults.into_iter().find(|fault| fault.kind != FaultKind::TopLevelSplice) {
+        // What any platform reads passes here. The file's own readers judge the text that it lands in.
+        if let Some(fault) = faults.into_iter().next() {
             return Err(Reason::Unreadable(fault));
         }
         let code = Self::as_given(repair.as_ref().map_or(given, |repair: &Repair| &repair.text));

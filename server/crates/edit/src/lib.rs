@@ -19,11 +19,12 @@ mod tests;
 use std::ops::Range;
 
 pub use refusal::{Candidate, Reason, Refusal};
+pub use target::MAX_MATCHES;
 
 use code::Code;
 use pillion_repair::Repair;
-use pillion_syntax::form::Tree;
-use pillion_syntax::reader::{self, Fault};
+use pillion_syntax::form::{Detached, Tree};
+use pillion_syntax::reader::{Fault, Readers};
 use source::Source;
 use splice::Splice;
 
@@ -65,9 +66,11 @@ pub struct Respelling {
     pub text: String,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Edited {
     pub text: String,
+    /// The tree of `text`, which was built in checking that it reads.
+    pub tree: Detached,
     /// The spans of the old text that were replaced or deleted, in order. Outside them only blanks and respelt names go.
     pub removed: Vec<Range<usize>>,
     /// The edits whose code had to be repaired, by their index.
@@ -80,45 +83,49 @@ pub struct Edited {
 pub fn apply(tree: &Tree, edits: &[Edit], respellings: &[Respelling]) -> Result<Edited, Vec<Refusal>> {
     let of_the_batch = |reason| vec![Refusal { edit: None, reason }];
     let text = tree.text();
-    let faults = reader::faults(text);
+    let faults = &tree.verdict().faults;
     let broken = if faults.iter().any(|fault| fault.kind.is_imbalance()) { broken::forms(text) } else { Vec::new() };
-    let edited = if broken.is_empty() {
+    let past_limit = |limit| of_the_batch(Reason::PastLimit(limit));
+    let draft = if broken.is_empty() {
         apply_to(&Source::new(text, tree, &[]), edits, respellings)?
     } else {
         let masked = broken::mask(text, &broken);
-        let tree = Tree::parse(&masked).map_err(|error| of_the_batch(Reason::PastLimit(error)))?;
+        let tree = Tree::parse(&masked).map_err(past_limit)?;
         apply_to(&Source::new(text, &tree, &broken), edits, respellings)?
     };
 
-    let left = reader::faults(&edited.text);
+    let Draft { text, removed, repairs } = draft;
+    let after = Tree::parse_on(&text, tree.readers()).map_err(past_limit)?;
+    let left = &after.verdict().faults;
     let imbalance = left.iter().find(|fault| fault.kind.is_imbalance());
     let unacceptable = match imbalance {
-        Some(_) => imbalance.filter(|_| broken::forms(&edited.text).len() >= broken.len()),
-        None => first_new(&left, &faults),
+        Some(_) => imbalance.filter(|_| broken::forms(&text).len() >= broken.len()),
+        None => first_new(left, faults),
     };
     match unacceptable.cloned() {
         Some(fault) if imbalance.is_some() && !broken.is_empty() => Err(of_the_batch(Reason::StillBroken(fault))),
-        Some(fault) => Err(of_the_batch(Reason::WouldNotRead { fault, text: edited.text })),
-        None => Ok(Edited { fault: imbalance.or(left.first()).cloned(), ..edited }),
+        Some(fault) => Err(of_the_batch(Reason::WouldNotRead { fault, text })),
+        None => Ok(Edited { fault: imbalance.or(left.first()).cloned(), tree: after.detach(), text, removed, repairs }),
     }
 }
 
 /// The text of a new file that holds `code`.
-pub fn create(code: &str) -> Result<Edited, Reason> {
+pub fn create(code: &str, readers: Readers) -> Result<Edited, Reason> {
     let repair = Code::read(code)?.repair;
     let mut text = repair.as_ref().map_or(code, |repair| &repair.text).to_owned();
     if !text.ends_with(['\n', '\r']) {
         text.push_str(source::line_ending(&text));
     }
-    match reader::read(&text) {
-        Ok(_) => Ok(Edited {
-            text,
-            removed: Vec::new(),
-            repairs: repair.into_iter().map(|repair| (0, repair)).collect(),
-            fault: None,
-        }),
-        Err(fault) => Err(Reason::Unreadable(fault)),
-    }
+    let tree = Tree::read(&text, readers).map_err(Reason::Unreadable)?.detach();
+    let repairs = repair.into_iter().map(|repair| (0, repair)).collect();
+    Ok(Edited { text, tree, removed: Vec::new(), repairs, fault: None })
+}
+
+/// An [`Edited`] that has not been read yet.
+struct Draft {
+    text: String,
+    removed: Vec<Range<usize>>,
+    repairs: Vec<(usize, Repair)>,
 }
 
 fn first_new<'f>(after: &'f [Fault], before: &[Fault]) -> Option<&'f Fault> {
@@ -126,7 +133,7 @@ fn first_new<'f>(after: &'f [Fault], before: &[Fault]) -> Option<&'f Fault> {
     after.iter().find(|fault| !old.any(|old| old.kind == fault.kind))
 }
 
-fn apply_to(source: &Source, edits: &[Edit], respellings: &[Respelling]) -> Result<Edited, Vec<Refusal>> {
+fn apply_to(source: &Source, edits: &[Edit], respellings: &[Respelling]) -> Result<Draft, Vec<Refusal>> {
     let (mut splices, mut repairs, mut refusals) = (Vec::new(), Vec::new(), Vec::new());
     for (index, edit) in edits.iter().enumerate() {
         match plan(source, index, edit, &mut splices) {
@@ -141,7 +148,7 @@ fn apply_to(source: &Source, edits: &[Edit], respellings: &[Respelling]) -> Resu
         return Err(refusals);
     }
     let (text, removed) = splice::join(source, splices, respellings).map_err(|refusal| vec![refusal])?;
-    Ok(Edited { text, removed, repairs, fault: None })
+    Ok(Draft { text, removed, repairs })
 }
 
 /// Adds the splices of one edit, and gives the repair that its code needed.

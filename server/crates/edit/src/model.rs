@@ -123,8 +123,8 @@ proptest! {
         let code = if op == Op::Delete { "" } else { &code };
         let edit = Edit { op, target: Target { text: &target, all: true, ..Target::default() }, code };
         if let Ok(edited) = apply(&Tree::parse(&text).unwrap(), &[edit], &[]) {
-            prop_assert_eq!(edited.fault.is_none(), reader::read(&edited.text).is_ok());
-            prop_assert!(edited.fault.is_none() || reader::read(&text).is_err());
+            prop_assert_eq!(edited.fault.is_none(), pillion_syntax::reader::read(&edited.text).is_ok());
+            prop_assert!(edited.fault.is_none() || pillion_syntax::reader::read(&text).is_err());
         }
     }
 }

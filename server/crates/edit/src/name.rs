@@ -2,7 +2,7 @@
 
 use super::target::{same_tokens, words};
 use pillion_analysis::outline;
-use pillion_syntax::form::{Form, Kind, Tree};
+use pillion_syntax::form::{Form, Kind};
 
 /// A form with a name, at any depth. Unlike an outline's, it need not define a var: `s/def` and `extend-type` count.
 #[derive(Clone, Copy)]
@@ -25,10 +25,6 @@ pub(crate) fn starts_a_definition(words: &[&str]) -> bool {
 }
 
 impl<'t> Definition<'t> {
-    pub fn all(tree: &'t Tree<'t>) -> Vec<Self> {
-        tree.root().descendants().filter_map(Self::of).collect()
-    }
-
     pub fn of(form: Form<'t>) -> Option<Self> {
         if form.kind() != Kind::List {
             return None;

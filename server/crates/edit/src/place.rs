@@ -56,7 +56,7 @@ fn evaluates_dots(tree: &Tree) -> bool {
 pub(crate) fn at_end(source: &Source, edit: usize, code: &Code, is_first: bool) -> Splice {
     let ending = source.line_ending;
     let code = code.shifted("", ending, "");
-    let (at, text) = match source.tokens.last() {
+    let (at, text) = match source.token_before(source.text.len()) {
         Some(last) => (source.end_of_line_after(last.end).unwrap_or(last.end), format!("{ending}{ending}{code}")),
         None => (source.text.len(), format!("{}{code}{ending}", if is_first { "" } else { ending })),
     };
@@ -214,13 +214,13 @@ fn append(source: &Source, found: &Match, code: &Code) -> Result<(Range<usize>, 
     if found.by == By::Name && starts_a_definition(&words(&code.text)) {
         return Err(Reason::NestsADefinition);
     }
-    let children: Vec<_> = form.children_with_trivia().filter(|child| child.kind() != Kind::Comment).collect();
-    let Some(last) = children.last() else {
+    let children = form.children_with_trivia().filter(|child| child.kind() != Kind::Comment);
+    let [Some(last), before_last] = children.fold([None; 2], |[last, _], child| [Some(child), last]) else {
         let at = found.span.end - 1;
         return Ok((at..at, Action::After(fit(source, code, at, ""))));
     };
     // New code lines up with the last row, which in a map or in bindings starts at a key.
-    let starts = children.iter().rev().take(2).map(|child| child.span().start);
+    let starts = [last].into_iter().chain(before_last).map(|child| child.span().start);
     let key = starts.clone().next_back().filter(|_| matches!(form.kind(), Kind::Map | Kind::NamespacedMap));
     let start = key.or(starts.into_iter().find(|start| source.starts_line(*start))).unwrap_or(last.span().start);
     Ok(after(source, &Slot { span: start..last.span().end, parent: Some(form) }, code))

@@ -25,6 +25,8 @@ pub enum Reason {
         count: usize,
         candidates: Vec<Candidate>,
     },
+    /// The target matches more than [`crate::MAX_MATCHES`] times.
+    Countless,
     /// The code does not balance, and no repair is sure.
     Unbalanced(Outcome),
     /// The code balances, but does not read.

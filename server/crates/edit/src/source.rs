@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::name::Definition;
 use pillion_syntax::form::{Form, Tree};
-use pillion_syntax::lexer::{self, Kind, Token};
+use pillion_syntax::lexer::{self, Kind, Token, Tokens};
 use pillion_syntax::position::{Lines, bom_len};
 
 pub(crate) const BLANKS: [char; 2] = [' ', '\t'];
@@ -15,13 +15,13 @@ pub(crate) struct Source<'t> {
     pub text: &'t str,
     /// Of the text with its broken forms masked, as are the tokens.
     pub tree: &'t Tree<'t>,
-    pub tokens: Vec<Token>,
+    /// Where each token starts.
+    tokens: Vec<u32>,
     /// The top-level forms that do not balance.
     pub broken: &'t [Range<usize>],
     pub line_ending: &'static str,
     lines: OnceCell<Lines<'t>>,
-    starts: OnceCell<Vec<(usize, Form<'t>)>>,
-    definitions: OnceCell<Vec<Definition<'t>>>,
+    definitions: OnceCell<Vec<Form<'t>>>,
 }
 
 /// The line ending that most of the text's lines have.
@@ -42,50 +42,50 @@ pub(crate) fn line_breaks(gap: &str) -> usize {
 
 impl<'t> Source<'t> {
     pub fn new(text: &'t str, tree: &'t Tree<'t>, broken: &'t [Range<usize>]) -> Self {
-        let tokens = lexer::tokens(tree.text()).collect();
-        let (lines, starts, definitions) = Default::default();
-        Source { text, tree, tokens, broken, line_ending: line_ending(text), lines, starts, definitions }
+        let tokens = lexer::tokens(tree.text()).map(|token| token.start as u32).collect();
+        let (lines, definitions) = Default::default();
+        Source { text, tree, tokens, broken, line_ending: line_ending(text), lines, definitions }
     }
 
     pub fn lines(&self) -> &Lines<'t> {
         self.lines.get_or_init(|| Lines::new(self.text))
     }
 
-    pub fn definitions(&self) -> &[Definition<'t>] {
-        self.definitions.get_or_init(|| Definition::all(self.tree))
-    }
-
-    /// The form that starts at `offset`, with or without its metadata. Discarded forms are not found.
-    pub fn form_at(&self, offset: usize) -> Option<Form<'t>> {
-        let starts = self.starts.get_or_init(|| {
-            let mut starts = Vec::with_capacity(self.tokens.len());
-            for form in self.tree.root().descendants() {
-                starts.push((form.span().start, form));
-                if form.bare_span() != form.span() {
-                    starts.push((form.bare_span().start, form));
-                }
-            }
-            starts.sort_by_key(|(start, _)| *start);
-            starts
-        });
-        starts.binary_search_by_key(&offset, |(start, _)| *start).ok().map(|found| starts[found].1)
+    pub fn definitions(&self) -> impl Iterator<Item = Definition<'t>> {
+        let all = || self.tree.root().descendants().filter(|&form| Definition::of(form).is_some()).collect();
+        self.definitions.get_or_init(all).iter().copied().filter_map(Definition::of)
     }
 
     pub fn is_broken_at(&self, offset: usize) -> bool {
         self.broken.iter().any(|form| form.contains(&offset))
     }
 
-    /// The index of the first token that starts at or after `offset`.
-    pub fn token_index(&self, offset: usize) -> usize {
-        self.tokens.partition_point(|token| token.start < offset)
+    /// The tokens that start before `offset`, the last first.
+    pub fn tokens_before(&self, offset: usize) -> impl Iterator<Item = Token> {
+        let starts = self.tokens[..self.token_index(offset)].iter().rev();
+        starts.filter_map(|&start| lexer::tokens_from(self.tree.text(), start as usize).next())
+    }
+
+    /// The tokens that start at or after `offset`.
+    pub fn tokens_after(&self, offset: usize) -> Tokens<'t> {
+        let text = self.tree.text();
+        lexer::tokens_from(text, self.tokens.get(self.token_index(offset)).map_or(text.len(), |&start| start as usize))
+    }
+
+    fn token_index(&self, offset: usize) -> usize {
+        self.tokens.partition_point(|&start| (start as usize) < offset)
+    }
+
+    pub fn starts_token(&self, offset: usize) -> bool {
+        self.tokens.binary_search(&(offset as u32)).is_ok()
     }
 
     pub fn token_before(&self, offset: usize) -> Option<Token> {
-        self.tokens[..self.token_index(offset)].last().copied()
+        self.tokens_before(offset).next()
     }
 
     pub fn token_after(&self, offset: usize) -> Option<Token> {
-        self.tokens.get(self.token_index(offset)).copied()
+        self.tokens_after(offset).next()
     }
 
     pub fn starts_line(&self, offset: usize) -> bool {

@@ -65,7 +65,7 @@ fn like_definitions(source: &Source, words: &[&str]) -> Vec<Suggestion> {
         _ => return Vec::new(),
     };
     let (name, whole) = (pairs(name.rsplit('/').next().unwrap_or(name)), pairs(&words.concat()));
-    let scored = source.definitions().iter().map(|definition| {
+    let scored = source.definitions().map(|definition| {
         let by_name = likeness(&name, &pairs(definition.name.bare_text()));
         (by_name + likeness(&whole, &pairs(&definition.label())) / 4.0, definition.form)
     });
@@ -79,7 +79,7 @@ fn like_forms(source: &Source, target: &str) -> Vec<Suggestion> {
     if count > 1 {
         let opening = target::words(first.text());
         let rows = target::runs(source, &opening).filter_map(|span| {
-            let form = source.form_at(span.start)?;
+            let form = source.tree.form_at(span.start)?;
             let siblings = form.parent().filter(|parent| parent.head().is_none() || parent.child(0) != Some(form))?;
             let last = siblings.children().skip_while(|sibling| *sibling != form).nth(count - 1)?;
             Some((form.span().start, one_line(&source.text[span.start..last.span().end], MAX_TARGET_BYTES).ok()?))
@@ -100,9 +100,12 @@ fn like_forms(source: &Source, target: &str) -> Vec<Suggestion> {
 }
 
 fn best<'t>(scored: impl Iterator<Item = (f32, Form<'t>)>) -> impl Iterator<Item = Form<'t>> {
-    let mut scored: Vec<_> = scored.collect();
-    scored.sort_by(|(this, _), (that, _)| that.total_cmp(this));
-    scored.into_iter().take(MAX_NEAREST).map(|(_, form)| form)
+    let mut best: Vec<(f32, Form)> = Vec::new();
+    for (score, form) in scored {
+        best.insert(best.partition_point(|&(better, _)| better >= score), (score, form));
+        best.truncate(MAX_NEAREST);
+    }
+    best.into_iter().map(|(_, form)| form)
 }
 
 fn retry_for(form: Form) -> String {

@@ -10,6 +10,9 @@ use pillion_syntax::lexer::{self, Kind};
 use pillion_syntax::position::Lines;
 use pillion_syntax::reader::{self, FaultKind};
 
+/// A target that matches more often is refused.
+pub const MAX_MATCHES: usize = 100_000;
+
 pub(crate) const ELLIPSES: [&str; 2] = ["...", "…"];
 
 #[derive(Clone, Debug)]
@@ -56,8 +59,11 @@ pub(crate) fn choose<'t>(source: &Source<'t>, edit: &Edit) -> Result<Vec<Match<'
         return Err(Reason::NoTarget);
     }
     let code = words(edit.code);
-    let (slips, matches): (Vec<_>, Vec<_>) =
-        find(source, target.text).into_iter().partition(|found| is_a_slip(found, edit.op, &code));
+    let all = find(source, target.text);
+    if all.len() > MAX_MATCHES {
+        return Err(Reason::Countless);
+    }
+    let (slips, matches): (Vec<_>, Vec<_>) = all.into_iter().partition(|found| is_a_slip(found, edit.op, &code));
     if matches.is_empty() {
         return Err(Reason::NoMatch(suggest::nearest(source, target.text, &slips)));
     }
@@ -102,18 +108,22 @@ fn is_a_slip(found: &Match, op: Op, code: &[&str]) -> bool {
     misplaces_a_definition || (is_head && breaks_the_list)
 }
 
-/// Every match, in the text's order.
+/// Every match, in the text's order, or more than [`MAX_MATCHES`] of them.
 pub(crate) fn find<'t>(source: &Source<'t>, target: &str) -> Vec<Match<'t>> {
     let wanted = words(target);
-    let named = source.definitions().iter().filter(|definition| definition.is_called(&wanted));
-    let named: Vec<_> =
-        named.map(|it| Match { span: it.form.bare_span(), form: Some(it.form), by: By::Name }).collect();
+    let named = source.definitions().filter(|definition| definition.is_called(&wanted));
+    let named: Vec<_> = named
+        .map(|it| Match { span: it.form.bare_span(), form: Some(it.form), by: By::Name })
+        .take(MAX_MATCHES + 1)
+        .collect();
     if !named.is_empty() {
         return named;
     }
     let mut found = match reader::faults(target).iter().all(|fault| !cuts_a_form(&fault.kind)) {
         true if wanted.is_empty() => comments(source, target),
-        true => runs(source, &wanted).filter_map(|span| whole_forms(source, span, &wanted)).collect(),
+        true => {
+            runs(source, &wanted).filter_map(|span| whole_forms(source, span, &wanted)).take(MAX_MATCHES + 1).collect()
+        }
         false => Vec::new(),
     };
     if found.is_empty()
@@ -123,7 +133,7 @@ pub(crate) fn find<'t>(source: &Source<'t>, target: &str) -> Vec<Match<'t>> {
         found = opening_with(source, &wanted[..dots]);
     }
     let fragments = source.broken.iter().flat_map(|form| broken::fragments(source.text, form.clone(), target));
-    found.extend(fragments.map(|span| Match { span, form: None, by: By::Fragment }));
+    found.extend(fragments.take(MAX_MATCHES + 1).map(|span| Match { span, form: None, by: By::Fragment }));
     found.sort_by_key(|found| found.span.start);
     found
 }
@@ -135,10 +145,10 @@ fn cuts_a_form(fault: &FaultKind) -> bool {
 /// The forms that start with the tokens `opening` and go on.
 pub(crate) fn opening_with<'t>(source: &Source<'t>, opening: &[&str]) -> Vec<Match<'t>> {
     let forms = runs(source, opening).filter_map(|span| {
-        let form = source.form_at(span.start).filter(|form| form.span().end > span.end)?;
+        let form = source.tree.form_at(span.start).filter(|form| form.span().end > span.end)?;
         Some(Match { span: span.start..form.span().end, form: Some(form), by: By::Opening })
     });
-    forms.collect()
+    forms.take(MAX_MATCHES + 1).collect()
 }
 
 /// Where the tokens `wanted` stand in a row, comments aside.
@@ -150,15 +160,14 @@ pub(crate) fn runs<'s>(source: &'s Source, wanted: &'s [&str]) -> impl Iterator<
     let text = source.tree.text();
     let haystack = if wanted.is_empty() { "" } else { text };
     memchr::memmem::find_iter(haystack.as_bytes(), needle.as_bytes()).filter_map(move |offset| {
-        let index = source.token_index(offset);
-        source.tokens.get(index).filter(|token| token.start == offset && token.kind != Kind::Comment)?;
-        let is_code = |token: &&lexer::Token| token.kind != Kind::Comment;
+        source.starts_token(offset).then(|| source.token_after(offset))?.filter(|token| token.kind != Kind::Comment)?;
+        let is_code = |token: &lexer::Token| token.kind != Kind::Comment;
         let mut span = offset..offset;
-        let mut before = source.tokens[..index].iter().rev().filter(is_code);
+        let mut before = source.tokens_before(offset).filter(is_code);
         for word in wanted[..anchor].iter().rev() {
             span.start = before.next().filter(|token| same_token(token.text(text), word))?.start;
         }
-        let mut after = source.tokens[index..].iter().filter(is_code);
+        let mut after = source.tokens_after(offset).filter(is_code);
         for word in &wanted[anchor..] {
             span.end = after.next().filter(|token| same_token(token.text(text), word))?.end;
         }
@@ -167,7 +176,7 @@ pub(crate) fn runs<'s>(source: &'s Source, wanted: &'s [&str]) -> impl Iterator<
 }
 
 fn whole_forms<'t>(source: &Source<'t>, span: Range<usize>, wanted: &[&str]) -> Option<Match<'t>> {
-    let form = source.form_at(span.start);
+    let form = source.tree.form_at(span.start);
     let is_whole = match form {
         // `a b` does not match in `'a b`, where the two are no neighbours.
         Some(form) => form.span().end == span.end || form.parent().is_some_and(|parent| parent.span().end >= span.end),
@@ -183,8 +192,12 @@ fn whole_forms<'t>(source: &Source<'t>, span: Range<usize>, wanted: &[&str]) -> 
 /// The matches of a target that is nothing but comments.
 fn comments<'t>(source: &Source<'t>, target: &str) -> Vec<Match<'t>> {
     let wanted: Vec<_> = lexer::tokens(target).map(|token| token.text(target)).collect();
-    let rows = source.tokens.windows(wanted.len().max(1)).filter(|row| {
-        !wanted.is_empty() && row.iter().zip(&wanted).all(|(token, text)| same_token(token.text(source.text), text))
+    let is_same = |token: &lexer::Token, text: &str| same_token(token.text(source.text), text);
+    let firsts = source.tokens_after(0).filter(|token| wanted.first().is_some_and(|text| is_same(token, text)));
+    let rows = firsts.filter_map(|first| {
+        let mut row = source.tokens_after(first.start);
+        let last = wanted.iter().try_fold(first, |_, text| row.next().filter(|token| is_same(token, text)))?;
+        Some(Match { span: first.start..last.end, form: None, by: By::Text })
     });
-    rows.map(|row| Match { span: row[0].start..row[row.len() - 1].end, form: None, by: By::Text }).collect()
+    rows.take(MAX_MATCHES + 1).collect()
 }

@@ -6,7 +6,7 @@ fn edit<'a>(op: Op, target: &'a str, code: &'a str) -> Edit<'a> {
 }
 
 fn run(text: &str, edits: &[Edit]) -> Result<Edited, Reason> {
-    apply(&Tree::parse(text).unwrap(), edits, &[]).map_err(|mut refusals| refusals.remove(0).reason)
+    apply(&Tree::parse_on(text, Readers::Cljc).unwrap(), edits, &[]).map_err(|mut refusals| refusals.remove(0).reason)
 }
 
 /// Each case also holds with CRLF and a byte order mark.
@@ -276,4 +276,17 @@ fn edits_around_one_form_keep_their_order() {
         edit(Delete, "(a)", ""),
     ];
     assert_eq!(run("(a)\n\n;; On b.\n(def b)\n", &edits).unwrap().text, "(x)\n\n(y)\n\n(z)\n");
+}
+
+#[test]
+fn the_readers_of_the_file_judge_the_edited_text() {
+    let on = |readers| apply(&Tree::parse_on("[a]", readers).unwrap(), &[edit(Replace, "a", "#?(:clj 1)")], &[]);
+    assert_eq!(on(Readers::Cljc).unwrap().text, "[#?(:clj 1)]");
+    assert!(matches!(on(Readers::Clj).unwrap_err()[0].reason, Reason::WouldNotRead { .. }));
+}
+
+#[test]
+fn a_target_with_countless_matches_is_refused() {
+    let text = format!("[{}]", "1 ".repeat(MAX_MATCHES + 1));
+    assert_eq!(run(&text, &[edit(Delete, "1", "")]).unwrap_err(), Reason::Countless);
 }

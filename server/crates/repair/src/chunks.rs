@@ -5,6 +5,9 @@ use std::ops::Range;
 use super::skeleton::{self, Bone};
 use pillion_syntax::lexer::Bracket;
 
+/// The last chunk takes all the lines that are left, which bounds the memory.
+const MAX_CHUNKS: usize = 200_000;
+
 /// A line at the margin with the lines under it.
 pub(crate) struct Chunk {
     pub range: Range<usize>,
@@ -91,6 +94,7 @@ impl Chunks {
                 match margin {
                     _ if bone != Bone::Line => current.balance.take(bone),
                     Some(margin) if spot.column > margin => is_indented = true,
+                    Some(_) if all.len() == MAX_CHUNKS => {}
                     Some(_) => {
                         let start = spot.line as usize;
                         current.range.end = start;

@@ -47,6 +47,9 @@ pub fn repair(text: &str) -> Outcome {
     if let Some(notes) = notes::of_balanced(text, || chunks.broken().count() == 1) {
         return Outcome::Valid { notes };
     }
+    if chunks.broken().next().is_none() {
+        return Outcome::Valid { notes: Vec::new() };
+    }
     if let Some(offset) = strings::missing_quote(text, &chunks) {
         return Outcome::UnclosedString(Position::of(text, offset));
     }

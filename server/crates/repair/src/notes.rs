@@ -9,6 +9,7 @@ use super::outcome::{Note, NoteKind};
 use super::skeleton::{self, Bone};
 use pillion_syntax::lexer::{self, Bracket, Collection, Kind, Prefix};
 use pillion_syntax::position::Lines;
+use pillion_syntax::reader::MAX_NESTING;
 
 /// More would only repeat that the text is oddly indented.
 const MAX_NOTES: usize = 20;
@@ -53,7 +54,7 @@ enum Habit {
     Pairs,
 }
 
-/// The notes on a text, at most one for each top-level form, or `None` if it does not balance.
+/// The notes on a text, at most one for each top-level form, or `None` if it does not balance or is too deep.
 ///
 /// A lost closer shows only at the text's end, so at a form left open at the margin it asks whether to read on.
 pub(crate) fn of_balanced(text: &str, is_surely_broken: impl Fn() -> bool) -> Option<Vec<Note>> {
@@ -69,6 +70,7 @@ pub(crate) fn of_balanced(text: &str, is_surely_broken: impl Fn() -> bool) -> Op
             let (Spot { offset, column, .. }, lead) = (spot, std::mem::replace(&mut latest, spot));
             match bone {
                 Bone::UnclosedString => return None,
+                Bone::Open(_) if depth == MAX_NESTING => return None,
                 Bone::Open(bracket) => {
                     stack.truncate(depth);
                     stack.push(Open { bracket, offset, column, lead, closer: 0, line_indent, indent: None });

@@ -3,5 +3,6 @@
 pub mod edn;
 pub mod form;
 pub mod lexer;
+mod literal;
 pub mod position;
 pub mod reader;

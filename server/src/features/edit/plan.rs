@@ -11,6 +11,7 @@ use crate::workspace::{Decoded, FILE_LIMIT};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use pillion_edit::{self as edit, Refusal, Respelling, Target};
 use pillion_syntax::form::Tree;
+use pillion_syntax::reader::Readers;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
@@ -115,7 +116,9 @@ impl Plan {
             work.text.is_none() || work.text.as_deref() == old.as_deref(),
             "{label} changed during this call. Try again."
         );
-        let before = Tree::parse(old.as_deref().unwrap_or_default()).with_context(|| format!("cannot edit {label}"))?;
+        let readers = Readers::of_file(&path);
+        let before = Tree::parse_on(old.as_deref().unwrap_or_default(), readers)
+            .with_context(|| format!("cannot edit {label}"))?;
         let edited = match creation {
             Some(edit) if confine::is_sql(&path) => {
                 let (new, delta, findings) = (edit.code.clone(), Delta::default(), Vec::new());
@@ -123,7 +126,7 @@ impl Plan {
                 self.files.push(FileChange { path, label, old: None, new, bytes, delta, findings, is_broken: false });
                 return Ok(());
             }
-            Some(edit) => edit::create(&edit.code).map_err(|reason| vec![Refusal { edit: Some(0), reason }]),
+            Some(edit) => edit::create(&edit.code, readers).map_err(|reason| vec![Refusal { edit: Some(0), reason }]),
             None => {
                 let edits = Vec::from_iter(work.edits.iter().filter_map(|(_, edit)| in_text(edit)));
                 edit::apply(&before, &edits, &work.respellings)
@@ -140,7 +143,7 @@ impl Plan {
             return Ok(());
         }
 
-        let after = before.reparse(&edited.text).with_context(|| format!("cannot edit {label}"))?;
+        let after = edited.tree.attach(&edited.text);
         let delta = if is_edn(&path) { Delta::default() } else { Delta::of(&before, &after) };
         let findings = [findings::new(&path, &before, &after), delta.doubled.clone()].concat();
         let (new, is_broken) = (edited.text, edited.fault.is_some());

@@ -115,7 +115,7 @@ impl Rename {
         let is_plain = !new.contains(['/', '.']) && !new.starts_with('%') && !new.ends_with('#');
         let is_reserved = matches!(new, "nil" | "true" | "false") || scope::is_special(new);
         ensure!(
-            is_one_symbol && is_plain && reader::read(new).is_ok() && !is_reserved,
+            is_one_symbol && is_plain && reader::read_on(new, reader::Readers::Clj).is_ok() && !is_reserved,
             "`code` must be the var's new name, a plain symbol, and `{}` cannot be one",
             shorten(new, 80)
         );

@@ -3,7 +3,7 @@
 use super::{Edit, Op};
 use crate::features::brackets;
 use crate::text::shorten;
-use pillion_edit::{Candidate, Reason, Refusal};
+use pillion_edit::{Candidate, MAX_MATCHES, Reason, Refusal};
 use pillion_repair::Repair;
 use pillion_syntax::position::Lines;
 use pillion_syntax::reader;
@@ -46,6 +46,7 @@ fn reason(reason: &Reason, edit: &Edit, edits: &[(usize, &Edit)]) -> String {
         Reason::NoMatch(candidates) => {
             format!("no definition or whole form matches `{target}`. The nearest:{}", list(candidates, true))
         }
+        Reason::Countless => format!("`{target}` matches over {MAX_MATCHES} times. Target it with its neighbours."),
         Reason::Several { count, candidates } => {
             let line = edit.line.map_or_default(|line| format!(", and line {line} does not single one out"));
             let cut = if *count > candidates.len() { "\n..." } else { "" };

@@ -2,10 +2,10 @@
 
 use crate::text::shorten;
 use anyhow::{Result, anyhow, bail};
-use pillion_syntax::edn::{self, Value};
+use pillion_syntax::edn::Value;
 use pillion_syntax::form::{Form, Kind, Tree};
 use pillion_syntax::position::Position;
-use pillion_syntax::reader;
+use pillion_syntax::reader::Readers;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -29,9 +29,8 @@ impl Default for Policy {
 
 impl Policy {
     pub fn parse(text: &str) -> Result<Self> {
-        reader::read(text)?;
-        edn::read(text)?;
-        let tree = Tree::parse(text)?;
+        let tree = Tree::read(text, Readers::Cljc)?;
+        Value::from_tree(&tree)?;
         let map = tree.forms().next().unwrap_or(tree.root());
         if map.kind() != Kind::Map {
             bail!(fault(map, &format!("the policy must be a map with the keys {KEYS}")));

@@ -98,7 +98,7 @@ impl Reader<'_> {
             self.project.tools.pop();
             return Ok(());
         }
-        let tree = Tree::salvage(&text)?;
+        let tree = Tree::parse_on(&text, pillion_syntax::reader::Readers::Cljc)?;
         let first = tree.root().children_for("clj").first().copied();
         let config = first.map(|form| self.entries(form)).unwrap_or_default();
         match self.tool {
@@ -112,8 +112,7 @@ impl Reader<'_> {
             }
             Tool::Boot | Tool::Basilisp => self.project.is_partly_known = true,
         }
-        pillion_syntax::reader::read(&text)?;
-        Ok(())
+        tree.verdict().faults.first().map_or(Ok(()), |fault| Err(fault.clone().into()))
     }
 
     fn deps(&mut self, config: &Entries) {

@@ -4,14 +4,15 @@ mod aliases;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fmt;
 
-use crate::outline::{Declaration, Outline};
+use crate::outline::{Declaration, MAX_ENTRIES, Outline};
 use crate::scope::{self, Context, Role, Target, Use};
+use aliases::Aliases;
 use pillion_syntax::form::{Form, Kind, Tree};
 use pillion_syntax::position::Positions;
-use pillion_syntax::reader;
+use pillion_syntax::reader::{self, MAX_FAULTS, Readers, Verdict};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Level {
@@ -44,31 +45,67 @@ type Found = (usize, Level, String);
 
 /// The findings for `text`, in its order, as if it were saved at the absolute `path`.
 pub fn check(path: &str, text: &str) -> Vec<Finding> {
-    match Tree::parse(text) {
-        Ok(tree) => check_tree(path, &tree),
-        Err(limit) => {
-            let mut found = reader_faults(text);
+    let readers = Readers::of_file(path);
+    // Data needs no tree.
+    match (!is_data(path)).then(|| Tree::parse_on(text, readers)) {
+        Some(Ok(tree)) => check_tree(path, &tree),
+        Some(Err(limit)) => {
+            let mut found = reader_faults(path, text, &reader::verdict(text, readers));
             found.push((limit.offset(), Level::Warning, format!("{limit}, so only the syntax was checked")));
             locate(text, found)
         }
+        None => locate(text, reader_faults(path, text, &reader::verdict(text, readers))),
     }
 }
 
-/// [`check`], for a caller that has the tree.
+/// [`check`], for a caller that has the tree. That must have been parsed for the readers of `path`.
 pub fn check_tree(path: &str, tree: &Tree) -> Vec<Finding> {
-    let mut found = reader_faults(tree.text());
-    if tree.error().is_none() && !path.ends_with(".edn") {
-        let (outline, uses) = (Outline::of(tree), scope::uses(tree));
-        found.extend(misplaced_namespace(&path.replace('\\', "/"), tree.text(), &outline));
-        let defined = outline.definitions.iter().map(|definition| definition.name.as_str()).collect();
-        found.extend(uses.iter().filter_map(|found_use| odd_bindings(found_use, &outline, &defined)));
-        found.extend(aliases::unknown(tree, &outline, &uses));
+    let mut found = reader_faults(path, tree.text(), tree.verdict());
+    if tree.error().is_none() && !is_data(path) {
+        found.extend(by_the_rules(path, tree));
     }
     locate(tree.text(), found)
 }
 
-fn reader_faults(text: &str) -> Vec<Found> {
-    reader::faults(text).into_iter().map(|fault| (fault.offset, Level::Error, fault.kind.to_string())).collect()
+fn is_data(path: &str) -> bool {
+    path.ends_with(".edn")
+}
+
+fn reader_faults(path: &str, text: &str, verdict: &Verdict) -> Vec<Found> {
+    let mut found = Vec::from_iter(verdict.faults.iter().map(|it| (it.offset, Level::Error, it.kind.to_string())));
+    // A .cljc file is there to be loaded by Clojure too, but data may be for one platform alone.
+    let level = if is_data(path) { Level::Warning } else { Level::Error };
+    found
+        .extend(verdict.on_the_jvm.iter().map(|it| (it.offset, level, format!("for Clojure on the JVM, {}", it.kind))));
+    if let Some(&(offset, ..)) = found.get(MAX_FAULTS - 1) {
+        found.push((offset, Level::Warning, format!("the faults after the first {MAX_FAULTS} are not listed")));
+    }
+    // The tasks of bb.edn are code, with requires of their own.
+    if is_data(path) && !path.ends_with("bb.edn") {
+        found.extend(aliases::in_data(text));
+    }
+    found
+}
+
+fn by_the_rules(path: &str, tree: &Tree) -> Vec<Found> {
+    let outline = Outline::of(tree);
+    if outline.is_cut {
+        let message =
+            format!("the file has over {MAX_ENTRIES} definitions or requires, so only the syntax was checked");
+        return vec![(0, Level::Warning, message)];
+    }
+    let defined = outline.definitions.iter().map(|definition| definition.name.as_str()).collect();
+    let mut aliases = Aliases::of(tree, &outline);
+    // A form with reader conditionals is walked once for each platform.
+    let mut odd = BTreeSet::new();
+    scope::walk(tree, |found, _| {
+        aliases.take_symbol(&found);
+        if odd.len() < MAX_FAULTS {
+            odd.extend(odd_bindings(&found, &outline, &defined));
+        }
+    });
+    let misplaced = misplaced_namespace(&path.replace('\\', "/"), tree.text(), &outline);
+    misplaced.into_iter().chain(odd).chain(aliases.unknown()).collect()
 }
 
 fn locate(text: &str, mut found: Vec<Found>) -> Vec<Finding> {
@@ -85,7 +122,7 @@ fn misplaced_namespace(path: &str, text: &str, outline: &Outline) -> Option<Foun
     let (stem, extension) = path.rsplit_once('.')?;
     let declared = || outline.namespaces.iter().filter(|ns| ns.declaration == Declaration::Ns && !ns.in_comment);
     let place = |name: &str| name.replace('-', "_").replace('.', "/");
-    let is_script = extension == "bb" || text.trim_start_matches('\u{feff}').starts_with("#!");
+    let is_script = extension == "bb" || text.trim_prefix('\u{feff}').starts_with("#!");
     let fits = |name: &str| name == "user" || format!("/{stem}").ends_with(&format!("/{}", place(name)));
     let first = declared().next().filter(|_| !is_script && !declared().any(|ns| fits(&ns.name)))?;
     let message = format!(

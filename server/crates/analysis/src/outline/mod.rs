@@ -22,18 +22,28 @@ pub struct Outline {
     pub definitions: Vec<Definition>,
     /// Each distinct `q` of the file's symbols `q/name`: aliases, namespaces and classes.
     pub qualifiers: Vec<String>,
+    /// The file has more than [`MAX_ENTRIES`], and the rest are left out.
+    pub is_cut: bool,
 }
+
+/// About the most definitions, requires and the like that an outline holds. Each takes some 300 bytes.
+pub const MAX_ENTRIES: usize = 100_000;
 
 impl Outline {
     pub fn of(tree: &Tree) -> Outline {
-        let qualifiers: BTreeSet<&str> =
-            tree.root().descendants().filter_map(|form| form.symbol()?.namespace).collect();
+        let mut qualifiers = BTreeSet::new();
+        for qualifier in tree.root().descendants().filter_map(|form| form.symbol()?.namespace) {
+            if qualifiers.len() < MAX_ENTRIES {
+                qualifiers.insert(qualifier);
+            }
+        }
         let outline = Outline {
             namespaces: vec![Namespace::implicit()],
             definitions: Vec::new(),
+            is_cut: qualifiers.len() == MAX_ENTRIES,
             qualifiers: qualifiers.into_iter().map(String::from).collect(),
         };
-        let mut reader = Reader { outline, lines: Lines::new(tree.text()), current: 0 };
+        let mut reader = Reader { outline, lines: Lines::new(tree.text()), current: 0, entries: 0 };
         reader.visit_all(tree.root(), Place { feature: None, in_comment: false });
         reader.outline.definitions.shrink_to_fit();
         reader.outline
@@ -69,6 +79,7 @@ struct Reader<'t> {
     lines: Lines<'t>,
     /// The index of the namespace in force.
     current: usize,
+    entries: usize,
 }
 
 impl<'t> Reader<'t> {
@@ -95,23 +106,41 @@ impl<'t> Reader<'t> {
             Some("quote" | "fn" | "fn*") => {}
             Some("comment") => self.visit_comment(form, place),
             Some("ns" | "in-ns") => {
-                if let Some(namespace) = Namespace::read(form, place, &self.lines) {
+                if self.has_room(form.size())
+                    && let Some(namespace) = Namespace::read(form, place, &self.lines)
+                {
                     self.current = self.outline.namespaces.len();
                     self.outline.namespaces.push(namespace);
                 }
             }
             Some(call @ ("require" | "require-macros" | "use" | "refer" | "alias" | "import" | "load")) => {
-                self.outline.namespaces[self.current].read_call(call, form, place);
+                if self.has_room(form.size()) {
+                    self.outline.namespaces[self.current].read_call(call, form, place);
+                }
             }
             Some(".") => self.note_set_macro(form),
             _ if head.name == "import-vars" => {
-                definition::read_imports(form, place, &self.lines, &mut self.outline.definitions);
+                if self.has_room(form.size()) {
+                    definition::read_imports(form, place, &self.lines, &mut self.outline.definitions);
+                }
             }
             // macrovich's `(deftime (defmacro ...))` only wraps definitions.
             _ if head.name == "deftime" => self.visit_all(form, place),
-            _ if is_definer(head.name) => definition::read(form, place, &self.lines, &mut self.outline.definitions),
+            _ if is_definer(head.name) => {
+                // Only these two define a name for each of their parts.
+                let entries = if matches!(head.name, "declare" | "defprotocol") { form.children().count() } else { 1 };
+                if self.has_room(entries) {
+                    definition::read(form, place, &self.lines, &mut self.outline.definitions);
+                }
+            }
             _ => self.visit_all(form, place),
         }
+    }
+
+    fn has_room(&mut self, entries: usize) -> bool {
+        self.entries += entries;
+        self.outline.is_cut |= self.entries > MAX_ENTRIES;
+        self.entries <= MAX_ENTRIES
     }
 
     /// A namespace entered inside `(comment ...)` ends with it.
@@ -138,7 +167,7 @@ impl<'t> Reader<'t> {
 
 /// A list's first symbol, which may itself stand in a conditional: `(#?(:clj defn :cljs defmacro) ...)`.
 fn head<'t>(form: Form<'t>, place: Place) -> Option<pillion_syntax::form::Name<'t>> {
-    form.head().or_else(|| form.children_for(place.feature.unwrap_or("clj")).first()?.symbol())
+    form.head().or_else(|| form.children().flat_map(|it| it.read_for(place.feature.unwrap_or("clj"))).next()?.symbol())
 }
 
 /// A docstring as the reader gives it, which is with LF whatever the file's line ends.

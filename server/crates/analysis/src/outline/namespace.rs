@@ -84,17 +84,22 @@ impl Require {
         self.refers_all && !self.excluded.iter().any(|excluded| excluded == name)
     }
 
-    fn take_options(&mut self, options: &[(Form, Option<&str>)]) {
+    fn take_options<'t>(&mut self, options: &[(Form<'t>, Option<&str>)]) {
         let mut renamed = Vec::new();
         let (mut has_real_use, mut has_as_alias) = (false, false);
-        for pair in options.chunks_exact(2) {
-            let (key, value) = (pair[0].0.bare_text(), unquoted(pair[1].0));
-            let names = || items(value, None).into_iter().map(|(name, _)| name).filter(|f| f.kind() == Kind::Symbol);
+        // The arms of one conditional stand for one key or value, as in `#?(:clj :as-alias :cljs :as) x`.
+        let conditional = |form: Form<'t>| form.parent().filter(|parent| parent.kind() == Kind::Conditional);
+        let mut places = options.chunk_by(|a, b| conditional(a.0).is_some() && conditional(a.0) == conditional(b.0));
+        while let (Some(keys), Some(values)) = (places.next(), places.next()) {
+            let (key, value) = (keys[0].0.bare_text(), unquoted(values[0].0));
+            let values = || values.iter().map(|&(value, _)| unquoted(value));
+            let names =
+                || values().flat_map(|it| items(it, None)).map(|it| it.0).filter(|it| it.kind() == Kind::Symbol);
             has_as_alias |= key == ":as-alias";
             has_real_use |= key != ":as-alias";
             match key {
                 ":as" | ":as-alias" | ":default" => {
-                    self.aliases.extend(all_arms(value, None).iter().map(|(alias, _)| alias.bare_text().into()));
+                    self.aliases.extend(values().map(|alias| alias.bare_text().into()));
                 }
                 ":refer" if value.is_keyword(":all") => self.refers_all = true,
                 ":refer" | ":refer-macros" | ":only" => {

@@ -1,7 +1,7 @@
 use super::*;
 
 fn outline(text: &str) -> Outline {
-    Outline::of(&Tree::salvage(text).unwrap())
+    Outline::of(&Tree::parse(text).unwrap())
 }
 
 /// One line for each definition, with what is known of it.

@@ -4,8 +4,14 @@ use super::{Role, Use, Walker, is_special};
 use crate::outline::{DefinitionKind, is_definer};
 use pillion_syntax::form::{Form, Kind, Name};
 
+/// A list with more items is data or a run of forms, since no JVM method could hold it. It is walked without a copy.
+const LONGEST_CALL: usize = 1 << 16;
+
 impl<'t> Walker<'t, '_> {
     pub(super) fn list(&mut self, form: Form<'t>) {
+        if form.size() > LONGEST_CALL && form.child(LONGEST_CALL).is_some() {
+            return self.items(form);
+        }
         let parts = self.parts(form);
         let Some((&first, arguments)) = parts.split_first() else { return };
         if !is_special_form(form, first.bare_text()) {

@@ -105,8 +105,13 @@ fn features(form: Form<'_>) -> BTreeSet<&str> {
     /// No real form comes near this, and each one costs a walk.
     const MOST: usize = 16;
     let arms = std::iter::once(form).chain(form.descendants()).flat_map(Form::arms);
-    let features: BTreeSet<&str> = arms.map(|(feature, _)| feature).collect();
-    if features.is_empty() { BTreeSet::from(["default"]) } else { features.into_iter().take(MOST).collect() }
+    let mut features = BTreeSet::new();
+    for (feature, _) in arms {
+        if features.len() < MOST {
+            features.insert(feature);
+        }
+    }
+    if features.is_empty() { BTreeSet::from(["default"]) } else { features }
 }
 
 /// The local names in scope.
@@ -161,6 +166,10 @@ impl<'t> Walker<'t, '_> {
         forms.iter().for_each(|&form| self.code(form));
     }
 
+    fn items(&mut self, form: Form<'t>) {
+        form.each_child_for(self.feature, |item| self.code(item));
+    }
+
     /// Metadata maps are evaluated; a type hint names a class.
     fn metadata(&mut self, form: Form<'t>) {
         form.meta().filter(|meta| meta.kind() == Kind::Map).for_each(|meta| self.code(meta));
@@ -176,8 +185,7 @@ impl<'t> Walker<'t, '_> {
             Kind::Quote => self.quoted(form),
             Kind::SyntaxQuote => self.template(form, 0),
             Kind::Var => self.parts(form).into_iter().for_each(|name| self.report(name, Role::Var)),
-            Kind::SymbolicValue => {}
-            _ => self.body(&self.parts(form)),
+            _ => self.items(form),
         }
     }
 
@@ -195,13 +203,12 @@ impl<'t> Walker<'t, '_> {
         let inner_depth = match form.kind() {
             Kind::Symbol if form.bare_text().ends_with('#') || is_special(form.bare_text()) => return,
             Kind::Symbol => return self.report(form, Role::Template),
-            Kind::SymbolicValue => return,
             Kind::SyntaxQuote => depth + 1,
             Kind::Unquote | Kind::UnquoteSplicing => depth - 1,
             _ => depth,
         };
         form.meta().filter(|meta| meta.kind() == Kind::Map).for_each(|meta| self.template(meta, depth));
-        self.parts(form).into_iter().for_each(|part| self.template(part, inner_depth));
+        form.each_child_for(self.feature, |part| self.template(part, inner_depth));
     }
 }
 

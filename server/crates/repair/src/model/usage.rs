@@ -9,6 +9,8 @@ use pillion_syntax::lexer::{Collection, Kind, Prefix, Token};
 
 /// Calls are surveyed this far around the broken chunks. Beyond that, only the definitions of what those name.
 const NEAR_BYTES: usize = 24_000;
+/// A form so deep or so long is data, and the rest of it tells nothing.
+const MAX_PENDING: usize = 100_000;
 
 /// Something seen of a call to some function.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -106,6 +108,9 @@ impl Usage {
             survey.facts.clear();
             for it in placed(text, chunk.range.clone()) {
                 survey.take(it.token, it.line, chunk);
+                if survey.stack.len() + survey.facts.len() > MAX_PENDING {
+                    break;
+                }
             }
         }
         survey.usage

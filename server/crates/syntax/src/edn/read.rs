@@ -1,12 +1,14 @@
 //! Reads values from text or from forms. Metadata is dropped, and `'x` is `(quote x)`.
 
-use std::collections::HashSet;
-
 use super::{InvalidName, Token, Value};
-use crate::form::{Form, Kind, MAX_DEPTH, ParseError, Tree};
+use crate::form::{Form, Kind, MAX_DEPTH, Tree};
 use crate::lexer::{self, Collection, Prefix};
+use crate::literal::{self, Number};
 use crate::position::Position;
-use crate::reader::{self, FaultKind};
+use crate::reader::{self, FaultKind, Readers, excerpt};
+
+/// By [`Form::size`]. A value takes many times the room of its text.
+const MAX_SIZE: usize = 1_000_000;
 
 /// What is wrong with some EDN, and where.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -24,8 +26,8 @@ pub struct Error {
 pub enum Problem {
     #[error(transparent)]
     Unreadable(#[from] FaultKind),
-    #[error(transparent)]
-    Limit(#[from] ParseError),
+    #[error("the value is too large to read as data: it has about a million parts or more")]
+    TooLarge,
     #[error(transparent)]
     Name(#[from] InvalidName),
     #[error("there is no value")]
@@ -51,21 +53,18 @@ impl Error {
 
 /// Reads a text that holds exactly one value.
 pub fn read(text: &str) -> Result<Value, Error> {
-    let tree = parse(text)?;
-    let mut forms = tree.forms();
-    let value = Value::from_form(forms.next().ok_or_else(|| Error::new(text, 0, Problem::Empty))?)?;
-    forms.next().map_or(Ok(value), |second| Err(Error::at(second, Problem::SecondValue)))
+    Value::from_tree(&parse(text)?)
 }
 
 /// Reads every value in a text.
 pub fn read_all(text: &str) -> Result<Vec<Value>, Error> {
-    items(parse(text)?.root())
+    items(within_limit(parse(text)?.root())?)
 }
 
 /// The one value in `text` as it is written, if its tokens alone show that it is data. Far quicker than [`read`], for
 /// passing a large value on.
 pub fn plain(text: &str) -> Option<&str> {
-    let value = match reader::read(text).ok()?.as_slice() {
+    let value = match reader::read_on(text, Readers::Cljc).ok()?.as_slice() {
         [value] => &text[value.clone()],
         _ => return None,
     };
@@ -84,18 +83,24 @@ pub fn plain(text: &str) -> Option<&str> {
 }
 
 fn parse(text: &str) -> Result<Tree<'_>, Error> {
-    reader::read(text).map_err(|fault| Error::new(text, fault.offset, fault.kind))?;
-    let tree = Tree::parse(text).map_err(|limit| Error::new(text, limit.offset(), limit))?;
-    match tree.error() {
-        Some(offset) => Err(Error::new(text, offset, Problem::NotData(excerpt(&text[offset..])))),
-        None => Ok(tree),
-    }
+    Tree::read(text, Readers::Cljc).map_err(|fault| Error::new(text, fault.offset, fault.kind))
+}
+
+fn within_limit(form: Form) -> Result<Form, Error> {
+    if form.size() > MAX_SIZE { Err(Error::at(form, Problem::TooLarge)) } else { Ok(form) }
 }
 
 impl Value {
+    /// The one value in a tree that reads.
+    pub fn from_tree(tree: &Tree) -> Result<Value, Error> {
+        let mut forms = tree.forms();
+        let value = Value::from_form(forms.next().ok_or_else(|| Error::new(tree.text(), 0, Problem::Empty))?)?;
+        forms.next().map_or(Ok(value), |second| Err(Error::at(second, Problem::SecondValue)))
+    }
+
     /// The value of one form, for callers that walk a tree to keep the place of each part.
     pub fn from_form(form: Form) -> Result<Value, Error> {
-        let text = form.bare_text();
+        let text = within_limit(form)?.bare_text();
         let bad_literal = || Error::at(form, Problem::BadLiteral(excerpt(text)));
         let named = |name: Result<Value, InvalidName>| name.map_err(|invalid| Error::at(form, invalid));
         let inner = || Value::from_form(form.child(0).ok_or_else(bad_literal)?);
@@ -103,18 +108,18 @@ impl Value {
             Kind::Nil => Value::Nil,
             Kind::Bool => Value::Bool(text == "true"),
             Kind::Number => number(text).ok_or_else(bad_literal)?,
-            Kind::SymbolicValue => Value::Float(symbolic(form).ok_or_else(bad_literal)?),
+            Kind::SymbolicValue => Value::Float(symbolic(text).ok_or_else(bad_literal)?),
             Kind::String => Value::String(form.string().ok_or_else(bad_literal)?.into_owned()),
             Kind::Char => Value::Char(form.char().ok_or_else(bad_literal)?),
             Kind::Regex => {
-                let pattern = text.strip_prefix("#\"").and_then(|rest| rest.strip_suffix('"'));
+                let pattern = text.strip_circumfix("#\"", '"');
                 Value::Regex(Token(pattern.ok_or_else(bad_literal)?.into()))
             }
             Kind::Symbol => named(Value::symbol(text))?,
             Kind::Keyword if !form.is_auto_resolved() => named(Value::keyword(text.get(1..).unwrap_or_default()))?,
             Kind::List => Value::List(items(form)?),
             Kind::Vector => Value::Vector(items(form)?),
-            Kind::Set => Value::Set(distinct(form.children(), Value::from_form)?),
+            Kind::Set => Value::Set(items(form)?),
             Kind::Map | Kind::NamespacedMap => map(form)?,
             Kind::Quote => Value::List(vec![Value::Symbol(Token("quote".into())), inner()?]),
             Kind::Tagged => match Value::from_form(form.tag().ok_or_else(bad_literal)?)? {
@@ -130,33 +135,20 @@ fn items(form: Form) -> Result<Vec<Value>, Error> {
     form.children().map(Value::from_form).collect()
 }
 
-fn distinct<'t>(
-    forms: impl Iterator<Item = Form<'t>>,
-    read: impl Fn(Form<'t>) -> Result<Value, Error>,
-) -> Result<Vec<Value>, Error> {
-    let mut seen = HashSet::new();
-    let unseen = |form| match read(form)? {
-        value if seen.insert(value.to_string()) => Ok(value),
-        _ => Err(Error::at(form, FaultKind::DuplicateKey(excerpt(form.bare_text())))),
-    };
-    forms.map(unseen).collect()
-}
-
 fn map(form: Form) -> Result<Value, Error> {
     if form.children().count() % 2 == 1 {
         return Err(Error::at(form, FaultKind::OddMap));
     }
     let prefix = form.tag().map(Value::from_form).transpose()?;
-    let keys = distinct(form.pairs().map(|(key, _)| key), |key| {
+    let entry = |(key, value)| {
         let qualified = match (Value::from_form(key)?, prefix.as_ref().and_then(Value::as_keyword)) {
             (Value::Keyword(name), Some(namespace)) => Value::keyword(&qualify(&name, namespace)),
             (Value::Symbol(name), Some(namespace)) => Value::symbol(&qualify(&name, namespace)),
             (other, _) => Ok(other),
         };
-        qualified.map_err(|invalid| Error::at(key, invalid))
-    })?;
-    let entries = keys.into_iter().zip(form.pairs()).map(|(key, (_, value))| Ok((key, Value::from_form(value)?)));
-    entries.collect::<Result<_, _>>().map(Value::Map)
+        Ok((qualified.map_err(|invalid| Error::at(key, invalid))?, Value::from_form(value)?))
+    };
+    form.pairs().map(entry).collect::<Result<_, _>>().map(Value::Map)
 }
 
 fn qualify(name: &str, namespace: &str) -> String {
@@ -167,8 +159,8 @@ fn qualify(name: &str, namespace: &str) -> String {
     }
 }
 
-fn symbolic(form: Form) -> Option<f64> {
-    match form.child(0)?.bare_text() {
+fn symbolic(text: &str) -> Option<f64> {
+    match &text[lexer::skip_blanks(text, "##".len())..] {
         "Inf" => Some(f64::INFINITY),
         "-Inf" => Some(f64::NEG_INFINITY),
         "NaN" => Some(f64::NAN),
@@ -177,33 +169,13 @@ fn symbolic(form: Form) -> Option<f64> {
 }
 
 fn number(text: &str) -> Option<Value> {
-    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-    let all_digits = |digits: &str, radix| !digits.is_empty() && digits.chars().all(|c| c.is_digit(radix));
     let big = || Value::BigNumber(Token(text.into()));
-    if let Some((numerator, denominator)) = unsigned.split_once('/') {
-        return (all_digits(numerator, 10) && all_digits(denominator, 10)).then(big);
-    }
-    if let Some(decimal) = unsigned.strip_suffix('M').filter(|decimal| decimal.parse::<f64>().is_ok()) {
-        return decimal.starts_with(|c: char| c.is_ascii_digit()).then(big);
-    }
-    let whole = unsigned.strip_suffix('N').unwrap_or(unsigned);
-    let (radix, digits) = if let Some(hex) = whole.strip_prefix("0x").or_else(|| whole.strip_prefix("0X")) {
-        (16, hex)
-    } else if let Some((radix, digits)) = unsigned.split_once(['r', 'R']) {
-        (radix.parse().ok().filter(|radix| (2..=36).contains(radix))?, digits)
-    } else if all_digits(whole, 10) {
-        (if whole.starts_with('0') { 8 } else { 10 }, whole)
-    } else {
-        return text.parse().ok().map(Value::Float);
-    };
-    let sign = if text.starts_with('-') { "-" } else { "" };
-    all_digits(digits, radix)
-        .then(|| i64::from_str_radix(&format!("{sign}{digits}"), radix).map_or_else(|_| big(), Value::Integer))
-}
-
-fn excerpt(text: &str) -> String {
-    match text.char_indices().nth(40) {
-        Some((cut, _)) => format!("{}...", &text[..cut]),
-        None => text.into(),
-    }
+    Some(match literal::number(text)? {
+        Number::Integer { digits, radix } => {
+            let sign = if text.starts_with('-') { "-" } else { "" };
+            i64::from_str_radix(&format!("{sign}{digits}"), radix).map_or_else(|_| big(), Value::Integer)
+        }
+        Number::Float(_) => Value::Float(text.parse().ok()?),
+        Number::Ratio(..) | Number::Decimal(_) => big(),
+    })
 }

@@ -54,6 +54,17 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// Each at the index of its discriminant.
+    #[rustfmt::skip]
+    pub(super) const ALL: [Kind; 30] = {
+        use Kind::*;
+        [
+            Root, List, Vector, Map, Set, Fn, NamespacedMap, Conditional, SplicingConditional, Symbol, Keyword, String,
+            Regex, Char, Number, Nil, Bool, SymbolicValue, Quote, SyntaxQuote, Unquote, UnquoteSplicing, Deref, Var,
+            ReadEval, Tagged, Meta, Comment, Discard, Error,
+        ]
+    };
+
     /// Whether the reader skips it.
     pub fn is_trivia(self) -> bool {
         matches!(self, Kind::Comment | Kind::Discard)

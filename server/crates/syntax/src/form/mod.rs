@@ -1,15 +1,14 @@
 //! The syntax tree: a [`Tree`] holds one parse, and a [`Form`] is a cheap handle on a place in it.
 //!
-//! The tree is no validator: it takes `{:a}` and `1abc`. Whether text reads is for the lexer and the reader to say.
+//! Text that does not read has a tree too, and [`Tree::verdict`] says why it does not.
 //! No tree is deeper than [`MAX_DEPTH`], so a walk over forms may recurse.
 
+mod build;
 mod kind;
-mod literal;
+mod nodes;
 mod parse;
-mod plain;
 mod print;
-mod reuse;
-mod salvage;
+mod recover;
 #[cfg(test)]
 mod tests;
 
@@ -18,37 +17,20 @@ use std::fmt;
 use std::ops::Range;
 
 pub use kind::Kind;
-pub use literal::Name;
-pub use parse::{MAX_DEPTH, ParseError, parse_and_discard};
+use nodes::Nodes;
+pub use parse::{MAX_DEPTH, ParseError};
+pub use recover::parse_and_discard;
 
-/// What a node is to its parent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Role {
-    Child,
-    Trivia,
-    Meta,
-    Tag,
-}
-
-/// Nodes lie in one vector in source order, each followed by its descendants.
-#[derive(Clone, Copy, Debug)]
-struct Node {
-    kind: Kind,
-    role: Role,
-    start: u32,
-    /// Where the form begins once its metadata is passed.
-    bare_start: u32,
-    end: u32,
-    parent: u32,
-    /// The index just past the last descendant.
-    after: u32,
-}
+use crate::literal;
+pub use crate::literal::Name;
+use crate::reader::{Readers, Verdict};
 
 /// One parse of a text.
-#[derive(Debug)]
 pub struct Tree<'t> {
     text: &'t str,
-    nodes: Vec<Node>,
+    nodes: Nodes,
+    readers: Readers,
+    verdict: Verdict,
     error: Option<usize>,
 }
 
@@ -58,7 +40,7 @@ impl<'t> Tree<'t> {
     }
 
     pub fn root(&self) -> Form<'_> {
-        Form { tree: self, index: 0 }
+        Form { tree: self, index: nodes::ROOT }
     }
 
     /// The top-level forms.
@@ -66,9 +48,56 @@ impl<'t> Tree<'t> {
         self.root().children()
     }
 
-    /// The offset of the first text that did not parse. Around it, the tree is tree-sitter's guess.
+    /// Those that it was parsed for.
+    pub fn readers(&self) -> Readers {
+        self.readers
+    }
+
+    pub fn verdict(&self) -> &Verdict {
+        &self.verdict
+    }
+
+    /// The offset of the first fault that leaves the tree's shape a guess, as `(a]` and `(a ')` do and `{:a}` and
+    /// `1abc` do not. Such a tree is fit for looking things up, and not for editing.
     pub fn error(&self) -> Option<usize> {
         self.error
+    }
+
+    pub fn detach(self) -> Detached {
+        let Tree { text: _, nodes, readers, verdict, error } = self;
+        Detached(Tree { text: "", nodes, readers, verdict, error })
+    }
+
+    /// The form that starts at `offset`, with or without its metadata. Discarded forms are not found.
+    pub fn form_at(&self, offset: usize) -> Option<Form<'_>> {
+        let latest = Form { tree: self, index: self.nodes.latest_at(offset) };
+        let starts_there = |form: &Form| form.span().start == offset || form.bare_span().start == offset;
+        let form =
+            latest.ancestors().find(|form| starts_there(form) && !matches!(form.kind(), Kind::Meta | Kind::Root));
+        form.filter(|form| !form.ancestors().any(|around| around.kind().is_trivia()))
+    }
+}
+
+/// A tree that does not borrow its text, so that the two can be handed on together.
+pub struct Detached(Tree<'static>);
+
+impl Detached {
+    /// `text` must be the one that was parsed.
+    pub fn attach(self, text: &str) -> Tree<'_> {
+        assert_eq!(self.0.root().span().end, text.len(), "a tree goes with its own text");
+        Tree { text, ..self.0 }
+    }
+}
+
+impl fmt::Debug for Detached {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Detached")
+    }
+}
+
+impl fmt::Debug for Tree<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.forms()).finish()
     }
 }
 
@@ -80,32 +109,40 @@ pub struct Form<'t> {
 }
 
 impl<'t> Form<'t> {
-    fn node(self) -> &'t Node {
-        &self.tree.nodes[self.index as usize]
+    #[inline]
+    fn parts(self, keep: Keep) -> Children<'t> {
+        let nodes = &self.tree.nodes;
+        Children { tree: self.tree, next: nodes.first_part(self.index), end: nodes.after(self.index), keep }
     }
 
-    fn parts(self, keep: fn(Role) -> bool) -> Children<'t> {
-        Children { tree: self.tree, next: self.index + 1, end: self.node().after, keep }
-    }
-
+    #[inline]
     pub fn kind(self) -> Kind {
-        self.node().kind
+        self.tree.nodes.kind(self.index)
     }
 
     /// Its bytes, metadata included.
+    #[inline]
     pub fn span(self) -> Range<usize> {
-        self.node().start as usize..self.node().end as usize
+        self.tree.nodes.start(self.index)..self.tree.nodes.end(self.index)
     }
 
     /// Its bytes without the metadata in front.
+    #[inline]
     pub fn bare_span(self) -> Range<usize> {
-        self.node().bare_start as usize..self.node().end as usize
+        self.tree.nodes.bare_start(self.index)..self.tree.nodes.end(self.index)
     }
 
+    /// A measure that costs nothing: one for each token in it, and two for each collection or prefix.
+    pub fn size(self) -> usize {
+        (self.tree.nodes.after(self.index) - self.index) as usize
+    }
+
+    #[inline]
     pub fn text(self) -> &'t str {
         &self.tree.text[self.span()]
     }
 
+    #[inline]
     pub fn bare_text(self) -> &'t str {
         &self.tree.text[self.bare_span()]
     }
@@ -117,7 +154,7 @@ impl<'t> Form<'t> {
 
     /// The enclosing form: [`Kind::Root`] for a top-level form, and nothing for the root.
     pub fn parent(self) -> Option<Form<'t>> {
-        (self.index != 0).then(|| Form { tree: self.tree, index: self.node().parent })
+        (self.index != nodes::ROOT).then(|| Form { tree: self.tree, index: self.tree.nodes.parent(self.index) })
     }
 
     /// This form, then each that encloses it, out to the root.
@@ -126,13 +163,14 @@ impl<'t> Form<'t> {
     }
 
     /// The forms inside, without comments, discards, metadata or tag. `'x`, `@x` and their like have one.
+    #[inline]
     pub fn children(self) -> Children<'t> {
-        self.parts(|role| role == Role::Child)
+        self.parts(Keep::Children)
     }
 
     /// The children with the comments and discards between them.
     pub fn children_with_trivia(self) -> Children<'t> {
-        self.parts(|role| matches!(role, Role::Child | Role::Trivia))
+        self.parts(Keep::WithTrivia)
     }
 
     pub fn child(self, n: usize) -> Option<Form<'t>> {
@@ -147,24 +185,30 @@ impl<'t> Form<'t> {
 
     /// Every form below this one in source order, metadata and tags included, comments and discarded forms not.
     pub fn descendants(self) -> impl Iterator<Item = Form<'t>> + Clone + use<'t> {
-        let (tree, end, mut next) = (self.tree, self.node().after, self.index + 1);
-        std::iter::from_fn(move || {
-            while next < end {
-                let form = Form { tree, index: next };
-                next = if form.kind().is_trivia() { form.node().after } else { next + 1 };
-                if !form.kind().is_trivia() && form.kind() != Kind::Meta {
-                    return Some(form);
-                }
-            }
-            None
-        })
+        self.below(false).filter(|form| !form.kind().is_trivia())
+    }
+
+    /// [`Self::descendants`] with the comments, the discards and what is in those: all that a reader reads.
+    pub fn descendants_with_trivia(self) -> impl Iterator<Item = Form<'t>> + Clone + use<'t> {
+        self.below(true)
+    }
+
+    fn below(self, enters_trivia: bool) -> impl Iterator<Item = Form<'t>> + Clone + use<'t> {
+        let Children { tree, mut next, end, .. } = self.parts(Keep::All);
+        let nodes = std::iter::from_fn(move || {
+            let form = (next < end).then_some(Form { tree, index: next })?;
+            let enters = enters_trivia || !form.kind().is_trivia();
+            next = if enters { tree.nodes.first_part(next) } else { tree.nodes.after(next) };
+            Some(form)
+        });
+        nodes.filter(|form| form.kind() != Kind::Meta)
     }
 
     /// The value of each `^` in front of the form, in source order.
     pub fn meta(self) -> impl Iterator<Item = Form<'t>> + Clone + use<'t> {
-        let bare_start = self.node().bare_start;
-        self.parts(|_| true)
-            .take_while(move |part| part.node().start < bare_start)
+        let bare_start = self.bare_span().start;
+        self.parts(Keep::All)
+            .take_while(move |part| part.span().start < bare_start)
             .filter(|part| part.kind() == Kind::Meta)
             .filter_map(|meta| meta.child(0))
     }
@@ -189,7 +233,8 @@ impl<'t> Form<'t> {
 
     /// The tag of a tagged literal, or the prefix of a namespaced map (a keyword, perhaps just `::`).
     pub fn tag(self) -> Option<Form<'t>> {
-        self.parts(|role| role == Role::Tag).next()
+        let has_tag = matches!(self.kind(), Kind::Tagged | Kind::NamespacedMap);
+        has_tag.then(|| self.parts(Keep::All).find(|part| self.tree.nodes.is_tag(part.index)))?
     }
 
     /// A reader conditional's arms as feature (`"clj"`, `"default"`) and form.
@@ -201,26 +246,39 @@ impl<'t> Form<'t> {
     /// The children as a reader for `feature` (`"clj"`, `"cljs"`) sees them: conditionals chosen and spliced.
     pub fn children_for(self, feature: &str) -> Vec<Form<'t>> {
         let mut forms = Vec::new();
-        self.children().for_each(|child| child.read_into(feature, &mut forms));
+        self.each_child_for(feature, |form| forms.push(form));
         forms
+    }
+
+    /// Hands `take` each of [`Self::children_for`], and keeps none.
+    pub fn each_child_for(self, feature: &str, mut take: impl FnMut(Form<'t>)) {
+        let mut discards = 0;
+        self.children_with_trivia().for_each(|child| child.read_into(feature, &mut discards, &mut take));
     }
 
     /// What a reader for `feature` makes of this form: itself, or for a conditional any number of forms.
     pub fn read_for(self, feature: &str) -> Vec<Form<'t>> {
         let mut forms = Vec::new();
-        self.read_into(feature, &mut forms);
+        self.read_into(feature, &mut 0, &mut |form| forms.push(form));
         forms
     }
 
-    fn read_into(self, feature: &str, forms: &mut Vec<Form<'t>>) {
-        if !self.kind().is_conditional() {
-            return forms.push(self);
-        }
-        match self.arms().find(|(name, _)| *name == feature || *name == "default") {
-            Some((_, arm)) if self.kind() == Kind::Conditional => arm.read_into(feature, forms),
-            Some((_, arm)) => arm.children().for_each(|child| child.read_into(feature, forms)),
-            None => {}
-        }
+    /// `discards` counts each `#_` that has had no form yet: one before a conditional that gives none takes the next.
+    fn read_into(self, feature: &str, discards: &mut usize, take: &mut impl FnMut(Form<'t>)) {
+        let is_taken = |name: &str| name == feature || name == "default" || (feature, name) == ("bb", "clj");
+        let chosen = || self.arms().find(|(name, _)| is_taken(name)).map(|(_, arm)| arm);
+        let unpacked = match self.kind() {
+            Kind::Comment => return,
+            Kind::Conditional => return chosen().into_iter().for_each(|arm| arm.read_into(feature, discards, take)),
+            Kind::SplicingConditional => chosen(),
+            Kind::Discard => {
+                *discards += 1;
+                Some(self)
+            }
+            _ if *discards > 0 => return *discards -= 1,
+            _ => return take(self),
+        };
+        unpacked.into_iter().flat_map(Form::children_with_trivia).for_each(|it| it.read_into(feature, discards, take));
     }
 
     pub fn symbol(self) -> Option<Name<'t>> {
@@ -297,17 +355,31 @@ pub struct Children<'t> {
     tree: &'t Tree<'t>,
     next: u32,
     end: u32,
-    keep: fn(Role) -> bool,
+    keep: Keep,
+}
+
+#[derive(Clone, Copy)]
+enum Keep {
+    Children,
+    WithTrivia,
+    All,
 }
 
 impl<'t> Iterator for Children<'t> {
     type Item = Form<'t>;
 
+    #[inline]
     fn next(&mut self) -> Option<Form<'t>> {
         while self.next < self.end {
-            let form = Form { tree: self.tree, index: self.next };
-            self.next = form.node().after;
-            if (self.keep)(form.node().role) {
+            let (form, nodes) = (Form { tree: self.tree, index: self.next }, &self.tree.nodes);
+            self.next = nodes.after(form.index);
+            let is_kept = match self.keep {
+                Keep::All => true,
+                _ if form.kind() == Kind::Meta || nodes.is_tag(form.index) => false,
+                Keep::WithTrivia => true,
+                Keep::Children => !form.kind().is_trivia(),
+            };
+            if is_kept {
                 return Some(form);
             }
         }

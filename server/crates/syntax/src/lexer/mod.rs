@@ -18,6 +18,16 @@ pub fn tokens_from(text: &str, offset: usize) -> Tokens<'_> {
     Tokens { bytes: text.as_bytes(), at: offset }
 }
 
+/// How far a number would run from the start of `text`.
+pub(crate) fn number_len(text: &str) -> usize {
+    tokens_from(text, 0).number_end(0)
+}
+
+/// The offset of the first byte from `offset` on that is no blank.
+pub(crate) fn skip_blanks(text: &str, offset: usize) -> usize {
+    tokens_from(text, offset).blanks_end(offset)
+}
+
 /// See [`tokens`].
 #[derive(Clone, Debug)]
 pub struct Tokens<'a> {

@@ -79,13 +79,13 @@ impl<'a> Positions<'a> {
 #[derive(Clone, Debug)]
 pub struct Lines<'a> {
     text: &'a str,
-    starts: Vec<usize>,
+    starts: Vec<u32>,
 }
 
 impl<'a> Lines<'a> {
     pub fn new(text: &'a str) -> Self {
-        let starts = std::iter::once(bom_len(text)).chain(line_starts(text, 0..text.len())).collect();
-        Lines { text, starts }
+        let starts = std::iter::once(bom_len(text)).chain(line_starts(text, 0..text.len()));
+        Lines { text, starts: starts.map_while(|start| u32::try_from(start).ok()).collect() }
     }
 
     /// How many lines there are. Text that ends with a line end has an empty last line.
@@ -95,20 +95,20 @@ impl<'a> Lines<'a> {
 
     /// The line that holds `offset`.
     pub fn line(&self, offset: usize) -> usize {
-        self.starts.partition_point(|&start| start <= offset).max(1)
+        self.starts.partition_point(|&start| start as usize <= offset).max(1)
     }
 
     /// An offset past the end counts as the end, and one inside a character as that character's.
     pub fn position(&self, offset: usize) -> Position {
-        let offset = self.text.floor_char_boundary(offset).max(self.starts[0]);
+        let offset = self.text.floor_char_boundary(offset).max(self.starts[0] as usize);
         let line = self.line(offset);
-        Position { line, column: self.text[self.starts[line - 1]..offset].chars().count() + 1 }
+        Position { line, column: self.text[self.starts[line - 1] as usize..offset].chars().count() + 1 }
     }
 
     /// The bytes of a line, without its line end.
     pub fn range(&self, line: usize) -> Option<Range<usize>> {
-        let start = *self.starts.get(line.checked_sub(1)?)?;
-        let next = self.starts.get(line).copied().unwrap_or(self.text.len());
+        let start = *self.starts.get(line.checked_sub(1)?)? as usize;
+        let next = self.starts.get(line).map_or(self.text.len(), |&next| next as usize);
         Some(start..start + self.text[start..next].trim_end_matches(['\r', '\n']).len())
     }
 

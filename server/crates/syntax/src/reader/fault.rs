@@ -13,6 +13,12 @@ pub struct Fault {
     pub column: usize,
 }
 
+impl Fault {
+    pub(crate) fn new(kind: FaultKind, offset: usize, Position { line, column }: Position) -> Self {
+        Fault { kind, offset, line, column }
+    }
+}
+
 /// What is wrong. Its `Display` gives the words without the place. Quoted source is cut short.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum FaultKind {
@@ -58,6 +64,22 @@ pub enum FaultKind {
     TopLevelSplice,
     #[error("`{0}` must be followed by a map")]
     BadNamespacedMap(String),
+    #[error("a reader conditional is not allowed in a .clj file; make it a .cljc file")]
+    ConditionalInClj,
+    #[error("`{0}` is reserved; the feature for any other platform is `:default`")]
+    ReservedFeature(String),
+    #[error("`#?@` splices a list or a vector, and `{0}` is neither")]
+    BadSplice(String),
+    #[error("`~@` can only splice into a collection")]
+    SpliceWithoutCollection,
+    #[error("`{mark}` must be followed by {wanted}")]
+    BadOperand { mark: String, wanted: &'static str },
+    #[error("this regex is not valid: {0}")]
+    BadRegex(&'static str),
+    #[error("forms are nested more than {0} deep")]
+    TooDeep(usize),
+    #[error("the text is larger than {0} MB")]
+    TooLarge(usize),
 }
 
 impl FaultKind {
@@ -65,10 +87,14 @@ impl FaultKind {
     pub fn is_imbalance(&self) -> bool {
         matches!(self, Self::Unclosed(_) | Self::Unopened(_) | Self::Mismatched { .. } | Self::UnclosedString)
     }
+
+    pub(super) fn hides_structure(&self) -> bool {
+        self.is_imbalance() || matches!(self, Self::TooDeep(_))
+    }
 }
 
 /// Source text as a fault quotes it: on one line, and short.
-pub(super) fn excerpt(source: &str) -> String {
+pub(crate) fn excerpt(source: &str) -> String {
     const MAX_CHARACTERS: usize = 40;
     let mut short: String = source.chars().take_while(|c| !matches!(c, '\n' | '\r')).take(MAX_CHARACTERS).collect();
     if short.len() < source.len() {

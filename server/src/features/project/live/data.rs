@@ -41,7 +41,9 @@ impl Data {
         let text = self.0.as_str().map_or_else(|| literal(&self.0), String::from);
         ensure!(text.len() <= INPUT_LIMIT, "`{field}` is over the limit of 1 MB");
         Ok(match serde_json::from_str(&text) {
-            Ok(json) if reads_otherwise_as_edn(&json) || reader::read(&text).is_err() => literal(&json),
+            Ok(json) if reads_otherwise_as_edn(&json) || reader::read_on(&text, reader::Readers::Cljc).is_err() => {
+                literal(&json)
+            }
             _ => text,
         })
     }
