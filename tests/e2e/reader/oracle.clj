@@ -16,7 +16,7 @@
 (defn verdict [text]
   (let [in (LineNumberingPushbackReader. (StringReader. text))]
     (try
-      (count (take-while #(not= in %) (repeatedly #(read {:read-cond :allow :eof in} in))))
+      (count (take-while #(not= :the-end %) (repeatedly #(read {:read-cond :allow :eof :the-end} in))))
       (catch Exception e
         (pr-str (str (or (ex-cause e) e)))))))
 
