@@ -4,7 +4,7 @@ use super::uses::Uses;
 use crate::workspace::Decoded;
 use crate::workspace::files::{self, Sort};
 use anyhow::{Context, Result, ensure};
-use pillion_analysis::outline::{Definition, DefinitionKind, MAX_ENTRIES, Outline};
+use pillion_analysis::outline::{Declaration, Definition, DefinitionKind, MAX_ENTRIES, Outline};
 use pillion_syntax::form::Tree;
 use pillion_syntax::position::Lines;
 use std::fs::{File, Metadata};
@@ -147,6 +147,12 @@ impl SourceFile {
         implicit.iter().filter(move |_| is_used).chain(named).filter(|ns| !ns.in_comment).map(|ns| ns.name.as_str())
     }
 
+    /// Whether it has the `ns` form of `namespace`, and does not just enter it.
+    pub fn declares(&self, namespace: &str) -> bool {
+        let mut parts = self.outline.namespaces.iter();
+        parts.any(|part| part.name == namespace && part.declaration == Declaration::Ns && !part.in_comment)
+    }
+
     /// The definitions of `name` in `namespace`, in source order. A `defmethod` is none.
     pub fn definitions_of(&self, namespace: &str, name: &str) -> impl Iterator<Item = (usize, &Definition)> {
         let definition = |index: &u32| (*index as usize, &self.outline.definitions[*index as usize]);
@@ -156,14 +162,6 @@ impl SourceFile {
                 found.kind != DefinitionKind::Method && self.outline.namespace_of(found).name == namespace
             },
         )
-    }
-
-    /// A macro of any name may define tests, so a `-test` namespace in a `test` folder counts too.
-    pub fn has_tests(&self) -> bool {
-        let is_test = |definition: &Definition| definition.kind == DefinitionKind::Test && !definition.in_comment;
-        let is_among_tests = || self.label.split('/').any(|folder| folder == "test");
-        self.outline.definitions.iter().any(is_test)
-            || is_among_tests() && self.namespaces().any(|name| name.ends_with("-test"))
     }
 
     /// The number of the line that holds `offset`, and where it starts.

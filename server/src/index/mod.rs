@@ -3,7 +3,9 @@
 mod classpath;
 mod file;
 mod library;
+mod namesakes;
 mod references;
+mod requires;
 mod scan;
 mod snapshot;
 pub mod sources;
@@ -11,6 +13,7 @@ mod uses;
 mod watch;
 
 pub use file::{Origin, Platform, SourceFile};
+pub use namesakes::{Family, is_among};
 pub use references::{Reference, Usage};
 pub use scan::in_parallel;
 pub use snapshot::Snapshot;

@@ -8,6 +8,7 @@ use pillion_analysis::scope::{Context, Role, Target};
 use pillion_syntax::form::Tree;
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::path::Path;
 
 /// One place in a file that names a var.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,27 +34,33 @@ pub enum Usage {
 }
 
 impl Snapshot {
-    /// The var `namespace/name`, for [`Self::references_in`].
-    pub fn target<'a>(&'a self, namespace: &'a str, name: &'a str) -> Target<'a> {
-        let mut definitions = self.files_of(namespace).iter().flat_map(|file| file.definitions_of(namespace, name));
+    /// The var `namespace/name` as code at `from` knows it, for [`Self::references_in`].
+    pub fn target<'a>(&'a self, from: &Path, namespace: &'a str, name: &'a str) -> Target<'a> {
+        let mut definitions =
+            self.files_beside(from, namespace).into_iter().flat_map(|file| file.definitions_of(namespace, name));
         Target { namespace, name, protocol: definitions.find_map(|(_, definition)| definition.protocol.as_deref()) }
     }
 
-    /// The references in a text that need not be on disk, in its order. [`Self::files_mentioning`] says where to look.
-    pub fn references_in(&self, tree: &Tree, outline: &Outline, target: Target) -> Vec<Reference> {
-        self.references_among(Mention::all(tree), outline, target)
+    /// The references in a text for `path` that need not be on disk, in its order. [`Self::family`] says where to look.
+    pub fn references_in(&self, path: &Path, tree: &Tree, outline: &Outline, target: Target) -> Vec<Reference> {
+        self.references_among(Mention::all(tree), path, outline, target)
     }
 
     /// The references in an indexed file, in its order.
     pub fn references_in_file(&self, file: &SourceFile, target: Target) -> Vec<Reference> {
-        let requires = file.outline.namespaces.iter().map(|part| self.completed(part));
+        let requires = file.outline.namespaces.iter().map(|part| self.completed(&file.origin.path, part));
         let mut spellings = BTreeSet::from([target.name.to_owned()]);
         for namespace in requires {
             let of_target = namespace.requires.iter().chain(&namespace.core).filter(|require| target.is_from(require));
             let referred = of_target.flat_map(|require| &require.referred).filter(|it| it.name == target.name);
             spellings.extend(referred.map(|referred| referred.local.clone()));
         }
-        self.references_among(spellings.iter().flat_map(|name| file.uses.named(name)), &file.outline, target)
+        self.references_among(
+            spellings.iter().flat_map(|name| file.uses.named(name)),
+            &file.origin.path,
+            &file.outline,
+            target,
+        )
     }
 
     /// The same for a record or type, which is used through its constructors and as a class.
@@ -65,7 +72,8 @@ impl Snapshot {
             found.extend(self.references_in_file(file, Target { name, ..target }));
         }
         for name in [short, &format!("{short}."), &class, &format!("{class}.")] {
-            let is_imported = |end| self.completed(file.outline.namespace_at(end)).imports.contains(&class);
+            let is_imported =
+                |end| self.completed(&file.origin.path, file.outline.namespace_at(end)).imports.contains(&class);
             let bare = file.uses.named(name).filter(|mention| mention.symbol.namespace.is_none());
             let meant = bare.filter(|mention| name.starts_with(&class) || is_imported(mention.end));
             found
@@ -77,6 +85,7 @@ impl Snapshot {
     fn references_among<'a>(
         &self,
         mentions: impl IntoIterator<Item = Mention<'a>>,
+        path: &Path,
         outline: &Outline,
         target: Target,
     ) -> Vec<Reference> {
@@ -85,7 +94,8 @@ impl Snapshot {
             let span = end - symbol.name.len()..end;
             let part = outline.namespace_at(span.start);
             if current.as_ref().is_none_or(|(known, _, _)| !std::ptr::eq(*known, part)) {
-                current = Some((part, self.completed(part), self.defines(&part.name, target.name, outline)));
+                current =
+                    Some((part, self.completed(path, part), self.defines(path, &part.name, target.name, outline)));
             }
             let Some((_, namespace, has_namesake)) = &current else { continue };
             if target.is_meant_by(symbol, role, Context { namespace, has_namesake: *has_namesake }) {
@@ -102,12 +112,15 @@ impl Snapshot {
         in_order(found)
     }
 
-    fn defines(&self, namespace: &str, name: &str, outline: &Outline) -> bool {
+    fn defines(&self, path: &Path, namespace: &str, name: &str, outline: &Outline) -> bool {
         let here = || outline.definitions.iter().filter(|found| found.name == name && found.kind.is_var());
         here().any(|found| outline.namespace_of(found).name == namespace && !found.in_comment)
             || (namespace != "user"
-                && (self.files_of(namespace).iter().flat_map(|file| file.definitions_of(namespace, name)))
-                    .any(|(_, found)| !found.in_comment))
+                && (self
+                    .files_beside(path, namespace)
+                    .into_iter()
+                    .flat_map(|file| file.definitions_of(namespace, name)))
+                .any(|(_, found)| !found.in_comment))
     }
 }
 

@@ -2,9 +2,9 @@
 
 use super::file::SourceFile;
 use crate::workspace::project::Projects;
-use pillion_analysis::outline::{Declaration, DefinitionKind, Namespace};
+use pillion_analysis::outline::{Declaration, Definition, DefinitionKind, Namespace};
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -116,7 +116,11 @@ impl Snapshot {
         self.by_defined_name.0.keys().map(String::as_str)
     }
 
-    /// The files that may use a var of `namespace`, in the order of their labels.
+    pub(super) fn mentions_of(&self, namespace: &str) -> &[Arc<SourceFile>] {
+        self.by_mention.get(namespace)
+    }
+
+    /// The files that may use a var of any namespace called `namespace`, in the order of their labels.
     pub fn files_mentioning(&self, namespace: &str) -> Vec<&Arc<SourceFile>> {
         if pillion_analysis::scope::is_core(namespace) {
             return self.files().collect();
@@ -141,11 +145,14 @@ impl Snapshot {
         counts.into_iter().rev().max_by_key(|(_, count)| *count).map(|(namespace, _)| namespace)
     }
 
-    /// `namespace` with what it requires and imports in the file that declares it, if it is only entered here.
-    pub fn completed<'a>(&self, namespace: &'a Namespace) -> Cow<'a, Namespace> {
+    /// `namespace` with what it requires and imports in the file that declares it, if it is only entered at `path`.
+    pub fn completed<'a>(&self, path: &Path, namespace: &'a Namespace) -> Cow<'a, Namespace> {
         let mut whole = Cow::Borrowed(namespace);
         if namespace.declaration == Declaration::InNs {
-            for other in self.parts_of(&namespace.name).filter(|other| other.declaration == Declaration::Ns) {
+            let parts = self.files_meant(path, &namespace.name).into_iter().flat_map(|file| &file.outline.namespaces);
+            for other in
+                parts.filter(|it| it.name == namespace.name && it.declaration == Declaration::Ns && !it.in_comment)
+            {
                 whole.to_mut().requires.extend_from_slice(&other.requires);
                 whole.to_mut().imports.extend_from_slice(&other.imports);
                 whole.to_mut().core = other.core.clone();
@@ -160,49 +167,22 @@ impl Snapshot {
         all.filter(move |part| part.name == namespace && !part.in_comment)
     }
 
-    /// The namespaces, of the workspace or not, that loading `namespace` loads first.
-    pub fn requirements(&self, namespace: &str) -> BTreeSet<&str> {
-        let requires = self.parts_of(namespace).flat_map(|part| &part.requires);
-        requires.filter(|require| require.loads).map(|require| require.namespace.as_str()).collect()
+    /// Whether `file` is a test or a helper of tests: it is in a test path, or its namespace is named as a test.
+    pub fn is_test_code(&self, file: &SourceFile) -> bool {
+        is_named_as_test(file) || self.is_in_test_path(file)
     }
 
-    /// The workspace's namespaces that require any of these, directly or not, in load order and without these.
-    pub fn dependents(&self, namespaces: &[impl AsRef<str>]) -> Vec<String> {
-        let mut pending = Vec::from_iter(namespaces.iter().map(AsRef::as_ref));
-        let mut seen: HashSet<&str> = pending.iter().copied().collect();
-        let mut found = Vec::new();
-        while let Some(required) = pending.pop() {
-            for name in self.by_mention.get(required).iter().flat_map(|file| file.namespaces()) {
-                if !seen.contains(name) && self.requirements(name).contains(required) {
-                    seen.insert(name);
-                    pending.push(name);
-                    found.push(name);
-                }
-            }
-        }
-        found.sort_unstable();
-        self.load_order(&found)
+    /// A macro of any name may define tests, so a namespace that is both named and placed as a test counts too.
+    pub fn has_tests(&self, file: &SourceFile) -> bool {
+        let is_test = |definition: &Definition| definition.kind == DefinitionKind::Test && !definition.in_comment;
+        file.outline.definitions.iter().any(is_test) || is_named_as_test(file) && self.is_in_test_path(file)
     }
 
-    /// These namespaces, each after those of them that it requires, directly or not. A cycle is cut where it closes.
-    pub fn load_order(&self, namespaces: &[impl AsRef<str>]) -> Vec<String> {
-        enum Step<'a> {
-            Enter(&'a str),
-            Leave(&'a str),
-        }
-        let wanted: HashSet<&str> = namespaces.iter().map(AsRef::as_ref).collect();
-        let mut steps = Vec::from_iter(namespaces.iter().rev().map(|name| Step::Enter(name.as_ref())));
-        let (mut entered, mut order) = (HashSet::new(), Vec::new());
-        while let Some(step) = steps.pop() {
-            match step {
-                Step::Enter(name) if entered.insert(name) => {
-                    steps.push(Step::Leave(name));
-                    steps.extend(self.requirements(name).into_iter().rev().map(Step::Enter));
-                }
-                Step::Leave(name) if wanted.contains(name) => order.push(name.to_owned()),
-                _ => {}
-            }
-        }
-        order
+    fn is_in_test_path(&self, file: &SourceFile) -> bool {
+        self.projects.is_in_test_path(&file.origin.path, file.namespaces().next().unwrap_or_default())
     }
+}
+
+fn is_named_as_test(file: &SourceFile) -> bool {
+    file.namespaces().any(|name| name.ends_with("-test"))
 }

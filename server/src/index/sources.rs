@@ -4,11 +4,12 @@ use super::file::{Platform, SourceFile};
 use super::library::Libraries;
 use super::snapshot::Snapshot;
 use parking_lot::{Mutex, MutexGuard};
-use pillion_analysis::outline::{Declaration, Definition, DefinitionKind, Namespace, Require};
+use pillion_analysis::outline::{Definition, DefinitionKind, Namespace, Require};
 use pillion_syntax::form::Name;
 use std::cell::Cell;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// Aliases that mean the same in most projects.
@@ -27,10 +28,13 @@ const CUSTOMARY: [(&str, &str); 11] = [
 ];
 
 /// The source on disk, for the length of one look-up. Its methods may block.
+#[derive(Clone)]
 pub struct Sources {
     pub workspace: Arc<Snapshot>,
     libraries: Arc<Mutex<Libraries>>,
     is_classpath_checked: Cell<bool>,
+    /// The file or folder that decides between namespaces of one name.
+    from: Option<PathBuf>,
 }
 
 /// A definition and its file.
@@ -67,7 +71,12 @@ impl std::fmt::Display for VarName {
 
 impl Sources {
     pub(super) fn new(workspace: Arc<Snapshot>, libraries: Arc<Mutex<Libraries>>) -> Self {
-        Self { workspace, libraries, is_classpath_checked: Cell::new(false) }
+        Self { workspace, libraries, is_classpath_checked: Cell::new(false), from: None }
+    }
+
+    /// The sources as the code at `path` sees them.
+    pub fn seen_from(&self, path: Option<&Path>) -> Self {
+        Self { from: path.map(Path::to_owned), ..self.clone() }
     }
 
     fn libraries(&self) -> MutexGuard<'_, Libraries> {
@@ -82,12 +91,27 @@ impl Sources {
         self.libraries().namespaces().collect()
     }
 
+    /// The likeliest comes last, as the one that is loaded last wins.
     pub fn files_of(&self, namespace: &str) -> Vec<Arc<SourceFile>> {
-        let own = self.workspace.files_of(namespace);
-        if namespace == "user" || self.workspace.parts_of(namespace).any(|part| part.declaration == Declaration::Ns) {
-            return own.to_vec();
+        let all = self.workspace.files_of(namespace);
+        let is_whole =
+            |files: &[Arc<SourceFile>]| namespace == "user" || files.iter().any(|file| file.declares(namespace));
+        let mut own = match self.from.as_ref().filter(|_| !all.is_empty()) {
+            Some(from) => self.workspace.files_meant(from, namespace).into_iter().cloned().collect(),
+            None => all.to_vec(),
+        };
+        if let Some(from) = self.from.as_ref().filter(|_| own.len() > 1) {
+            let owner = |path: &Path| self.workspace.projects.owner(path).map(|project| &project.folder);
+            let (loaded, depth) = (&self.libraries.lock().repl_roots, namespace.split('.').count());
+            let is_loaded = |path: &Path| loaded.iter().any(|root| path.ancestors().nth(depth) == Some(root));
+            own.sort_by_cached_key(|file| (owner(&file.origin.path) == owner(from), is_loaded(&file.origin.path)));
         }
-        [self.libraries().files_of(namespace).as_slice(), own].concat()
+        if !own.is_empty() && is_whole(&own) || all.is_empty() && namespace == "user" {
+            return own;
+        }
+        let files = [self.libraries().files_of(namespace), own].concat();
+        // What this code cannot load can still be looked up.
+        if files.is_empty() { all.to_vec() } else { files }
     }
 
     /// The definition that is in force once the namespace has been loaded on `platform`, or else the nearest to it.
@@ -101,7 +125,9 @@ impl Sources {
         let step = |written: &Written| {
             let (definition, outline) = (written.definition(), &written.file.outline);
             let original = Name::parse(definition.original.as_ref()?);
-            let (var, written) = self.scope(&outline.namespace_of(definition).name).resolve(original)?;
+            let sources =
+                self.seen_from(Some(&*written.file.origin.path).filter(|it| self.workspace.file(it).is_some()));
+            let (var, written) = sources.scope(&outline.namespace_of(definition).name).resolve(original)?;
             Some((var, written?))
         };
         std::iter::successors(step(written), |(_, written)| step(written)).take(MOST_STEPS).last()

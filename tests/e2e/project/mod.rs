@@ -1,7 +1,9 @@
-//! The `project` toolset, on the sample tests/samples/ledger.
+//! The `project` toolset, on the sample tests/samples/ledger, and how the projects of a workspace are told apart.
 
+mod checkouts;
 mod errors;
 mod generate;
+mod layouts;
 #[cfg(target_os = "linux")]
 mod live;
 mod modules;
@@ -14,6 +16,32 @@ use crate::harness::*;
 
 fn client(project: &Project, mode: &str) -> Client {
     project.mcp(&["--toolsets", "project", "--mode", mode])
+}
+
+/// A library with one function, and a file of the namespace `name` that calls it.
+const CORE: &str = "(ns lib.core)\n(defn old [] 1)";
+
+fn caller(name: &str) -> String {
+    format!("(ns {name} (:require [lib.core :as lib]))\n(lib/old)")
+}
+
+/// Renames `lib.core/old` from the file at `path`, and gives the answer.
+#[track_caller]
+fn rename(agent: &mut Client, path: &str) -> String {
+    let edit = json!({"path": path, "op": "rename", "target": "lib.core/old", "code": "fresh"});
+    agent.ok("edit_forms", json!({"edits": [edit]}))
+}
+
+/// The files in which a rename has changed something, sorted and separated by blanks.
+fn renamed(project: &Project) -> String {
+    let files = ignore::WalkBuilder::new(&project.root).standard_filters(false).build().map(Result::unwrap);
+    let is_renamed = |path: &std::path::Path| std::fs::read_to_string(path).is_ok_and(|text| text.contains("fresh"));
+    let clojure = files.map(|file| file.into_path()).filter(|path| path.to_string_lossy().contains(".clj"));
+    let label =
+        |path: std::path::PathBuf| path.strip_prefix(&project.root).unwrap().to_str().unwrap().replace('\\', "/");
+    let mut labels = Vec::from_iter(clojure.filter(|path| is_renamed(path)).map(label));
+    labels.sort();
+    labels.join(" ")
 }
 
 #[test]

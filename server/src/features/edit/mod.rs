@@ -136,7 +136,7 @@ impl Batch {
             headline = format!("{headline} {}", verdict.headline);
             verification = verdict.details;
         }
-        let parts = [repairs, headline, recovered, details, verification];
+        let parts = [repairs, headline, recovered, plan.left_alone.join("\n"), details, verification];
         Ok(Vec::from_iter(parts.iter().map(|part| part.trim_end()).filter(|part| !part.is_empty())).join("\n"))
     }
 

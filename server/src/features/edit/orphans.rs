@@ -5,11 +5,13 @@ use super::delta::Var;
 use super::plan::FileChange;
 use crate::index::{Snapshot, Usage};
 use crate::workspace::files::is_edn;
+use crate::workspace::project::other_checkout;
 use pillion_analysis::outline::Outline;
 use pillion_analysis::scope::{Context, Role, Target};
 use pillion_syntax::form::{Form, Kind, Name, Tree};
 use pillion_syntax::position::{Lines, Position};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
 
 /// A warning for each place, the sure ones first. The files are not saved yet.
 pub fn of(files: &[FileChange], edits: &Edits) -> Vec<String> {
@@ -18,18 +20,30 @@ pub fn of(files: &[FileChange], edits: &Edits) -> Vec<String> {
     }
     let (workspace, snapshot) = (&edits.index.workspace, edits.index.snapshot_blocking());
     let settings = workspace.resolve(".pillion.edn");
-    let mut suspects = BTreeMap::<_, BTreeSet<_>>::new();
+    let checkouts: HashMap<_, _> =
+        files.iter().map(|file| (&file.path, other_checkout(workspace, workspace.root(), &file.path))).collect();
+    let checkout = |path| checkouts[path];
+    let mut suspects = BTreeMap::<_, BTreeMap<_, _>>::new();
     for (owner, var) in files.iter().flat_map(|file| file.delta.removed.iter().map(move |var| (file, var))) {
-        let mut others = snapshot.files_of(&var.namespace).iter().filter(|other| other.origin.path != owner.path);
-        let is_defined_elsewhere = others.any(|other| other.definitions_of(&var.namespace, &var.name).next().is_some())
-            || files.iter().any(|file| file.delta.added.contains(var));
-        if !is_defined_elsewhere {
-            let users = snapshot.files_mentioning(&var.namespace).into_iter().map(|file| &file.origin.path);
-            for path in
-                users.chain(files.iter().map(|file| &file.path)).chain(snapshot.edn_files.iter()).chain(&settings)
-            {
-                suspects.entry(path).or_default().insert(var);
-            }
+        let namespace = var.namespace.as_str();
+        let (meant, owners_checkout) = (snapshot.files_meant(&owner.path, namespace), checkout(&owner.path));
+        let is_user = |path: &&PathBuf| snapshot.means(path, namespace, &meant);
+        let changed = files.iter().filter(|file| checkout(&file.path) == owners_checkout && is_user(&&file.path));
+        let mut others = meant.iter().filter(|other| owners_checkout.is_none() && other.origin.path != owner.path);
+        if others.any(|other| other.definitions_of(namespace, &var.name).next().is_some())
+            || changed.clone().any(|file| file.delta.added.contains(var))
+        {
+            continue;
+        }
+        let mut users = Vec::from_iter(changed.map(|file| &file.path).chain([&owner.path]));
+        // The index knows nothing of another checkout.
+        if owners_checkout.is_none() {
+            let indexed = snapshot.meaning(&snapshot.files_mentioning(namespace), namespace, &meant);
+            users.extend(indexed.into_iter().map(|file| &file.origin.path));
+            users.extend(snapshot.edn_files.iter().chain(&settings).filter(is_user));
+        }
+        for path in users {
+            suspects.entry(path).or_default().insert(var, &owner.path);
         }
     }
 
@@ -37,7 +51,7 @@ pub fn of(files: &[FileChange], edits: &Edits) -> Vec<String> {
     for (path, mut vars) in suspects {
         let changed = files.iter().find(|file| file.path == *path);
         let text = changed.map_or_else(|| workspace.read(path).unwrap_or_default(), |file| file.new.clone());
-        vars.retain(|Var { namespace, name }| match is_edn(path) {
+        vars.retain(|Var { namespace, name }, _| match is_edn(path) {
             true => text.contains(&format!("{namespace}/{name}")),
             false => text.contains(name) || text.contains(&name.replace('-', "_")),
         });
@@ -50,9 +64,9 @@ pub fn of(files: &[FileChange], edits: &Edits) -> Vec<String> {
             let runs = !comments.iter().any(|comment| comment.contains(&offset));
             runs.then(|| format!("{label}:{line}:{column}: warning: {words}"))
         };
-        for Var { namespace, name } in vars {
-            let target = snapshot.target(namespace, name);
-            let (uses, gone) = (uses(target, &tree, &outline, &snapshot), format!("`{namespace}/{name}`"));
+        for (Var { namespace, name }, home) in vars {
+            let target = snapshot.target(home, namespace, name);
+            let (uses, gone) = (uses(target, path, &tree, &outline, &snapshot), format!("`{namespace}/{name}`"));
             sure.extend(uses.iter().filter_map(|&offset| warning(offset, format!("{gone} is no longer defined"))));
             let is_a_use = |form: &Form| uses.iter().any(|offset| form.bare_span().contains(offset));
             doubtful.extend(mentions(target, &tree, &outline).filter(|form| !is_a_use(form)).filter_map(|form| {
@@ -65,8 +79,8 @@ pub fn of(files: &[FileChange], edits: &Edits) -> Vec<String> {
 }
 
 /// Where code means the var.
-fn uses(var: Target, tree: &Tree, outline: &Outline, snapshot: &Snapshot) -> Vec<usize> {
-    let mut references = snapshot.references_in(tree, outline, var);
+fn uses(var: Target, path: &Path, tree: &Tree, outline: &Outline, snapshot: &Snapshot) -> Vec<usize> {
+    let mut references = snapshot.references_in(path, tree, outline, var);
     references.retain(|reference| {
         // A var that has moved to another namespace may be referred back under its old name.
         let mut requires = outline.namespace_at(reference.span.start).requires.iter();

@@ -25,6 +25,8 @@ pub struct Plan {
     pub repairs: Vec<String>,
     /// In words, each use that is left of a var that the batch removes.
     pub orphans: Vec<String>,
+    /// In words, what has the name of a renamed var and keeps it.
+    pub left_alone: Vec<String>,
 }
 
 pub struct FileChange {
@@ -75,6 +77,7 @@ impl Plan {
         if errors.is_empty() {
             renames.ensure_complete()?;
         }
+        plan.left_alone = renames.left_alone;
         for (path, (text, respellings)) in renames.files {
             let work = by_file.entry(path).or_default();
             (work.text, work.respellings) = (Some(text), respellings);

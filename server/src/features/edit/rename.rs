@@ -2,9 +2,10 @@
 
 use super::Edits;
 use super::{Batch, Edit, Op, confine};
-use crate::index::{Reference, Snapshot, SourceFile, Usage};
+use crate::index::{Family, Reference, Snapshot, SourceFile, Usage, is_among};
 use crate::near::{did_you_mean, near_names};
 use crate::text::shorten;
+use crate::workspace::project::other_checkout;
 use anyhow::{Context, Result, bail, ensure};
 use pillion_analysis::outline::{DefinitionKind, Namespace, Outline, Require};
 use pillion_analysis::scope::{self, Role};
@@ -19,7 +20,10 @@ use std::path::{Path, PathBuf};
 pub struct Renames {
     /// Each file's text as it was read, and the names to change in it.
     pub files: BTreeMap<PathBuf, (String, Vec<Respelling>)>,
-    done: Vec<Rename>,
+    /// In words, what has the same name and is not renamed.
+    pub left_alone: Vec<String>,
+    /// Each with the first file of its namespace, which tells that from its namesakes.
+    done: Vec<(Rename, PathBuf)>,
     /// The renames that those call for, each with the file where one symbol means both vars.
     owed: Vec<(Rename, String)>,
 }
@@ -36,25 +40,36 @@ impl Renames {
     pub fn add(&mut self, edits: &Edits, batch: &Batch, path: &Path, edit: &Edit) -> Result<()> {
         let snapshot = edits.index.snapshot_blocking();
         ensure!(!snapshot.is_cut, "the workspace has too many files to be sure of finding every use");
-        let file = snapshot.file(path).context("this file is not among the workspace's indexed sources")?;
-        let rename = Rename::asked_by(edit, file, &snapshot)?;
+        let workspace = &edits.index.workspace;
+        let file = snapshot.file(path).with_context(|| match other_checkout(workspace, workspace.root(), path) {
+            Some(checkout) => {
+                format!("{} is another checkout. It needs a server of its own.", workspace.display(checkout))
+            }
+            None => "this file is not among the workspace's indexed sources".to_owned(),
+        })?;
+        let (rename, family) = Rename::asked_by(edit, file, &snapshot)?;
+        let home = &family.files.first().context("its namespace has no file")?.origin.path;
         let Rename { namespace, old, new, .. } = &rename;
-        let clashes = |other: &Rename| other.namespace == *namespace && (other.old == *old || other.new == *new);
+        let clashes = |(other, others_home): &(Rename, PathBuf)| {
+            (&other.namespace, others_home) == (namespace, home) && (other.old == *old || other.new == *new)
+        };
         ensure!(!self.done.iter().any(clashes), "another rename in this batch has the same var or the same new name");
         for (path, why) in &snapshot.unread {
             let may_use = edits.index.workspace.read(path).map_or(true, |text| text.contains(old));
             ensure!(!may_use, "a file that may use `{old}` was not searched: {why}");
         }
 
-        if let Some(file) = snapshot.files_defining(old).iter().find(|file| rename.is_reexported_by(&file.outline)) {
+        if let Some(file) = family.users.iter().find(|file| rename.is_reexported_by(&file.outline)) {
             bail!("{} re-exports `{old}` with import-vars, which a rename does not follow", file.label);
         }
 
-        let var = snapshot.target(namespace, old);
+        let var = snapshot.target(path, namespace, old);
         // A protocol is a Java interface too, which a file can use without requiring its namespace.
         let interface = var.class(var.protocol.unwrap_or(old));
         let imports = |file: &SourceFile| file.outline.namespaces.iter().any(|ns| ns.imports.contains(&interface));
-        for file in snapshot.files_mentioning(namespace).into_iter().chain(snapshot.files().filter(|it| imports(it))) {
+        let importers =
+            Vec::from_iter(snapshot.files().filter(|file| imports(file) && !is_among(file, &family.undecided)));
+        for file in [family.users.clone(), snapshot.meaning(&importers, namespace, &family.files)].concat() {
             let text = file.text()?;
             if !text.contains(old) && !text.contains(new) {
                 continue;
@@ -71,12 +86,12 @@ impl Renames {
                     file.label
                 );
             }
-            let mut references = snapshot.references_in(&tree, &file.outline, var);
+            let mut references = snapshot.references_in(&file.origin.path, &tree, &file.outline, var);
             references.retain(|reference| reference.usage != Usage::Renamed);
             if let Some((offset, why)) = rename.clash(&tree, &file.outline, &references) {
                 bail!("`{new}` {why} at {}:{}. Choose another name.", file.label, Position::of(&text, offset).line);
             }
-            let rivals = rename.rivals(&file.outline, &references, &snapshot);
+            let rivals = rename.rivals(file, &references, &snapshot);
             let owed = |rival: &str| (Rename { namespace: rival.to_owned(), ..rename.clone() }, file.label.clone());
             self.owed.extend(rivals.into_iter().map(owed));
             if !references.is_empty() {
@@ -89,7 +104,8 @@ impl Renames {
                 respellings.dedup();
             }
         }
-        self.done.push(rename);
+        self.left_alone.extend(family.left_out(&snapshot, var).iter().map(|what| format!("Left alone: {what}")));
+        self.done.push((rename, home.clone()));
         Ok(())
     }
 
@@ -97,7 +113,7 @@ impl Renames {
     pub fn ensure_complete(&self) -> Result<()> {
         for (Rename { namespace, old, new, .. }, label) in &self.owed {
             ensure!(
-                self.done.iter().any(|it| (&it.namespace, &it.old, &it.new) == (namespace, old, new)),
+                self.done.iter().any(|(it, _)| (&it.namespace, &it.old, &it.new) == (namespace, old, new)),
                 "in {label}, `{old}` also stands for {namespace}/{old} on another platform. \
                  Rename that to `{new}` in the same batch."
             );
@@ -108,7 +124,7 @@ impl Renames {
 
 impl Rename {
     /// The target is a var that `file` defines, or one that it names through an alias, a namespace or `:refer`.
-    fn asked_by(edit: &Edit, file: &SourceFile, snapshot: &Snapshot) -> Result<Self> {
+    fn asked_by<'s>(edit: &Edit, file: &SourceFile, snapshot: &'s Snapshot) -> Result<(Self, Family<'s>)> {
         let new = edit.code.trim();
         let is_one_symbol =
             lexer::tokens(new).map(|token| (token.kind, token.text(new))).eq([(lexer::Kind::Symbol, new)]);
@@ -132,23 +148,30 @@ impl Rename {
                 file.namespaces().chain(referring.map(|require| require.namespace.as_str())).collect()
             }
         };
-        let kind_in = |namespace: &str, name: &str| {
-            let mut files = snapshot.files_of(namespace).iter();
-            files.find_map(|file| file.definitions_of(namespace, name).last().map(|(_, definition)| definition.kind))
+        let definers = |namespace| {
+            let files = snapshot.files_meant(&file.origin.path, namespace).into_iter();
+            Vec::from_iter(files.filter_map(|file| Some((file, file.definitions_of(namespace, old).last()?.1.kind))))
         };
-        let Some((namespace, kind)) = candidates.into_iter().find_map(|ns| Some((ns, kind_in(ns, old)?))) else {
+        let mut candidates = candidates.into_iter().map(|namespace| (namespace, definers(namespace)));
+        let Some((namespace, definers)) = candidates.find(|(_, definers)| !definers.is_empty()) else {
             bail!(
                 "`{}` is not a var of the workspace that this file defines or requires.{}",
                 shorten(given, 80),
                 nearest(file, old)
             );
         };
+        let (definer, kind) = definers[0];
+        let family = snapshot.family(&definer.origin.path, namespace);
+        if let Some((other, _)) = definers.iter().find(|(other, _)| !is_among(other, &family.files)) {
+            bail!("`{old}` may be that of {} or of {}. Give one of them as `path`.", definer.label, other.label);
+        }
         ensure!(
             kind.is_var() && kind != DefinitionKind::Constructor,
             "`{old}` is a class or its constructor, and only vars can be renamed"
         );
-        ensure!(kind_in(namespace, new).is_none(), "{namespace} defines `{new}` already");
-        Ok(Self { namespace: namespace.to_owned(), old: old.to_owned(), new: new.to_owned(), kind })
+        let is_taken = family.files.iter().any(|file| file.definitions_of(namespace, new).next().is_some());
+        ensure!(!is_taken, "{namespace} defines `{new}` already");
+        Ok((Self { namespace: namespace.to_owned(), old: old.to_owned(), new: new.to_owned(), kind }, family))
     }
 
     /// Whether potemkin's `import-vars` makes the var here, or makes a namesake of it.
@@ -163,18 +186,18 @@ impl Rename {
     }
 
     /// The other namespaces whose var these references mean too, as with `#?(:clj [a :as x] :cljs [b :as x])`.
-    fn rivals<'o>(&self, outline: &'o Outline, references: &[Reference], snapshot: &Snapshot) -> Vec<&'o str> {
+    fn rivals<'o>(&self, file: &'o SourceFile, references: &[Reference], snapshot: &Snapshot) -> Vec<&'o str> {
         let has = |usage| references.iter().any(|reference| reference.usage == usage);
         let is_rival = |ours: &Require, other: &Require| {
             (has(Usage::Qualified) && other.aliases.iter().any(|alias| ours.aliases.contains(alias)))
                 || (has(Usage::Bare) && ours.refers(&self.old).and(other.refers(&self.old)).is_some())
         };
         let may_define = |namespace: &&str| {
-            let files = snapshot.files_of(namespace);
+            let files = snapshot.files_meant(&file.origin.path, namespace);
             files.is_empty() || files.iter().any(|file| file.definitions_of(namespace, &self.old).next().is_some())
         };
         let mut rivals = Vec::new();
-        for here in &outline.namespaces {
+        for here in &file.outline.namespaces {
             let (ours, others): (Vec<_>, Vec<_>) = here.requires.iter().partition(|it| it.namespace == self.namespace);
             let others = others.into_iter().filter(|other| ours.iter().any(|ours| is_rival(ours, other)));
             rivals.extend(others.map(|other| other.namespace.as_str()).filter(may_define));

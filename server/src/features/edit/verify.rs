@@ -8,7 +8,8 @@ use crate::repl::{Limits, Repl, Repls, Wanted};
 use crate::text::shorten;
 use crate::workspace::agents::Caller;
 use crate::workspace::files::is_source;
-use anyhow::Result;
+use crate::workspace::project::other_checkout;
+use anyhow::{Result, anyhow};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Instant;
@@ -37,7 +38,15 @@ pub async fn run(reloader: &Reloader, repls: &Repls, caller: &Caller, batch: &Ba
     let mut by_repl = Vec::<(Arc<Repl>, Vec<&FileChange>)>::new();
     for file in plan.files.iter().filter(|file| file.delta.namespace.is_some()) {
         let wanted = Wanted { name: batch.repl.as_deref(), files: std::slice::from_ref(&file.path) };
-        match repls.pick(wanted, caller).await {
+        let in_this_checkout = |repl: Arc<Repl>| match other_checkout(&repl.workspace, &repl.folder, &file.path) {
+            Some(checkout) => Err(anyhow!(
+                "{} is another checkout than the one that `{}` runs, so nothing of it was loaded. It needs a server and a REPL of its own.",
+                repl.workspace.display(checkout),
+                repl.name
+            )),
+            None => Ok(repl),
+        };
+        match repls.pick(wanted, caller).await.and_then(in_this_checkout) {
             Ok(repl) => match by_repl.iter_mut().find(|(known, _)| Arc::ptr_eq(known, &repl)) {
                 Some((_, files)) => files.push(file),
                 None => by_repl.push((repl, vec![file])),
@@ -109,7 +118,11 @@ async fn load_and_test(
         let was_stopped = cancel.is_cancelled() || limits.remaining().is_zero();
         return Ok(if was_stopped { Outcome::Unfinished } else { Outcome::LoadFailed });
     }
-    let tests = dependent_tests(reloader, repls, &repl, files).await;
+    let (tests, beyond) = dependent_tests(reloader, repls, &repl, files).await;
+    if !beyond.is_empty() {
+        let names = shorten(&Vec::from_iter(beyond).join(", "), 400);
+        details.push(format!("Not run, being in projects that have no REPL: {names}"));
+    }
     if tests.is_empty() {
         return Ok(Outcome::NoTests);
     }
@@ -123,12 +136,24 @@ async fn load_and_test(
     })
 }
 
-/// The namespaces of the REPL's own project that have tests, and are edited or require an edited one, directly or not.
-async fn dependent_tests(reloader: &Reloader, repls: &Repls, repl: &Repl, files: &[&FileChange]) -> BTreeSet<String> {
-    let snapshot = reloader.index.snapshot().await;
-    let mut namespaces = Vec::from_iter(files.iter().filter_map(|file| file.delta.namespace.clone()));
-    namespaces.extend(snapshot.dependents(&namespaces));
-    let running = repls.running().await;
-    let has_tests = |ns: &String| snapshot.files_of(ns).iter().any(|file| testing::has_tests_for(file, repl, &running));
-    namespaces.into_iter().filter(has_tests).collect()
+/// The test namespaces that are edited or require an edited one, directly or not: those that this REPL can run, and
+/// the files of those in other projects, which it must not be given.
+async fn dependent_tests(
+    reloader: &Reloader,
+    repls: &Repls,
+    repl: &Repl,
+    files: &[&FileChange],
+) -> (BTreeSet<String>, BTreeSet<String>) {
+    let (snapshot, running) = (reloader.index.snapshot().await, repls.running().await);
+    let edited = files.iter().filter_map(|file| Some((file.path.as_path(), file.delta.namespace.as_deref()?)));
+    let (mut tests, mut beyond) = (BTreeSet::new(), BTreeSet::new());
+    for (path, namespace) in snapshot.dependents_of(edited.collect()) {
+        let mut parts = snapshot.files_beside(path, namespace).into_iter();
+        match parts.find(|file| testing::has_tests_for(&snapshot, file, repl, &running)) {
+            Some(_) if snapshot.projects.is_within_reach(&repl.folder, path) => tests.insert(namespace.to_owned()),
+            Some(file) => beyond.insert(file.label.clone()),
+            None => continue,
+        };
+    }
+    (tests, beyond)
 }

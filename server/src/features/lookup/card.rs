@@ -9,6 +9,7 @@ use crate::text::{count, shorten, unindent};
 use anyhow::Result;
 use pillion_analysis::outline::{Declaration, Definition, DefinitionKind};
 use std::fmt::Write;
+use std::path::Path;
 
 /// A file's lines are shown with their text while they keep the count within this, and else by number alone.
 const QUOTED_REFERENCES: usize = 60;
@@ -55,7 +56,7 @@ impl Card {
             text += &self.source(agreement)?;
         }
         if query.references {
-            text += &references(&sources.workspace, &self.var, definition)?;
+            text += &references(&sources.workspace, &self.var, self.written.as_ref())?;
         }
         Ok(text)
     }
@@ -134,11 +135,15 @@ fn traits(live: Option<&LiveVar>, written: Option<&Definition>) -> String {
     Vec::from_iter(words.into_iter().flatten()).join(", ")
 }
 
-fn references(workspace: &Snapshot, var: &VarName, definition: Option<&Definition>) -> Result<String> {
-    let is_type = definition.is_some_and(|it| matches!(it.kind, DefinitionKind::Record | DefinitionKind::Type));
-    let (target, files) = (workspace.target(&var.namespace, &var.name), workspace.files_mentioning(&var.namespace));
+fn references(workspace: &Snapshot, var: &VarName, written: Option<&Written>) -> Result<String> {
+    let is_type = written
+        .map(Written::definition)
+        .is_some_and(|it| matches!(it.kind, DefinitionKind::Record | DefinitionKind::Type));
+    let home = written.map_or(Path::new(""), |written| &written.file.origin.path);
+    let (target, family) = (workspace.target(home, &var.namespace, &var.name), workspace.family(home, &var.namespace));
+    let files = &family.users;
     let (mut list, mut total, mut using, mut searched) = (String::new(), 0, Vec::new(), 0);
-    for &file in &files {
+    for &file in files {
         if total >= MOST_REFERENCES {
             break;
         }
@@ -172,7 +177,10 @@ fn references(workspace: &Snapshot, var: &VarName, definition: Option<&Definitio
         }
         _ => format!("{total} in {}", count(using.len(), "file")),
     };
-    Ok(format!("\nreferences: {heading}{list}{}{}", flaws(using), gaps(workspace)))
+    let left_out = family.left_out(workspace, target);
+    let notes = String::from_iter(left_out.iter().map(|what| format!("\nnote: left out {what}")));
+    let hint = if notes.is_empty() { "" } else { "\nGive a file's path as `ns` to look from there." };
+    Ok(format!("\nreferences: {heading}{list}{notes}{hint}{}{}", flaws(using), gaps(workspace)))
 }
 
 pub(super) fn namespace(sources: &Sources, name: &str) -> String {

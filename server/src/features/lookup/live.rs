@@ -1,7 +1,8 @@
 //! Asks a REPL, if one is there, what it has loaded. Nothing that a caller sent is evaluated or resolved.
 
-use crate::index::{Index, Platform, SourceFile};
+use crate::index::{Index, Platform, Snapshot, SourceFile};
 use crate::repl::{Dialect, Repl, Repls, Script, Wanted};
+use crate::workspace::project::other_checkout;
 use anyhow::Result;
 use pillion_syntax::form::Name;
 use serde::{Deserialize, Serialize};
@@ -37,12 +38,16 @@ pub(super) struct Reply {
     classpath: Option<Vec<PathBuf>>,
     #[serde(skip)]
     dialect: Option<Dialect>,
+    #[serde(skip)]
+    pub folder: PathBuf,
 }
 
 impl Reply {
-    /// Whether the REPL loads files of this kind. A JVM's vars say nothing about the .cljs file of their namespace.
-    pub fn speaks_for(&self, file: &SourceFile) -> bool {
+    /// Whether the REPL would load this file. A JVM's vars say nothing about the .cljs file of their namespace, nor
+    /// one project's about its namesake in another.
+    pub fn speaks_for(&self, file: &SourceFile, snapshot: &Snapshot) -> bool {
         self.dialect.is_some_and(|dialect| dialect.extensions().contains(&file.extension()))
+            && !snapshot.is_eclipsed(file, &self.folder)
     }
 
     /// The platform, where the REPL decides it and not the files: in a .cljc file nbb has read the `:cljs` arms.
@@ -114,6 +119,8 @@ impl Live {
             // A JVM REPL beside ClojureScript builds is the only one that can answer.
             let only = running.pop().filter(|_| running.is_empty() && files.is_empty());
             repl = repls.peek(Wanted { name, files: &files }).await?.or(only);
+            let is_apart = |repl: &Repl, file| other_checkout(&index.workspace, &repl.folder, file).is_some();
+            repl = repl.filter(|repl| !matches!(topic, Topic::File(file) if is_apart(repl, &file.origin.path)));
         }
         Ok(Self { index: index.clone(), repl: repl.filter(|repl| repl.runs_scripts()), failure: None })
     }
@@ -129,7 +136,7 @@ impl Live {
                         reply.classpath.take().map(|roots| roots.iter().map(|root| repl.folder.join(root)).collect());
                     self.index.take_classpath(repl.id, roots).await;
                 }
-                Some(Reply { dialect: Some(repl.dialect), ..reply })
+                Some(Reply { dialect: Some(repl.dialect), folder: repl.folder.clone(), ..reply })
             }
             Err(error) => {
                 (self.repl, self.failure) = (None, Some(format!("{error:#}")));
@@ -138,8 +145,9 @@ impl Live {
         }
     }
 
-    pub fn is_there(&self) -> bool {
-        self.repl.is_some()
+    /// Where the REPL runs, while there is one.
+    pub fn folder(&self) -> Option<PathBuf> {
+        self.repl.as_ref().map(|repl| repl.folder.clone())
     }
 
     /// A last line for an answer that a REPL should have had a part in.

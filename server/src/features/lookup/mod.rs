@@ -12,9 +12,12 @@ mod vars;
 pub use symbols::SymbolQuery;
 pub use vars::VarsQuery;
 
-use crate::index::{Index, Snapshot, SourceFile};
+use crate::index::{Index, Origin, Snapshot, SourceFile, Sources};
 use crate::repl::Repls;
-use anyhow::{Result, ensure};
+use crate::workspace::files::is_source;
+use anyhow::{Context, Result, ensure};
+use std::path::Path;
+use std::sync::Arc;
 
 /// The longest name that is looked up, in bytes.
 const NAME_LIMIT: usize = 500;
@@ -32,6 +35,27 @@ impl<'a> Lookup<'a> {
     pub fn new(index: &'a Index, repls: &'a Repls, repl: Option<&'a str>) -> Self {
         Self { index, repls, repl: repl.filter(|name| !name.is_empty()) }
     }
+
+    /// The workspace's file, also one that the index leaves out, if `name` is a path and not a namespace.
+    async fn file(self, name: &str) -> Result<Option<Arc<SourceFile>>> {
+        let (workspace, path) = (self.index.workspace.clone(), Path::new(name));
+        if !is_source(path) || !name.contains(['/', '\\']) && !workspace.root().join(path).exists() {
+            return Ok(None);
+        }
+        let path = workspace.resolve(path)?;
+        let find = move |sources: &Sources| {
+            let label = workspace.display(&path);
+            ensure!(is_source(&path), "{label} is not a Clojure source file");
+            let origin = Origin::file(path.clone());
+            let read = || SourceFile::parse(origin.clone(), label.clone(), &origin.read()?).map(Arc::new);
+            sources.workspace.file(&path).cloned().map_or_else(read, Ok).with_context(|| format!("cannot read {label}"))
+        };
+        self.index.with_sources(find).await.map(Some)
+    }
+}
+
+fn namespace_of(file: &SourceFile) -> String {
+    file.outline.namespace().map_or("user", |namespace| &namespace.name).to_owned()
 }
 
 /// A caller's name without the blanks and the `'` or `#'` that may stand around it.
@@ -54,7 +78,7 @@ fn gaps(workspace: &Snapshot) -> String {
 }
 
 /// Lines on those of `files` whose outline may be wrong.
-fn flaws<'a>(files: impl IntoIterator<Item = &'a std::sync::Arc<SourceFile>>) -> String {
+fn flaws<'a>(files: impl IntoIterator<Item = &'a Arc<SourceFile>>) -> String {
     let notes = files.into_iter().filter_map(|file| Some(format!("\nnote: {} {}", file.label, file.flaw.as_ref()?)));
     notes.take(3).collect()
 }

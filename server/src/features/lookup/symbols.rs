@@ -1,13 +1,17 @@
 //! Works out what each symbol of a `symbol_info` call means. A REPL's word counts before the disk's.
 
 use super::card::{self, Card};
-use super::{Lookup, miss, plain_name, special};
+use super::{Lookup, miss, namespace_of, plain_name, special};
 use crate::features::lookup::live::{Live, LiveVar, Meaning, Question, Reply, Topic};
 use crate::index::sources::{Scope, Sources, VarName, Written};
+use crate::index::{Platform, SourceFile};
 use crate::text::shorten;
+use crate::workspace::project::other_checkout;
 use anyhow::{Result, bail, ensure};
 use pillion_analysis::scope::is_core;
 use pillion_syntax::form::Name;
+use std::path::PathBuf;
+use std::sync::Arc;
 
 const MOST_SYMBOLS: usize = 50;
 
@@ -15,6 +19,7 @@ const MOST_SYMBOLS: usize = 50;
 pub struct SymbolQuery {
     /// One or more, separated by blanks.
     pub symbols: String,
+    /// A namespace, or the path of a file.
     pub namespace: Option<String>,
     pub source: bool,
     pub references: bool,
@@ -42,21 +47,33 @@ impl Lookup<'_> {
         ensure!(symbols.len() <= MOST_SYMBOLS, "{} symbols are over the limit of {MOST_SYMBOLS} a call", symbols.len());
         let namespace = query.namespace.as_deref().map(plain_name).transpose()?;
         query.namespace = namespace.filter(|name| !name.is_empty()).map(String::from);
+        let file = self.file(query.namespace.as_deref().unwrap_or_default()).await?;
+        if let Some(file) = &file {
+            let workspace = &self.index.workspace;
+            if let Some(checkout) = other_checkout(workspace, workspace.root(), &file.origin.path) {
+                bail!(
+                    "{} is another checkout, which is not indexed. It needs a server of its own.",
+                    workspace.display(checkout)
+                );
+            }
+            query.namespace = Some(namespace_of(file));
+        }
 
         let home = query.namespace.as_deref().or_else(|| Name::parse(&symbols[0]).namespace);
-        let mut live = Live::find(self.index, self.repls, self.repl, home.map_or(Topic::Any, Topic::Namespace)).await?;
+        let topic = file.as_deref().map(Topic::File).or(home.map(Topic::Namespace)).unwrap_or(Topic::Any);
+        let mut live = Live::find(self.index, self.repls, self.repl, topic).await?;
         let names = symbols.iter().map(|symbol| Name::parse(symbol)).map(|name| (name.namespace, name.name)).collect();
         let scope = Some(query.namespace.as_deref().unwrap_or("user"));
         let reply = live.ask(Question { scope, symbols: names, ..Question::default() }).await;
-        let work = Work { query, symbols, subjects: Vec::new(), is_scope_unknown: false };
+        let work = Work { query, file, from: None, symbols, subjects: Vec::new(), is_scope_unknown: false };
 
         let answer = match reply {
-            None => self.index.with_sources(|sources| work.resolved(sources, None).answer(sources, false)).await,
+            None => self.index.with_sources(|sources| work.resolved(sources, None).answer(sources, None)).await,
             Some(reply) => {
                 let work = self.index.with_sources(move |sources| work.resolved(sources, Some(reply))).await;
                 let work = work.completed(&mut live).await;
-                let has_repl = live.is_there();
-                self.index.with_sources(move |sources| work.answer(sources, has_repl)).await
+                let repl_folder = live.folder();
+                self.index.with_sources(move |sources| work.answer(sources, repl_folder)).await
             }
         };
         match answer {
@@ -68,6 +85,10 @@ impl Lookup<'_> {
 
 struct Work {
     query: SymbolQuery,
+    /// The file that the caller gave as `ns`.
+    file: Option<Arc<SourceFile>>,
+    /// What decides between namespaces of one name: the file that the symbols are read in, or else the REPL's folder.
+    from: Option<PathBuf>,
     symbols: Vec<String>,
     subjects: Vec<Subject>,
     /// The caller's `ns` is neither on disk nor loaded.
@@ -76,8 +97,23 @@ struct Work {
 
 impl Work {
     fn resolved(mut self, sources: &Sources, reply: Option<Reply>) -> Self {
-        let reply = reply.unwrap_or_default();
-        let mut scope = sources.scope(self.query.namespace.as_deref().unwrap_or("user"));
+        let (name, folder) = (self.query.namespace.as_deref(), reply.as_ref().map(|reply| reply.folder.clone()));
+        let own = || {
+            let name = name.filter(|name| !sources.workspace.files_of(name).is_empty())?;
+            let files = sources.seen_from(folder.as_deref()).files_of(name);
+            files.into_iter().max_by_key(|file| (file.declares(name), file.platform() == Platform::Jvm))
+        };
+        let is_eclipsed =
+            |reply: &Reply| self.file.as_ref().is_some_and(|file| sources.workspace.is_eclipsed(file, &reply.folder));
+        let reply = reply.filter(|reply| !is_eclipsed(reply)).unwrap_or_default();
+        self.from = self.file.clone().or_else(own).map(|file| file.origin.path.clone()).or(folder);
+        let sources = &sources.seen_from(self.from.as_deref());
+        let mut scope = sources.scope(name.unwrap_or("user"));
+        if let Some(file) = self.file.clone() {
+            scope.platform = file.platform();
+            scope.files.retain(|other| other.origin != file.origin);
+            scope.files.push(file);
+        }
         scope.platform = reply.platform().unwrap_or(scope.platform);
         self.is_scope_unknown = scope.name != "user" && scope.files.is_empty() && !reply.scope;
         let meanings = reply.symbols.into_iter().chain(std::iter::repeat_with(Meaning::default));
@@ -105,7 +141,8 @@ impl Work {
         self
     }
 
-    fn answer(self, sources: &Sources, has_repl: bool) -> Result<String> {
+    fn answer(self, sources: &Sources, repl_folder: Option<PathBuf>) -> Result<String> {
+        let sources = &sources.seen_from(self.from.as_deref());
         let scope = self.query.namespace.as_deref();
         let (mut parts, mut any_found) = (Vec::new(), false);
         for (symbol, subject) in self.symbols.iter().zip(self.subjects) {
@@ -113,7 +150,15 @@ impl Work {
                 Subject::Var { card, .. } if card.live.is_none() && card.written.is_none() => {
                     Err(miss::var(sources, &card.var, card.is_namespace_loaded))
                 }
-                Subject::Var { card, .. } => Ok(card.describe(sources, &self.query, has_repl)?),
+                Subject::Var { mut card, .. } => {
+                    // The REPL may have a namesake from another project.
+                    let written = card.written.as_ref().map(|written| &written.file);
+                    let has_repl = repl_folder
+                        .as_ref()
+                        .is_some_and(|folder| written.is_none_or(|file| !sources.workspace.is_eclipsed(file, folder)));
+                    card.live = card.live.filter(|_| has_repl || repl_folder.is_none());
+                    Ok(card.describe(sources, &self.query, has_repl)?)
+                }
                 Subject::Namespace(name) => Ok(card::namespace(sources, &name)),
                 Subject::Said(text) => Ok(text),
                 Subject::Unknown(loaded) => Err(miss::bare(sources, &shorten(symbol, 100), scope, loaded)),
@@ -184,8 +229,7 @@ impl Resolver<'_> {
 
     /// A JVM may have a namesake of a ClojureScript namespace, for its macros.
     fn fits_platform(&self, live: &LiveVar) -> bool {
-        self.scope.platform == crate::index::Platform::Jvm
-            || !live.file.as_ref().is_some_and(|file| file.ends_with(".clj"))
+        self.scope.platform == Platform::Jvm || !live.file.as_ref().is_some_and(|file| file.ends_with(".clj"))
     }
 
     fn written(&self, var: &VarName) -> Option<Written> {

@@ -1,16 +1,15 @@
 //! The answer of `ns_publics`: one line a var, in the order of the source.
 
 use super::agreement::Agreement;
-use super::{Lookup, flaws, miss, plain_name};
+use super::{Lookup, flaws, miss, namespace_of, plain_name};
 use crate::features::lookup::live::{Live, LiveVar, Question, Reply, Topic};
 use crate::index::SourceFile;
 use crate::index::sources::{Sources, VarName, definition_among, platform_of};
 use crate::text::{ANSWER_LIMIT, shorten};
 use crate::workspace::files::is_source;
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use pillion_analysis::outline::{Definition, DefinitionKind};
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::Arc;
 
 /// What the lines may take, which leaves room for the heading and notes.
@@ -29,30 +28,14 @@ impl Lookup<'_> {
         query.subject = plain_name(&query.subject)?.to_owned();
         query.filter = plain_name(&query.filter)?.to_lowercase();
         ensure!(!query.subject.is_empty(), "`ns` is empty; give a namespace or a file's path");
-        let path = Path::new(&query.subject);
-        let is_file =
-            is_source(path) && (query.subject.contains(['/', '\\']) || self.index.workspace.root().join(path).exists());
-        let file = if is_file { Some(self.file(path).await?) } else { None };
+        let file = self.file(&query.subject).await?;
         if let Some(file) = &file {
-            query.subject = file.outline.namespace().map_or("user", |namespace| &namespace.name).to_owned();
+            query.subject = namespace_of(file);
         }
         let topic = file.as_deref().map_or(Topic::Namespace(&query.subject), Topic::File);
         let mut live = Live::find(self.index, self.repls, self.repl, topic).await?;
         let reply = live.ask(Question { vars_of: Some(&query.subject), ..Question::default() }).await;
         Ok(self.index.with_sources(move |sources| list(sources, &query, file, reply)).await? + &live.note())
-    }
-
-    /// A file of the workspace, also one that the index leaves out.
-    async fn file(self, path: &Path) -> Result<Arc<SourceFile>> {
-        let (workspace, path) = (self.index.workspace.clone(), self.index.workspace.resolve(path)?);
-        let find = move |sources: &Sources| {
-            let label = workspace.display(&path);
-            ensure!(is_source(&path), "{label} is not a Clojure source file");
-            let origin = crate::index::Origin::file(path.clone());
-            let read = || SourceFile::parse(origin.clone(), label.clone(), &origin.read()?).map(Arc::new);
-            sources.workspace.file(&path).cloned().map_or_else(read, Ok).with_context(|| format!("cannot read {label}"))
-        };
-        self.index.with_sources(find).await
     }
 }
 
@@ -72,8 +55,9 @@ impl Row {
 fn list(sources: &Sources, query: &VarsQuery, file: Option<Arc<SourceFile>>, reply: Option<Reply>) -> Result<String> {
     let namespace = query.subject.as_str();
     let is_one_file = file.is_some();
+    let sources = &sources.seen_from(file.as_ref().map(|file| &*file.origin.path));
     let files = file.map_or_else(|| sources.files_of(namespace), |file| vec![file]);
-    let reply = reply.filter(|reply| !is_one_file || reply.speaks_for(&files[0]));
+    let reply = reply.filter(|reply| !is_one_file || reply.speaks_for(&files[0], &sources.workspace));
     let loaded = reply.as_ref().and_then(|reply| reply.vars.as_deref());
     let state = match (&reply, loaded) {
         (_, None) if files.is_empty() => bail!(miss::namespace(sources, namespace)),
@@ -90,7 +74,8 @@ fn list(sources: &Sources, query: &VarsQuery, file: Option<Arc<SourceFile>>, rep
     let mut rows = Vec::new();
     for file in &files {
         let (before, mut winners) = (rows.len(), BTreeMap::new());
-        let is_loaded = loaded.is_some() && reply.as_ref().is_some_and(|reply| reply.speaks_for(file));
+        let is_loaded =
+            loaded.is_some() && reply.as_ref().is_some_and(|reply| reply.speaks_for(file, &sources.workspace));
         for definition in &file.outline.definitions {
             let home = &file.outline.namespace_of(definition).name;
             let find = || definition_among(std::slice::from_ref(file), &VarName::new(home, &definition.name), platform);

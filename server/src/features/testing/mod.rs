@@ -7,7 +7,7 @@ mod results;
 pub use kaocha::uses_kaocha;
 
 use crate::features::reload::{self, Reloader};
-use crate::index::SourceFile;
+use crate::index::{Snapshot, SourceFile};
 use crate::repl::{Dialect, Evaluation, Limits, Repl, Repls, Script, Transcript, Turn};
 use crate::workspace::project::Project;
 use anyhow::{Context, Result, bail, ensure};
@@ -100,10 +100,10 @@ pub async fn run(
 }
 
 /// Whether `file` has tests that `repl` can load, and lies in no project with a nearer REPL among `running`.
-pub fn has_tests_for(file: &SourceFile, repl: &Repl, running: &[Arc<Repl>]) -> bool {
+pub fn has_tests_for(snapshot: &Snapshot, file: &SourceFile, repl: &Repl, running: &[Arc<Repl>]) -> bool {
     let around = running.iter().map(|other| &other.folder).filter(|folder| file.origin.path.starts_with(folder));
     let is_ours = around.max().is_none_or(|innermost| *innermost == repl.folder);
-    is_ours && file.has_tests() && repl.dialect.extensions().contains(&file.extension())
+    is_ours && snapshot.has_tests(file) && repl.dialect.extensions().contains(&file.extension())
 }
 
 async fn all_of_project(reloader: &Reloader, repls: &Repls, turn: &Turn) -> Result<Selection> {
@@ -111,7 +111,7 @@ async fn all_of_project(reloader: &Reloader, repls: &Repls, turn: &Turn) -> Resu
     let running = repls.running().await;
     let files = snapshot
         .files()
-        .filter(|file| file.origin.path.starts_with(&repl.folder) && has_tests_for(file, repl, &running));
+        .filter(|file| file.origin.path.starts_with(&repl.folder) && has_tests_for(&snapshot, file, repl, &running));
     let selection = Selection::namespaces(files.filter_map(|file| Some(file.outline.namespace()?.name.clone())));
     ensure!(
         !selection.0.is_empty(),

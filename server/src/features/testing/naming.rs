@@ -16,7 +16,7 @@ pub async fn select(index: &Index, namespaces: &[String], vars: &[String]) -> Re
             continue;
         }
         let (path, before) = (index.workspace.resolve(given)?, names.len());
-        let files = snapshot.files().filter(|file| file.origin.path.starts_with(&path) && file.has_tests());
+        let files = snapshot.files().filter(|file| file.origin.path.starts_with(&path) && snapshot.has_tests(file));
         names.extend(files.filter_map(|file| Some(file.outline.namespace()?.name.clone())));
         ensure!(names.len() > before, "No tests found at the path {given}. A single test goes in `vars`.");
     }
@@ -43,7 +43,7 @@ fn tests_named(snapshot: &Snapshot, name: &str) -> Vec<String> {
 /// A line for each of these namespaces that has no tests on disk, with some that have.
 pub async fn alternatives(index: &Index, namespaces: &[String]) -> String {
     let snapshot = index.snapshot().await;
-    let has_tests = |ns: &str| snapshot.files_of(ns).iter().any(|file| file.has_tests());
+    let has_tests = |ns: &str| snapshot.files_of(ns).iter().any(|file| snapshot.has_tests(file));
     let line = |ns: &str| {
         let users = Vec::from_iter(snapshot.dependents(&[ns]).into_iter().filter(|user| has_tests(user)));
         if !users.is_empty() {

@@ -85,6 +85,10 @@ impl Reader<'_> {
     /// Takes what it can from a file that does not read, since a person may be in the middle of an edit.
     fn file(&mut self, workspace: &Workspace) -> Result<()> {
         self.project.tools.push(self.tool);
+        if matches!(self.tool, Tool::Boot | Tool::Basilisp) {
+            self.project.is_partly_known = true;
+            return Ok(());
+        }
         let path = self.project.folder.join(self.tool.file());
         let is_inside = path.starts_with(workspace.root());
         let text = if is_inside { workspace.read_as(&path, Sort::Clojure) } else { files::read(&path, Sort::Clojure) }?;
@@ -110,7 +114,7 @@ impl Reader<'_> {
                 let segment = config.get(":interface-ns").and_then(Form::string);
                 self.project.interface_segment = Some(segment.map_or("interface".into(), String::from));
             }
-            Tool::Boot | Tool::Basilisp => self.project.is_partly_known = true,
+            Tool::Boot | Tool::Basilisp => {}
         }
         tree.verdict().faults.first().map_or(Ok(()), |fault| Err(fault.clone().into()))
     }

@@ -17,6 +17,7 @@ type Nodes = <Graph as Visitable>::Map;
 
 #[derive(Default)]
 pub struct Projects {
+    root: PathBuf,
     members: BTreeMap<PathBuf, Member>,
     areas: HashMap<PathBuf, Area>,
     graph: Graph,
@@ -38,13 +39,19 @@ struct Area {
     /// Nothing for a project's folder that is on no classpath itself.
     holds: Option<Holds>,
     /// See [`View`].
-    circles: OnceLock<[Nodes; 3]>,
+    circles: OnceLock<Circles>,
+}
+
+struct Circles {
+    nodes: [Nodes; 3],
+    is_declared: bool,
+    may_guess: bool,
 }
 
 impl Projects {
     /// The projects in `folders`, and all that those depend on, wherever they are.
     pub fn read(workspace: &Workspace, folders: impl IntoIterator<Item = PathBuf>) -> Self {
-        let mut projects = Self::default();
+        let mut projects = Self { root: workspace.root().to_owned(), ..Self::default() };
         let mut pending = Vec::from_iter(folders.into_iter().map(|folder| (folder, false)));
         while let Some((folder, is_needed)) = pending.pop() {
             if projects.members.contains_key(&folder) {
@@ -127,14 +134,21 @@ impl Projects {
         path.ancestors().find_map(|folder| self.areas.get_key_value(folder))
     }
 
-    /// Whether `folder` is for tests: a test path or, outside the declared paths, under one named so in `root`.
-    pub fn holds_tests(&self, root: &Path, folder: &Path) -> bool {
-        let area = self.area(folder);
+    /// Whether the file of `namespace` is in a test path or, outside the declared paths, in a folder named as one.
+    pub fn is_in_test_path(&self, file: &Path, namespace: &str) -> bool {
+        let area = self.area(file);
         let by_name = || {
-            let inside = folder.strip_prefix(area.map_or(root, |(top, _)| top)).ok()?;
-            Some(Holds::by_name(&inside.to_string_lossy()))
+            let inside = file.strip_prefix(area.map_or(&self.root, |(top, _)| top)).ok()?;
+            Some(Holds::by_name(&inside.ancestors().nth(namespace.split('.').count())?.to_string_lossy()))
         };
         area.and_then(|(_, area)| area.holds).or_else(by_name) == Some(Holds::Tests)
+    }
+
+    /// Whether `path` is in the project at `folder`, in a project inside that, or in one that it depends on.
+    pub fn is_within_reach(&self, folder: &Path, path: &Path) -> bool {
+        let view = self.view(folder);
+        let is_dependency = |other: &Project| other.paths.iter().any(|own| view.has(&own.item.folder));
+        path.starts_with(folder) || view.has(path) || self.owner(path).is_none_or(is_dependency)
     }
 
     /// The Polylith workspace that has `path` in one of its bricks.
@@ -153,23 +167,24 @@ impl Projects {
     /// What code at `path` can load. For a REPL, that is the folder that it runs in.
     pub fn view(&self, path: &Path) -> View<'_> {
         let Some((folder, area)) = self.area(path) else {
-            return View { projects: self, circles: &[], may_guess: true };
+            return View { projects: self, folder: &self.root, circles: &[], is_declared: false, may_guess: true };
         };
-        let owner = self.member(folder);
-        let circles = area.circles.get_or_init(|| {
+        let Circles { nodes, is_declared, may_guess } = area.circles.get_or_init(|| {
+            let (owner, is_declared) = (self.member(folder), area.holds.is_some());
             let siblings = self.polylith(folder).into_iter().flat_map(|top| BRICKS.map(|name| top.folder.join(name)));
             let siblings = siblings.flat_map(|parent| {
                 self.members.range(parent.clone()..).take_while(move |(brick, _)| brick.starts_with(&parent))
             });
             let users = reach(Reversed(&self.graph), [area.node]);
-            [
+            let nodes = [
                 reach(&self.graph, owner.map(|owner| owner.whole).into_iter().chain([area.node])),
                 reach(&self.graph, siblings.map(|(_, brick)| brick.main)),
                 reach(&self.graph, users.ones().map(NodeIndex::new)),
-            ]
+            ];
+            let may_guess = !is_declared || owner.is_some_and(|owner| owner.project.is_partly_known);
+            Circles { nodes, is_declared, may_guess }
         });
-        let may_guess = area.holds.is_none() || owner.is_some_and(|owner| owner.project.is_partly_known);
-        View { projects: self, circles, may_guess }
+        View { projects: self, folder, circles: nodes, is_declared: *is_declared, may_guess: *may_guess }
     }
 }
 
@@ -191,7 +206,9 @@ where
 #[derive(Clone, Copy)]
 pub struct View<'p> {
     projects: &'p Projects,
+    folder: &'p Path,
     circles: &'p [Nodes],
+    is_declared: bool,
     may_guess: bool,
 }
 
@@ -216,8 +233,19 @@ impl View<'_> {
         seen.into_iter().filter(|(distance, _)| Some(*distance) == least).map(|(_, file)| file).collect()
     }
 
-    /// Whether this code is on no declared path, so that nothing says what it runs with.
-    pub fn is_guess(&self) -> bool {
-        self.may_guess
+    /// [`Self::nearest`], but where nothing says which classpath this code runs with, its own project's come first.
+    pub fn likeliest<T>(&self, files: impl IntoIterator<Item = T>, path: impl Fn(&T) -> &Path) -> Vec<T> {
+        let mut nearest = self.nearest(files, &path);
+        let owner = |path: &Path| self.projects.owner(path).map(|project| &project.folder);
+        let is_own = |file: &T| owner(path(file)) == owner(self.folder);
+        if !self.is_declared && nearest.len() > 1 && nearest.iter().any(is_own) {
+            nearest.retain(is_own);
+        }
+        nearest
+    }
+
+    /// Whether build files put both this code and `file` on one classpath.
+    pub fn is_sure_of(&self, file: &Path) -> bool {
+        self.is_declared && self.distance(file).is_some_and(|distance| distance < self.circles.len())
     }
 }

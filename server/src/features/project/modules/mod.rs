@@ -6,7 +6,7 @@ mod graph;
 pub use card::describe;
 pub use graph::Graph;
 
-use crate::index::{Snapshot, SourceFile};
+use crate::index::Snapshot;
 use std::collections::BTreeMap;
 
 /// The last names that mark their parent as a module, however alone it is.
@@ -18,11 +18,7 @@ fn is_under(namespace: &str, prefix: &str) -> bool {
 
 /// Tests and their helpers may require anything, so they are left out of the dependencies.
 fn is_test(snapshot: &Snapshot, namespace: &str) -> bool {
-    let in_test_folder = |file: &SourceFile| {
-        let above_namespace = file.label.rsplit('/').skip(namespace.split('.').count());
-        above_namespace.into_iter().any(|folder| matches!(folder, "test" | "tests"))
-    };
-    namespace.ends_with("-test") || snapshot.files_of(namespace).iter().all(|file| in_test_folder(file))
+    snapshot.files_of(namespace).iter().all(|file| snapshot.is_test_code(file))
 }
 
 fn sources(snapshot: &Snapshot) -> Vec<&str> {
