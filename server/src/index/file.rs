@@ -2,12 +2,12 @@
 
 use super::uses::Uses;
 use crate::workspace::Decoded;
-use crate::workspace::files::{self, Sort};
+use crate::workspace::files::{self, Sort, changed};
 use anyhow::{Context, Result, ensure};
 use pillion_analysis::outline::{Declaration, Definition, DefinitionKind, MAX_ENTRIES, Outline};
 use pillion_syntax::form::Tree;
 use pillion_syntax::position::Lines;
-use std::fs::{File, Metadata};
+use std::fs::File;
 use std::hash::{DefaultHasher, Hasher};
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
@@ -74,20 +74,6 @@ impl Stamp {
     pub fn is_settled(&self) -> bool {
         self.changed.elapsed().is_ok_and(|age| age.as_secs() >= 2)
     }
-}
-
-/// The status-change time, which `cp -p` and `rsync` cannot set back.
-#[cfg(unix)]
-fn changed(metadata: &Metadata) -> Option<SystemTime> {
-    use std::os::unix::fs::MetadataExt;
-    let since_epoch =
-        std::time::Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?);
-    SystemTime::UNIX_EPOCH.checked_add(since_epoch)
-}
-
-#[cfg(not(unix))]
-fn changed(metadata: &Metadata) -> Option<SystemTime> {
-    metadata.modified().ok()
 }
 
 pub struct SourceFile {

@@ -56,7 +56,7 @@ impl Evaluated {
     pub fn problem(&self, repl: &super::Repl) -> Option<String> {
         match &self.outcome {
             Outcome::Done => None,
-            Outcome::Threw(failure) => Some(failure.describe(&repl.workspace)),
+            Outcome::Threw(failure) => Some(failure.describe(repl)),
             Outcome::NamespaceGone => Some(format!("the namespace {} is gone", self.ended_in)),
             Outcome::Halted(halt) => Some(halt.to_string()),
         }

@@ -1,5 +1,6 @@
 //! One live REPL: the handshake, the runtime inside it, and sessions for the server's own questions.
 
+use super::belonging::{self, Claim};
 use super::dialects::{self, Driver};
 use super::exchange::{self, Ended, Limits};
 use super::listening::Listener;
@@ -7,6 +8,7 @@ use super::output::{Origin, OutputLog};
 use super::report::{Missing, Report};
 use super::script::{Script, fingerprint};
 use super::silence::Silence;
+use super::site::Site;
 use super::transcript::Transcript;
 use crate::workspace::Workspace;
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -24,7 +26,7 @@ use tokio_util::sync::CancellationToken;
 /// How long a port has to show that it is an nREPL, or to open a session.
 const HANDSHAKE: Duration = Duration::from_secs(5);
 /// How long compiling the runtime, or answering a question, may take.
-const PATIENCE: Duration = Duration::from_secs(30);
+pub(super) const PATIENCE: Duration = Duration::from_secs(30);
 const IDLE_SESSIONS: usize = 4;
 
 pub struct Repl {
@@ -33,6 +35,7 @@ pub struct Repl {
     pub name: String,
     /// The project that it runs for.
     pub folder: PathBuf,
+    pub site: Arc<Site>,
     pub address: Address,
     pub dialect: Dialect,
     pub description: Description,
@@ -56,6 +59,7 @@ pub(super) struct Greeted {
     dialect: Dialect,
     anchor: Arc<Session>,
     home: String,
+    site: Arc<Site>,
 }
 
 fn logging(output: &Arc<OutputLog>, agent: Option<u64>, label: String) -> Stray {
@@ -70,7 +74,13 @@ fn logging(output: &Arc<OutputLog>, agent: Option<u64>, label: String) -> Stray 
 }
 
 impl Greeted {
-    pub async fn at(address: &Address, output: &Arc<OutputLog>) -> Result<Self> {
+    /// Also gives which of the claims to the port holds.
+    pub async fn at(
+        address: &Address,
+        workspace: &Workspace,
+        claims: &[Claim],
+        output: &Arc<OutputLog>,
+    ) -> Result<(usize, Self)> {
         let greeting = async {
             let connection = Connection::open(address, logging(output, None, "system".to_owned())).await?;
             let description = Description::ask(&connection).await?;
@@ -79,8 +89,10 @@ impl Greeted {
         let silent = || anyhow!("it does not answer within {} s: it is frozen, or not an nREPL", HANDSHAKE.as_secs());
         let (description, anchor) = timeout(HANDSHAKE, greeting).await.map_err(|_| silent())??;
         let dialect = description.dialect().context("it runs none of Clojure, babashka, nbb and basilisp")?;
+        let (claim, site) = belonging::settle(&anchor, workspace, claims).await?;
         let home = install(&anchor, dialects::driver(dialect)).await.context("it cannot load Pillion's runtime")?;
-        Ok(Self { address: address.clone(), description, dialect, anchor: Arc::new(anchor), home })
+        let (address, anchor, site) = (address.clone(), Arc::new(anchor), Arc::new(site));
+        Ok((claim, Self { address, description, dialect, anchor, home, site }))
     }
 
     pub fn kind(&self) -> &'static str {
@@ -114,7 +126,7 @@ impl Repl {
         workspace: &Workspace,
         output: &Arc<OutputLog>,
     ) -> Self {
-        let Greeted { address, description, dialect, anchor, home } = greeted;
+        let Greeted { address, description, dialect, anchor, home, site } = greeted;
         let (workspace, output) = (workspace.clone(), output.clone());
         let (listener, idle) = Default::default();
         static NEXT: AtomicU64 = AtomicU64::new(1);
@@ -122,6 +134,7 @@ impl Repl {
             id: NEXT.fetch_add(1, Ordering::Relaxed),
             name,
             folder,
+            site,
             address,
             dialect,
             description,
@@ -139,12 +152,13 @@ impl Repl {
     /// A ClojureScript build of this shadow-cljs server.
     pub(super) fn for_build(&self, name: String, build: String) -> Self {
         let (address, description, anchor) = (self.address.clone(), self.description.clone(), self.anchor.clone());
-        let greeted = Greeted { address, description, dialect: Dialect::Shadow, anchor, home: "cljs.user".to_owned() };
+        let (home, site) = ("cljs.user".to_owned(), self.site.clone());
+        let greeted = Greeted { address, description, dialect: Dialect::Shadow, anchor, home, site };
         Self { build: Some(build), ..Self::new(greeted, name, self.folder.clone(), &self.workspace, &self.output) }
     }
 
     pub fn is_alive(&self) -> bool {
-        self.anchor.is_open()
+        self.anchor.is_open() && !self.site.is_replaced()
     }
 
     pub(super) fn ended(&self) -> impl Future<Output = ()> + use<> {
@@ -173,10 +187,13 @@ impl Repl {
     /// A new session whose late output is logged for `agent` under `label`.
     pub(super) async fn open_session(&self, agent: Option<u64>, label: &str) -> Result<Session> {
         let stray = logging(&self.output, agent, format!("{label} late"));
-        let opening = async { Session::open(Connection::open(&self.address, stray).await?).await };
+        let opening = async {
+            let session = Session::open(Connection::open(&self.address, stray).await?).await?;
+            self.ensure_same_process(&session).await.map(|()| session)
+        };
         let cannot = || format!("cannot open a session on the REPL `{}` at {}", self.name, self.address);
         let session = timeout(HANDSHAKE, opening).await.ok().context("it does not answer, and may be frozen");
-        let session = session.and_then(|opened| Ok(opened?)).with_context(cannot)?;
+        let session = session.flatten().with_context(cannot)?;
         if let Some(build) = &self.build {
             let (request, entered) = dialects::enter_build(build)?;
             let returned = exchange::plain(&session, request, PATIENCE).await?;
@@ -215,7 +232,7 @@ impl Repl {
             idle.push(session);
         }
         match report.failure {
-            Some(failure) => bail!("{}", failure.describe(&self.workspace)),
+            Some(failure) => bail!("{}", failure.describe(self)),
             None => serde_json::from_value(report.data).context("the REPL's answer has an unexpected shape"),
         }
     }

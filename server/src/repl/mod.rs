@@ -2,6 +2,7 @@
 //!
 //! Which calls the mode allows is for the gate to say. Here it decides only what may be changed in the app unasked.
 
+mod belonging;
 mod choice;
 mod dialects;
 mod discovery;
@@ -18,6 +19,7 @@ mod runaway;
 mod script;
 mod search;
 mod silence;
+mod site;
 mod transcript;
 
 pub use choice::Wanted;
@@ -32,6 +34,7 @@ pub use report::{Failure, Place, Printed};
 pub(crate) use script::script;
 pub use script::{Script, edn as literal};
 pub use search::Status;
+pub use site::{Files, TheirFile, digest};
 pub use transcript::{Kind, Transcript};
 
 use crate::workspace::Workspace;
@@ -193,6 +196,11 @@ impl Repls {
              with:\n  {}\nThe next call finds it; nothing needs restarting.",
             discovery::start_command(workspace.root())
         )
+    }
+
+    /// Which live REPLs run elsewhere, and which port files beside them name another project's.
+    pub fn notes(&self) -> Vec<String> {
+        self.search.notes()
     }
 
     /// What the `--launch` command is doing, while it gives no REPL.

@@ -1,6 +1,6 @@
 //! What the runtime inside a REPL reports, and the words for a failure.
 
-use crate::workspace::Workspace;
+use super::link::Repl;
 use serde::Deserialize;
 use std::fmt::Write;
 use std::path::Path;
@@ -57,9 +57,9 @@ pub struct Place {
 }
 
 impl Place {
-    pub fn describe(&self, workspace: &Workspace) -> String {
+    pub fn describe(&self, repl: &Repl) -> String {
         let column = self.column.filter(|column| *column > 0).map(|column| format!(":{column}")).unwrap_or_default();
-        let file = self.file.as_ref().map_or("REPL".to_owned(), |file| workspace.display(Path::new(file)));
+        let file = self.file.as_ref().map_or("REPL".to_owned(), |file| repl.display(Path::new(file)));
         format!("{file}:{}{column}", self.line)
     }
 }
@@ -76,7 +76,7 @@ impl Failure {
     }
 
     /// The cause chain from the outside in, then where it happened.
-    pub fn describe(&self, workspace: &Workspace) -> String {
+    pub fn describe(&self, repl: &Repl) -> String {
         let causes = self.causes.iter().map(|cause| {
             let said =
                 [Some(&cause.message), cause.data.as_ref()].into_iter().flatten().filter(|part| !part.is_empty());
@@ -85,8 +85,7 @@ impl Failure {
         });
         let mut text = Vec::from_iter(causes).join("\n  caused by ");
         for frame in &self.frames {
-            let _ =
-                write!(text, "\n  at {} ({})", frame.name.as_deref().unwrap_or_default(), frame.describe(workspace));
+            let _ = write!(text, "\n  at {} ({})", frame.name.as_deref().unwrap_or_default(), frame.describe(repl));
         }
         let doing = match self.phase.as_deref() {
             Some("print-eval-result") => return text + "\n  while printing the value, which *1 holds",
@@ -96,7 +95,7 @@ impl Failure {
             _ => "running",
         };
         match &self.place {
-            Some(place) => format!("{text}\n  while {doing} {}", place.describe(workspace)),
+            Some(place) => format!("{text}\n  while {doing} {}", place.describe(repl)),
             None => text,
         }
     }

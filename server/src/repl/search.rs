@@ -1,5 +1,6 @@
 //! Keeping the list of live REPLs in step with the port files, the flags or the launched command.
 
+use super::belonging::{Claim, Stranger};
 use super::dialects::BUILDS;
 use super::discovery::{self, Hint};
 use super::launch::Launch;
@@ -49,17 +50,29 @@ pub struct Status {
 struct Lead {
     /// The port file, or the flag.
     from: String,
-    folder: PathBuf,
+    claim: Claim,
     address: Result<Address, String>,
     written: Option<std::time::SystemTime>,
 }
 
 #[derive(Clone)]
 struct Rejection {
-    lead: Lead,
+    /// All that name one port. Never empty.
+    leads: Vec<Lead>,
     reason: String,
+    is_stranger: bool,
     /// When, if asking again would be slow.
     slow_at: Option<Instant>,
+}
+
+impl Rejection {
+    fn describe(&self) -> String {
+        let (Lead { from, address, .. }, reason) = (&self.leads[0], &self.reason);
+        match address {
+            Ok(address) => format!("{from} gives {address}, but {reason}"),
+            Err(_) => format!("{from}: {reason}"),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -97,11 +110,19 @@ impl Search {
 
     /// Why each port that was tried gave no REPL.
     pub fn rejections(&self) -> Vec<String> {
-        let describe = |Rejection { lead, reason, .. }: &Rejection| match &lead.address {
-            Ok(address) => format!("{} gives {address}, but {reason}", lead.from),
-            Err(_) => format!("{}: {reason}", lead.from),
-        };
-        self.found.lock().rejections.iter().map(describe).collect()
+        self.found.lock().rejections.iter().map(Rejection::describe).collect()
+    }
+
+    /// What to know of the live REPLs: which run elsewhere, and which port files name another project's beside them.
+    pub fn notes(&self) -> Vec<String> {
+        let (live, found) = (self.live(), self.found.lock());
+        let site = |repl: &Arc<Repl>| Some(format!("`{}` {}.", repl.name, repl.site.describe(self.workspace.root())?));
+        let strangers = found.rejections.iter().filter(|rejection| rejection.is_stranger && !live.is_empty());
+        live.iter()
+            .filter(|repl| repl.build.is_none())
+            .filter_map(site)
+            .chain(strangers.map(Rejection::describe))
+            .collect()
     }
 
     pub fn clear(&self) {
@@ -122,21 +143,20 @@ impl Search {
     async fn search(self: Arc<Self>, effort: Effort) {
         let _alone = self.searching.lock().await;
         let (leads, live) = (self.leads(effort).await, self.live());
-        let mut rejections = Vec::new();
-        let mut new: Vec<Lead> = Vec::new();
+        let mut ports: Vec<Vec<Lead>> = Vec::new();
         for lead in leads {
             let port = lead.address.as_ref().map(|address| address.port);
-            let same_port = |other: &Lead| other.address.as_ref().map(|address| address.port) == port && port.is_ok();
-            if live.iter().any(|repl| Ok(repl.address.port) == port) || new.iter().any(same_port) {
-                continue;
-            }
-            let was_slow = |old: &&Rejection| effort == Effort::Quick && old.lead == lead && old.slow_at.is_some();
-            match self.found.lock().rejections.iter().find(was_slow) {
-                Some(old) => rejections.push(self.passed_over(old)),
-                None => new.push(lead),
+            match ports.iter_mut().find(|others| port.is_ok() && others[0].address == lead.address) {
+                _ if live.iter().any(|repl| Ok(repl.address.port) == port) => {}
+                Some(others) => others.push(lead),
+                None => ports.push(vec![lead]),
             }
         }
-        for greeting in join_all(new.into_iter().map(|lead| self.greet(lead))).await {
+        let mut rejections = self.found.lock().rejections.clone();
+        rejections.retain(|old| effort == Effort::Quick && old.slow_at.is_some() && ports.contains(&old.leads));
+        ports.retain(|leads| rejections.iter().all(|old| old.leads != *leads));
+        rejections.iter_mut().for_each(|old| self.ask_again_if_aged(old));
+        for greeting in join_all(ports.into_iter().map(|leads| self.greet(leads))).await {
             match greeting {
                 Ok((lead, greeted)) => self.admit(lead, greeted),
                 Err(rejection) => rejections.push(rejection),
@@ -151,33 +171,33 @@ impl Search {
         self.publish();
     }
 
-    /// `old` for the next list. When it has aged, its listener is asked again while nobody waits.
-    fn passed_over(self: &Arc<Self>, old: &Rejection) -> Rejection {
+    /// Its listener is asked while nobody waits.
+    fn ask_again_if_aged(self: &Arc<Self>, old: &mut Rejection) {
         if old.slow_at.is_some_and(|at| at.elapsed() < REJECTION_AGE) {
-            return old.clone();
+            return;
         }
-        let (search, lead) = (self.clone(), old.lead.clone());
+        old.slow_at = Some(Instant::now());
+        let (search, leads) = (self.clone(), old.leads.clone());
         tokio::spawn(async move {
-            if search.greet(lead.clone()).await.is_ok() {
+            if search.greet(leads.clone()).await.is_ok() {
                 // With the rejection gone, the next search admits it.
                 let _alone = search.searching.lock().await;
-                search.found.lock().rejections.retain(|rejection| rejection.lead != lead);
+                search.found.lock().rejections.retain(|rejection| rejection.leads != leads);
             }
         });
-        Rejection { slow_at: Some(Instant::now()), ..old.clone() }
     }
 
     async fn leads(self: &Arc<Self>, effort: Effort) -> Vec<Lead> {
         let root = self.workspace.root();
         let given = |from: &str, address| Lead {
             from: from.to_owned(),
-            folder: root.to_owned(),
+            claim: Claim { folder: root.to_owned(), port_file: None },
             address: Ok(address),
             written: None,
         };
         let hinted = |Hint { file, folder, port, written }| Lead {
             from: self.workspace.display(&file),
-            folder,
+            claim: Claim { folder, port_file: Some(file) },
             address: port.map(loopback),
             written,
         };
@@ -212,21 +232,28 @@ impl Search {
         self.found.lock().folders.clone()
     }
 
-    async fn greet(&self, lead: Lead) -> Result<(Lead, Greeted), Rejection> {
-        let address = match &lead.address {
+    /// Gives the one of `leads` whose project the REPL runs for.
+    async fn greet(&self, mut leads: Vec<Lead>) -> Result<(Lead, Greeted), Rejection> {
+        let address = match &leads[0].address {
             Ok(address) => address.clone(),
-            Err(reason) => return Err(Rejection { reason: reason.clone(), lead, slow_at: None }),
+            Err(reason) => return Err(Rejection { reason: reason.clone(), leads, is_stranger: false, slow_at: None }),
         };
+        let claims = Vec::from_iter(leads.iter().map(|lead| lead.claim.clone()));
+        let greet = async |address| Greeted::at(&address, &self.workspace, &claims, &self.output).await;
         let refused = |error: &anyhow::Error| matches!(error.downcast_ref(), Some(Error::Connect(_)));
-        let mut greeting = Greeted::at(&address, &self.output).await;
+        let mut greeting = greet(address.clone()).await;
         if greeting.as_ref().is_err_and(refused) && !matches!(self.place, Where::Address(_)) {
             // A REPL bound to "localhost" may listen on IPv6 alone.
-            greeting = Greeted::at(&Address { host: "::1".to_owned(), ..address }, &self.output).await.or(greeting);
+            let second = greet(Address { host: "::1".to_owned(), ..address }).await;
+            if !second.as_ref().is_err_and(refused) {
+                greeting = second;
+            }
         }
         match greeting {
-            Ok(greeted) => Ok((lead, greeted)),
+            Ok((index, greeted)) => Ok((leads.swap_remove(index), greeted)),
             Err(error) => {
-                Err(Rejection { lead, reason: format!("{error:#}"), slow_at: (!refused(&error)).then(Instant::now) })
+                let (is_stranger, slow_at) = (error.is::<Stranger>(), (!refused(&error)).then(Instant::now));
+                Err(Rejection { leads, reason: format!("{error:#}"), is_stranger, slow_at })
             }
         }
     }
@@ -244,11 +271,11 @@ impl Search {
     fn admit(self: &Arc<Self>, lead: Lead, greeted: Greeted) {
         let mut found = self.found.lock();
         found.repls.retain(|(from, repl)| *from != lead.from && repl.is_alive());
-        let first = self.name(&lead.folder, greeted.kind());
+        let first = self.name(&lead.claim.folder, greeted.kind());
         let names = std::iter::once(first.clone()).chain((2..).map(|number| format!("{first}-{number}")));
         let name =
             names.into_iter().find(|name| found.repls.iter().all(|(_, repl)| repl.name != *name)).unwrap_or_default();
-        let repl = Repl::new(greeted, name, lead.folder, &self.workspace, &self.output);
+        let repl = Repl::new(greeted, name, lead.claim.folder, &self.workspace, &self.output);
         let (ended, search) = (repl.ended(), Arc::downgrade(self));
         tokio::spawn(async move {
             ended.await;

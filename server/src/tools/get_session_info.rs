@@ -35,6 +35,7 @@ impl Tool for GetSessionInfo {
         if running.is_empty() {
             lines.push(repls.why_none());
         }
+        lines.extend(repls.notes().iter().map(|note| format!("note: {note}")));
         Ok(lines.join("\n"))
     }
 }

@@ -30,6 +30,7 @@ impl Tool for RunTests {
         let namespaces = self.namespaces.unwrap_or_default();
         let selection = naming::select(&services.index, &namespaces, &self.vars.unwrap_or_default()).await?;
         let repl = services.repl(self.repl.as_deref(), selection.first_namespace(), &call.caller).await?;
+        naming::check_paths(&services.index, &repl, &namespaces).await?;
         let mut turn = services.repls.turn(repl, &call.caller, None, timeout).await?;
         let cancel = turn.caller.cancel.clone();
         let tested =

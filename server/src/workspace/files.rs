@@ -2,8 +2,9 @@
 
 use super::{Decoded, FILE_LIMIT};
 use anyhow::{Context, Result, ensure};
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 /// The endings of the source files that are indexed.
 pub const EXTENSIONS: [&str; 4] = ["clj", "cljc", "cljs", "bb"];
@@ -77,4 +78,18 @@ pub fn read_within(path: &Path, sort: Sort, limit: u64) -> Result<Decoded> {
     ensure!(metadata.is_file(), "it is not a file");
     sort.ensure_fits(path)?;
     Decoded::read(File::open(path)?, limit, metadata.len())
+}
+
+/// The status-change time, which `cp -p` and `rsync` cannot set back.
+#[cfg(unix)]
+pub fn changed(metadata: &Metadata) -> Option<SystemTime> {
+    use std::os::unix::fs::MetadataExt;
+    let since_epoch =
+        std::time::Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?);
+    SystemTime::UNIX_EPOCH.checked_add(since_epoch)
+}
+
+#[cfg(not(unix))]
+pub fn changed(metadata: &Metadata) -> Option<SystemTime> {
+    metadata.modified().ok()
 }

@@ -1,6 +1,8 @@
 //! Evaluation, loading and tests, against real REPLs.
 
+mod classpath;
 mod dialects;
+mod elsewhere;
 mod eval;
 mod finding;
 mod hard_use;
@@ -60,3 +62,13 @@ const SLEEPERS: &str = "(count (for [[_ frames] (Thread/getAllStackTraces)
                                      :when (some #(re-find #\"^user[$]eval\" (.getClassName %)) frames)
                                      :when (some #(re-find #\"^sleep\" (.getMethodName %)) frames)]
                                  1))";
+
+/// Runs `java` as an nREPL with these `paths` of its own, at `port` unless that is 0.
+fn start_jvm(mut java: std::process::Command, paths: &str, port: u16) -> Nrepl {
+    let port_file = java.get_current_dir().unwrap().join(".nrepl-port");
+    let arguments = Nrepl::jvm_arguments(&[]).into_iter().map(|word| word.replace("src:test:resources", paths));
+    let process = Process::spawn(java.args(arguments).args(["--port", &port.to_string()]));
+    let written = || std::fs::read_to_string(&port_file).ok()?.parse().ok();
+    wait_until("the nREPL writes its port file", || written().is_some());
+    Nrepl { process, port: written().unwrap() }
+}

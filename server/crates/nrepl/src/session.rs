@@ -39,6 +39,12 @@ impl Session {
         Ok(Self { id: id.to_owned(), connection, open: true })
     }
 
+    /// Whether the server at the end of `other` has this session, and so is the same process. For JVM servers.
+    pub async fn is_known_to(&self, other: &Self) -> Result<bool, Error> {
+        let request = Request::new("ls-sessions").with("session", self.id.as_str());
+        Ok(!other.connection.send(request).await?.next().await?.has("unknown-session"))
+    }
+
     pub fn is_open(&self) -> bool {
         self.open && self.connection.is_open()
     }

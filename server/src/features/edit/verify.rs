@@ -2,8 +2,9 @@
 
 use super::Batch;
 use super::plan::{FileChange, Plan};
-use crate::features::reload::{self, DEFAULT_TIMEOUT, Reloader};
+use crate::features::reload::{self, Classpath, DEFAULT_TIMEOUT, Reloader};
 use crate::features::testing::{self, Selection, Standing};
+use crate::index::SourceFile;
 use crate::repl::{Limits, Repl, Repls, Wanted};
 use crate::text::shorten;
 use crate::workspace::agents::Caller;
@@ -113,27 +114,29 @@ async fn load_and_test(
     let before = Vec::from_iter(files.iter().map(|file| (file.path.clone(), file.old.as_deref().map(String::from))));
     let loaded = reload::edited(reloader, &mut turn, &before, &limits).await?;
     details.push(loaded.text);
-    if !loaded.ok {
+    if loaded.is_broken {
         // Code that was interrupted, or ran out of time, has not failed.
         let was_stopped = cancel.is_cancelled() || limits.remaining().is_zero();
         return Ok(if was_stopped { Outcome::Unfinished } else { Outcome::LoadFailed });
     }
-    let (tests, beyond) = dependent_tests(reloader, repls, &repl, files).await;
+    let at_best = if loaded.ok { Outcome::Passed } else { Outcome::Unfinished };
+    let files = Vec::from_iter(files.iter().copied().filter(|file| !loaded.refused.contains(&file.path)));
+    let (tests, beyond) = dependent_tests(reloader, repls, &repl, &files).await;
     if !beyond.is_empty() {
         let names = shorten(&Vec::from_iter(beyond).join(", "), 400);
         details.push(format!("Not run, being in projects that have no REPL: {names}"));
     }
     if tests.is_empty() {
-        return Ok(Outcome::NoTests);
+        return Ok(at_best.max(Outcome::NoTests));
     }
     let tested = testing::run(reloader, repls, &mut turn, Selection::namespaces(tests), &limits).await?;
     details.push(tested.text);
-    Ok(match tested.standing {
+    Ok(at_best.max(match tested.standing {
         Standing::Passed => Outcome::Passed,
         Standing::Failed => Outcome::TestsFailed,
         Standing::NoTests => Outcome::NoTests,
         Standing::Unfinished => Outcome::Unfinished,
-    })
+    }))
 }
 
 /// The test namespaces that are edited or require an edited one, directly or not: those that this REPL can run, and
@@ -146,11 +149,12 @@ async fn dependent_tests(
 ) -> (BTreeSet<String>, BTreeSet<String>) {
     let (snapshot, running) = (reloader.index.snapshot().await, repls.running().await);
     let edited = files.iter().filter_map(|file| Some((file.path.as_path(), file.delta.namespace.as_deref()?)));
+    let classpath = Classpath::of(&snapshot, repl);
     let (mut tests, mut beyond) = (BTreeSet::new(), BTreeSet::new());
     for (path, namespace) in snapshot.dependents_of(edited.collect()) {
         let mut parts = snapshot.files_beside(path, namespace).into_iter();
         match parts.find(|file| testing::has_tests_for(&snapshot, file, repl, &running)) {
-            Some(_) if snapshot.projects.is_within_reach(&repl.folder, path) => tests.insert(namespace.to_owned()),
+            Some(file) if classpath.admits(file) => tests.insert(namespace.to_owned()),
             Some(file) => beyond.insert(file.label.clone()),
             None => continue,
         };

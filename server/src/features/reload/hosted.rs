@@ -1,10 +1,12 @@
 //! Loading on the dialects other than the JVM: whole files, by their own `require` or `load-file`.
 
 use super::Depth;
+use super::classpath::Classpath;
 use super::outcome::{Loaded, Outcome};
-use super::plan::{Role, Step};
+use super::plan::{Goal, Role, steps};
 use super::source::Source;
 use super::stamps::{Stamps, modified};
+use super::survey::Survey;
 use crate::repl::{Evaluation, Limits, Script, Turn};
 use anyhow::{Result, bail};
 use pillion_analysis::outline::DefinitionKind;
@@ -30,18 +32,29 @@ pub async fn require(turn: &mut Turn, ns: &str, limits: &Limits<'_>) -> Result<L
         Ok(()) => outcome.loaded.push(ns.to_owned()),
         Err(error) => outcome.fail(format!("{error:#}")),
     }
-    Ok(outcome.finish())
+    Ok(outcome.finish(&turn.repl))
 }
 
 pub async fn load(
     turn: &mut Turn,
-    steps: &[Step],
-    whole: Option<Depth>,
+    classpath: &Classpath<'_>,
+    goal: &Goal,
     stamps: &mut Stamps,
     limits: &Limits<'_>,
 ) -> Result<Loaded> {
-    let (repl, mut outcome) = (turn.repl.clone(), Outcome::default());
-    for step in steps.iter().filter(|step| step.role != Role::Dependent) {
+    let (repl, whole, mut outcome, mut survey) = (classpath.repl, goal.whole, Outcome::default(), Survey::default());
+    let mut steps = steps(classpath, goal).await?;
+    steps.retain(|step| step.role != Role::Dependent && outcome.admit(classpath, step, None));
+    survey.compare(classpath, steps.iter().map(|step| (step.path.as_path(), step.ns.as_str())).collect()).await?;
+    // These dialects read a file themselves.
+    let differing = Vec::from_iter(steps.iter().filter(|step| survey.differs(&step.path)));
+    if !differing.is_empty() {
+        let (name, directory) = (&repl.name, repl.site.directory.display());
+        let why = format!("`{name}` reads its own copy of the files, in {directory}, where it differs. Copy it there");
+        differing.iter().for_each(|step| outcome.refuse(repl, &step.path, &why));
+        return Ok(outcome.finish(repl));
+    }
+    for step in &steps {
         let old = stamps.files.get(&step.path).cloned().unwrap_or_default();
         let forced = whole == Some(Depth::All) || (whole.is_some() && step.role == Role::Asked);
         let follows = step.requires.iter().any(|ns| outcome.loaded.contains(ns));
@@ -63,7 +76,7 @@ pub async fn load(
             repl.query::<()>(&FORGET, json!({"ns": step.ns, "names": names})).await?;
         }
         turn.caller.progress(format!("Loading {}", step.ns));
-        if let Err(error) = run(turn, &repl.driver().load_code(&step.ns, &step.path.to_string_lossy()), limits).await {
+        if let Err(error) = run(turn, &repl.driver().load_code(&step.ns, &repl.site.there(&step.path)), limits).await {
             outcome.fail(format!("loading {}: {error:#}", repl.workspace.display(&step.path)));
             if source.text.starts_with('\u{feff}') {
                 outcome
@@ -74,5 +87,5 @@ pub async fn load(
         stamps.files.insert(step.path.clone(), source.stamp);
         outcome.loaded.push(step.ns.clone());
     }
-    Ok(outcome.finish())
+    Ok(outcome.finish(&turn.repl))
 }

@@ -2,6 +2,7 @@
 //!
 //! This module chooses the files and their order; pillion.reload.load chooses the forms within a file.
 
+mod classpath;
 mod hosted;
 mod outcome;
 mod plan;
@@ -11,6 +12,7 @@ mod source;
 mod stamps;
 mod survey;
 
+pub use classpath::Classpath;
 pub use outcome::Loaded;
 pub use provide::{Provided, eval_loading};
 
@@ -31,7 +33,7 @@ use std::time::Duration;
 /// What loads and tests get unless the caller says otherwise. Clients give up at 60 s.
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(50);
 
-static REQUIRE: Script = crate::repl::script!("require!" in "reload/survey");
+static REQUIRE: Script = crate::repl::script!("require!" in "reload/live", "reload/survey");
 
 type SharedStamps = Arc<tokio::sync::Mutex<Stamps>>;
 
@@ -72,23 +74,30 @@ pub async fn namespace(
     limits: &Limits<'_>,
 ) -> Result<Loaded> {
     edn::Value::symbol(ns)?;
-    let snapshot = reloader.index.snapshot().await;
-    if let Some(main) = plan::files_for(&snapshot, &turn.repl, ns).first() {
-        return file(reloader, turn, &main.origin.path, depth, limits).await;
-    }
-    if turn.repl.dialect != Dialect::Jvm {
+    let mut outcome = Outcome::default();
+    if is_in_workspace(reloader, &turn.repl, ns).await {
+        let goal = Goal { namespaces: vec![ns.to_owned()], whole: Some(depth), ..Goal::default() };
+        let loaded = run::reach(reloader, turn, goal, limits).await?;
+        if loaded.refused.is_empty() || !survey::is_on_classpath(&turn.repl, ns).await {
+            return Ok(loaded);
+        }
+        outcome.remark(loaded.text);
+    } else if turn.repl.dialect != Dialect::Jvm {
         return hosted::require(turn, ns, limits).await;
     }
-    let mut outcome = Outcome::default();
     let had = turn.repl.run_script(&REQUIRE, &json!({"ns": ns}), limits, &mut outcome.transcript).await;
     match had.map_err(|error| turn.tell_fate(error)) {
         Ok(true) => {
-            outcome.remark(format!("{ns} is loaded already. It is not in the workspace, so it was not reloaded."))
+            outcome.remark(format!("{ns} is loaded already. It is not from the workspace, so it was not reloaded."))
         }
         Ok(false) => outcome.remark(format!("Loaded {ns} from the classpath.")),
         Err(error) => outcome.fail(format!("{error:#}{}", near_namespaces(reloader, ns).await)),
     }
-    Ok(outcome.finish())
+    Ok(outcome.finish(&turn.repl))
+}
+
+async fn is_in_workspace(reloader: &Reloader, repl: &Repl, ns: &str) -> bool {
+    !Classpath::of(&*reloader.index.snapshot().await, repl).files_for(ns).is_empty()
 }
 
 /// Loads a file again, whole. `path` is a resolved one.
@@ -110,10 +119,7 @@ pub async fn current(
     namespaces: &[String],
     limits: &Limits<'_>,
 ) -> Result<Loaded> {
-    let snapshot = reloader.index.snapshot().await;
-    let main = |ns: &String| plan::files_for(&snapshot, &turn.repl, ns).first().map(|file| file.origin.path.clone());
-    let goal = Goal { files: namespaces.iter().filter_map(main).collect(), ..Goal::default() };
-    run::reach(reloader, turn, goal, limits).await
+    run::reach(reloader, turn, Goal { namespaces: namespaces.to_vec(), ..Goal::default() }, limits).await
 }
 
 /// Loads what just changed in these files, each given with its text before; a new file has none.
@@ -123,8 +129,8 @@ pub async fn edited(
     files: &[(PathBuf, Option<String>)],
     limits: &Limits<'_>,
 ) -> Result<Loaded> {
-    let goal =
-        Goal { files: files.iter().map(|(path, _)| path.clone()).collect(), whole: None, before: files.to_vec() };
+    let paths = files.iter().map(|(path, _)| path.clone()).collect();
+    let goal = Goal { files: paths, before: files.to_vec(), ..Goal::default() };
     run::reach(reloader, turn, goal, limits).await
 }
 

@@ -1,20 +1,22 @@
 //! Which files may need loading, and in what order.
 
 use super::Depth;
-use super::Reloader;
+use super::classpath::Classpath;
 use super::source::Source;
-use crate::index::{Snapshot, SourceFile};
-use crate::repl::{Dialect, Repl};
+use crate::repl::Dialect;
 use anyhow::Result;
+use petgraph::algo::astar;
+use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::DfsPostOrder;
 use pillion_analysis::outline::{Declaration, Outline, Require};
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
+/// These files and namespaces, and what they require, must end up loaded and current.
 #[derive(Default)]
 pub struct Goal {
-    /// These files, and what they require, must end up loaded and current.
     pub files: Vec<PathBuf>,
+    pub namespaces: Vec<String>,
     /// Whether they are loaded whole even if unchanged, and what else with them.
     pub whole: Option<Depth>,
     /// Texts that files had until a moment ago.
@@ -29,17 +31,6 @@ pub fn declares(outline: &Outline) -> bool {
     outline.namespace().is_some_and(|namespace| namespace.declaration == Declaration::Ns)
 }
 
-/// The file with the `ns` form that this REPL would load, then those that continue it with `in-ns`.
-pub fn files_for(snapshot: &Snapshot, repl: &Repl, ns: &str) -> Vec<Arc<SourceFile>> {
-    let rank = |file: &SourceFile| repl.dialect.extensions().iter().position(|known| *known == file.extension());
-    let fitting =
-        snapshot.files_of(ns).iter().filter(|file| rank(file).is_some() && main_namespace(&file.outline) == ns);
-    let main = fitting.clone().filter(|file| declares(&file.outline));
-    let main = main.min_by_key(|file| (!file.origin.path.starts_with(&repl.folder), rank(file)));
-    let has_parts = main.and_then(|main| main.outline.namespace()).is_some_and(|namespace| !namespace.loads.is_empty());
-    main.into_iter().chain(fitting.filter(|file| has_parts && !declares(&file.outline))).cloned().collect()
-}
-
 /// One file that may need loading.
 pub struct Step {
     pub ns: String,
@@ -49,8 +40,7 @@ pub struct Step {
     /// What it is sure to require before anything else.
     pub needs: Vec<String>,
     pub role: Role,
-    /// It continues another file's namespace, and is loaded by that file.
-    pub is_part: bool,
+    has_ns_form: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -71,29 +61,29 @@ impl Step {
             |require: &&Require| require.in_ns_form && require.feature.as_deref().is_none_or(|arm| arm == own);
         let needs = requires.clone().filter(is_sure).map(|require| require.namespace.clone()).collect();
         let requires = requires.map(|require| require.namespace.clone()).collect();
-        let is_part = role != Role::Asked && !declares(outline);
-        Self { ns: main_namespace(outline).to_owned(), path: path.to_owned(), requires, needs, role, is_part }
+        let (ns, has_ns_form) = (main_namespace(outline).to_owned(), declares(outline));
+        Self { ns, path: path.to_owned(), requires, needs, role, has_ns_form }
+    }
+
+    /// Whether it continues another file's namespace, and is loaded by that file.
+    pub fn is_part(&self) -> bool {
+        self.role != Role::Asked && !self.has_ns_form
     }
 }
 
 /// The asked files, what they require and what depends on any of those, in load order.
-pub async fn steps(reloader: &Reloader, repl: &Repl, goal: &Goal) -> Result<Vec<Step>> {
-    let snapshot = reloader.index.snapshot().await;
-    let mut steps = Vec::new();
-    for path in &goal.files {
+pub async fn steps(classpath: &Classpath<'_>, goal: &Goal) -> Result<Vec<Step>> {
+    let Classpath { snapshot, repl, .. } = classpath;
+    let named = goal.namespaces.iter().filter_map(|ns| Some(&classpath.files_for(ns).first()?.origin.path));
+    let (mut steps, mut seen) = (Vec::new(), HashSet::new());
+    for path in Vec::from_iter(goal.files.iter().chain(named).filter(|path| seen.insert(*path))) {
         steps.push(match snapshot.file(path) {
             Some(file) => Step::new(path, &file.outline, Role::Asked, repl.dialect),
-            None => Step::new(
-                path,
-                &Source::read(&reloader.index.workspace, path).await?.outline,
-                Role::Asked,
-                repl.dialect,
-            ),
+            None => Step::new(path, &Source::read(&repl.workspace, path).await?.outline, Role::Asked, repl.dialect),
         });
     }
-    let mut seen: HashSet<PathBuf> = goal.files.iter().cloned().collect();
     let mut unseen = |ns: &str, role| -> Vec<Step> {
-        let files = files_for(&snapshot, repl, ns).into_iter().filter(|file| seen.insert(file.origin.path.clone()));
+        let files = classpath.files_for(ns).into_iter().filter(|file| seen.insert(&file.origin.path));
         files.map(|file| Step::new(&file.origin.path, &file.outline, role, repl.dialect)).collect()
     };
     for role in [Role::Required, Role::Optional] {
@@ -105,38 +95,49 @@ pub async fn steps(reloader: &Reloader, repl: &Repl, goal: &Goal) -> Result<Vec<
             next += 1;
         }
     }
-    let mut names = Vec::from_iter(steps.iter().map(|step| step.ns.clone()));
-    for ns in snapshot.dependents(&names) {
+    for ns in snapshot.dependents(&Vec::from_iter(steps.iter().map(|step| &step.ns))) {
         steps.extend(unseen(&ns, Role::Dependent));
-        names.push(ns);
     }
-    let order: HashMap<String, usize> = snapshot.load_order(&names).into_iter().zip(0..).collect();
+    let order = load_order(&steps);
     // A file that the index passes over can require others, but nothing is known to require it.
-    steps.sort_by_key(|step| {
-        let file = snapshot.file(&step.path);
-        (file.is_none(), order.get(&step.ns).copied(), file.is_some_and(|file| !declares(&file.outline)))
-    });
+    steps.sort_by_key(|step| (snapshot.file(&step.path).is_none(), order[&step.ns], !step.has_ns_form));
     Ok(steps)
+}
+
+/// The namespaces of `steps`, each with an arrow to those of them that `names` gives.
+fn graph(steps: &[Step], names: fn(&Step) -> &[String]) -> (DiGraph<&str, ()>, HashMap<&str, NodeIndex>) {
+    let (mut graph, mut nodes) = (DiGraph::new(), HashMap::new());
+    for step in steps {
+        nodes.entry(step.ns.as_str()).or_insert_with(|| graph.add_node(step.ns.as_str()));
+    }
+    for step in steps {
+        let required = names(step).iter().filter_map(|ns| nodes.get(ns.as_str()));
+        graph.extend_with_edges(required.map(|required| (nodes[step.ns.as_str()], *required)));
+    }
+    (graph, nodes)
+}
+
+/// Each namespace after those that it requires, in the order that it names them. A cycle is cut where it closes.
+fn load_order(steps: &[Step]) -> HashMap<String, usize> {
+    let (graph, _) = graph(steps, |step| &step.requires);
+    let (mut search, mut order) = (DfsPostOrder::empty(&graph), HashMap::new());
+    for start in graph.node_indices() {
+        search.move_to(start);
+        while let Some(node) = search.next(&graph) {
+            order.insert(graph[node].to_owned(), order.len());
+        }
+    }
+    order
 }
 
 /// Each namespace at which `ns` forms close a circle, with the way round. A REPL that has them all would not notice.
 pub fn cycles(steps: &[Step]) -> HashMap<&str, String> {
-    let mains = steps.iter().filter(|step| !step.needs.is_empty());
-    let needs: HashMap<&str, &[String]> = mains.clone().map(|step| (step.ns.as_str(), &step.needs[..])).collect();
-    let (mut found, mut earlier) = (HashMap::new(), HashSet::new());
-    for step in mains {
-        earlier.insert(step.ns.as_str());
-        // In load order, only a need that comes later can lead back.
-        let later = step.needs.iter().map(String::as_str).filter(|ns| !earlier.contains(ns));
-        let (mut ways, mut seen) = (Vec::from_iter(later.map(|ns| (ns, step.ns.clone()))), HashSet::new());
-        while let Some((ns, way)) = ways.pop() {
-            if ns == step.ns {
-                found.insert(ns, format!("{way} -> {ns}"));
-                break;
-            } else if let Some(next) = needs.get(ns).filter(|_| seen.insert(ns)) {
-                ways.extend(next.iter().map(|next| (next.as_str(), format!("{way} -> {ns}"))));
-            }
-        }
-    }
-    found
+    let (graph, nodes) = graph(steps, |step| &step.needs);
+    // The steps are in load order, so only a need that comes later can lead back.
+    let way_round = |start: NodeIndex| {
+        let mut later = graph.neighbors(start).filter(|need| *need > start);
+        let (_, back) = later.find_map(|need| astar(&graph, need, |node| node == start, |_| 1, |_| 0))?;
+        Some(Vec::from_iter([start].into_iter().chain(back).map(|node| graph[node])).join(" -> "))
+    };
+    nodes.into_iter().filter_map(|(ns, node)| Some((ns, way_round(node)?))).collect()
 }

@@ -1,7 +1,7 @@
 //! Evaluating in a namespace that the REPL may not have yet, or not any more.
 
 use super::survey::{self, Survey};
-use super::{DEFAULT_TIMEOUT, Depth, Loaded, Reloader, namespace, near_namespaces, plan, stamps};
+use super::{DEFAULT_TIMEOUT, Depth, Loaded, Reloader, is_in_workspace, namespace, near_namespaces, stamps};
 use crate::repl::{Evaluated, Evaluation, Limits, NoNamespace, Outcome, Turn};
 use anyhow::{Result, bail, ensure};
 use pillion_syntax::edn;
@@ -41,15 +41,11 @@ pub async fn eval_loading(
     Ok((provided, Evaluated { rebuilt, ..evaluated }))
 }
 
-async fn is_on_disk(reloader: &Reloader, turn: &Turn, ns: &str) -> bool {
-    !plan::files_for(&*reloader.index.snapshot().await, &turn.repl, ns).is_empty()
-}
-
 async fn is_never_loaded(reloader: &Reloader, turn: &Turn, evaluated: &Evaluated) -> bool {
     let (Outcome::Threw(failure), ns) = (&evaluated.outcome, evaluated.ended_in.as_str()) else { return false };
     failure.causes.iter().any(|cause| cause.message.starts_with("Unable to resolve symbol"))
         && turn.repl.driver().is_jvm()
-        && is_on_disk(reloader, turn, ns).await
+        && is_in_workspace(reloader, &turn.repl, ns).await
         && Box::pin(Survey::ask(&turn.repl, [ns])).await.is_ok_and(|survey| !survey.of(ns).loaded)
 }
 
@@ -59,7 +55,7 @@ async fn provide(reloader: &Reloader, turn: &mut Turn, ns: &str, evaluation: &Ev
         // Whatever happens next, the call after this one must work.
         turn.go_home();
     }
-    let provided = if is_on_disk(reloader, turn, ns).await || survey::is_on_classpath(&turn.repl, ns).await {
+    let provided = if is_in_workspace(reloader, &turn.repl, ns).await || survey::is_on_classpath(&turn.repl, ns).await {
         let time = evaluation.timeout.max(DEFAULT_TIMEOUT.saturating_sub(evaluation.timeout));
         let loaded = namespace(reloader, turn, ns, Depth::Changed, &Limits::new(time, &cancel)).await?;
         ensure!(loaded.ok, "{ns} does not load, so nothing was run.\n{}", loaded.text);

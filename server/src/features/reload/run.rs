@@ -1,15 +1,16 @@
 //! Going through the files in order: how much of each to load, and what its changes mean for the next.
 
 use super::Reloader;
+use super::classpath::Classpath;
 use super::outcome::{Effects, Loaded, Outcome};
 use super::plan::{Goal, Role, Step, cycles, declares, steps};
 use super::source::Source;
 use super::stamps::{Stamp, Stamps, Taint, form_hash, modified};
 use super::survey::{Standing, Survey};
 use super::{Depth, hosted};
-use crate::repl::{Dialect, Failure, Limits, Script, Turn, script};
+use crate::index::Snapshot;
+use crate::repl::{Dialect, Failure, Files, Limits, Repl, Script, Turn, script};
 use crate::text::count;
-use crate::threads::blocking;
 use anyhow::{Context, Result, bail};
 use pillion_syntax::position::Positions;
 use serde::{Deserialize, Serialize};
@@ -17,7 +18,7 @@ use serde_json::json;
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
-static LOAD: Script = script!("load-forms!" in "reload/survey", "reload/forms", "reload/live", "reload/names", "reload/step", "reload/load");
+static LOAD: Script = script!("load-forms!" in "reload/live", "reload/survey", "reload/forms", "reload/names", "reload/step", "reload/load");
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -46,8 +47,12 @@ struct Run<'a> {
     turn: &'a Turn,
     goal: &'a Goal,
     limits: &'a Limits<'a>,
+    classpath: &'a Classpath<'a>,
     survey: Survey,
+    /// By namespace, the file that `require` would load.
+    found: HashMap<String, PathBuf>,
     stamps: &'a mut Stamps,
+    outcome: &'a mut Outcome,
     cycles: HashMap<&'a str, String>,
     /// The namespaces that are needed, and whose files are gone.
     deleted: HashMap<String, PathBuf>,
@@ -55,51 +60,86 @@ struct Run<'a> {
     /// The namespaces that now differ from what their dependents were loaded against.
     tainted: HashSet<String>,
     failed: HashSet<String>,
-    /// The namespaces that were just loaded whole, and their parts with them.
-    fresh: HashSet<String>,
-    outcome: Outcome,
+    /// The namespaces that were just loaded, and how much of each. A whole one loads its parts itself.
+    fresh: HashMap<String, Scope>,
 }
 
 pub async fn reach(reloader: &Reloader, turn: &mut Turn, goal: Goal, limits: &Limits<'_>) -> Result<Loaded> {
-    let repl = turn.repl.clone();
-    let steps = steps(reloader, &repl, &goal).await?;
+    let (repl, snapshot) = (turn.repl.clone(), reloader.index.snapshot().await);
     // One load at a time in a REPL: two at once would each see the other's half-made namespaces.
     let mut stamps = limits
         .wait_for(reloader.stamps(&repl).lock_owned())
         .await
         .context("another agent is loading code into this REPL")?;
     if repl.dialect != Dialect::Jvm {
-        return hosted::load(turn, &steps, goal.whole, &mut stamps, limits).await;
+        return hosted::load(turn, &Classpath::of(&snapshot, &repl), &goal, &mut stamps, limits).await;
     }
     stamps.take_baseline(&reloader.index, &repl).await;
-    for (path, before) in &goal.before {
-        // The baseline may have been taken after the edit.
-        if let Some(before) =
-            before.clone().filter(|_| stamps.files.get(path).is_none_or(|stamp| stamp.modified == modified(path)))
-        {
-            stamps.files.extend(blocking(|| Source::of(before, None)).await.map(|source| (path.clone(), source.stamp)));
-        }
+    stamps.take_texts_before(&goal.before).await;
+    let mut outcome = Outcome::default();
+    pass(turn, &snapshot, &goal, &mut stamps, limits, &mut outcome).await?;
+    if !outcome.left_to_copy.is_empty() && outcome.is_ok() {
+        // The files just loaded may have required them, from the copy.
+        outcome.left_to_copy.clear();
+        pass(turn, &snapshot, &Goal { whole: None, ..goal }, &mut stamps, limits, &mut outcome).await?;
     }
-    let planned = HashSet::<&str>::from_iter(steps.iter().map(|step| step.ns.as_str()));
-    let needed = HashSet::from_iter(steps.iter().flat_map(|step| &step.needs).map(String::as_str));
-    let mut deleted = stamps.deleted(&(&needed - &planned));
-    let survey = Survey::ask(&repl, planned.iter().copied().chain(deleted.keys().map(String::as_str))).await?;
-    deleted.retain(|ns, _| survey.of(ns).resource.is_none());
-    let cycles = cycles(&steps);
-    let (taint, tainted, failed, fresh, outcome) = Default::default();
+    Ok(outcome.finish(&repl))
+}
+
+/// The steps, and the survey of their namespaces and of those that they need from files that may be gone.
+async fn prepare<'a>(
+    snapshot: &'a Snapshot,
+    repl: &'a Repl,
+    goal: &Goal,
+    stamps: &Stamps,
+) -> Result<(Classpath<'a>, Vec<Step>, Survey, HashMap<String, PathBuf>)> {
+    loop {
+        let classpath = Classpath::of(snapshot, repl);
+        let steps = steps(&classpath, goal).await?;
+        let planned = HashSet::<&str>::from_iter(steps.iter().map(|step| step.ns.as_str()));
+        let others = &HashSet::from_iter(steps.iter().flat_map(|step| &step.needs).map(String::as_str)) - &planned;
+        let mut deleted = stamps.deleted(&others);
+        let doubtful = others.iter().filter(|ns| repl.site.files == Files::Copied || deleted.contains_key(**ns));
+        let mut survey = Survey::ask(repl, Vec::from_iter(planned.iter().chain(doubtful).copied())).await?;
+        let found = survey.found(repl);
+        if found.iter().filter(|(ns, file)| classpath.learn(ns, file)).count() > 0 {
+            continue;
+        }
+        deleted.retain(|ns, _| !found.contains_key(ns));
+        let only_there = found.into_iter().filter(|(ns, file)| others.contains(ns.as_str()) && classpath.is_gone(file));
+        deleted.extend(only_there);
+        survey.compare(&classpath, steps.iter().map(|step| (step.path.as_path(), step.ns.as_str())).collect()).await?;
+        return Ok((classpath, steps, survey, deleted));
+    }
+}
+
+async fn pass(
+    turn: &Turn,
+    snapshot: &Snapshot,
+    goal: &Goal,
+    stamps: &mut Stamps,
+    limits: &Limits<'_>,
+    outcome: &mut Outcome,
+) -> Result<()> {
+    let (classpath, steps, survey, deleted) = prepare(snapshot, &turn.repl, goal, stamps).await?;
+    steps.iter().for_each(|step| stamps.doubt(step, &survey));
+    let (classpath, found, cycles) = (&classpath, survey.found(&turn.repl), cycles(&steps));
+    let (taint, tainted, failed, fresh) = Default::default();
     let mut run = Run {
         turn,
-        goal: &goal,
+        goal,
         limits,
+        classpath,
         survey,
-        stamps: &mut stamps,
+        found,
+        stamps,
+        outcome,
         cycles,
         deleted,
         taint,
         tainted,
         failed,
         fresh,
-        outcome,
     };
     let mut halted = false;
     for step in &steps {
@@ -111,9 +151,14 @@ pub async fn reach(reloader: &Reloader, turn: &mut Turn, goal: Goal, limits: &Li
             run.outcome.fail(format!("{:#}", turn.tell_fate(error)));
         }
     }
-    let is_sound = |step: &&Step| !halted && step.role == Role::Asked && !run.failed.contains(&step.ns);
+    let is_sound = |step: &&Step| {
+        !halted
+            && step.role == Role::Asked
+            && !run.failed.contains(&step.ns)
+            && !run.outcome.refused.contains(&step.path)
+    };
     run.outcome.sound = steps.iter().filter(is_sound).map(|step| step.ns.clone()).collect();
-    Ok(run.outcome.finish())
+    Ok(())
 }
 
 impl Run<'_> {
@@ -122,25 +167,25 @@ impl Run<'_> {
     }
 
     fn scope(&self, step: &Step, standing: &Standing) -> Option<Scope> {
-        let is_ours = standing.resource.is_none() || standing.file.as_ref() == Some(&step.path) || step.is_part;
-        // The REPL of a container sees the same files under other paths.
-        let is_ours = is_ours || standing.file.as_ref().is_some_and(|file| !file.exists());
         let forced = match step.role {
             Role::Asked => self.goal.whole.is_some(),
-            Role::Required | Role::Optional => self.goal.whole == Some(Depth::All) && !step.is_part,
+            Role::Required | Role::Optional => self.goal.whole == Some(Depth::All) && !step.is_part(),
             Role::Dependent => false,
         };
         let (stamp, now) = (self.stamps.files.get(&step.path), modified(&step.path));
-        let is_current =
-            stamp.map_or(now.is_some_and(|time| self.survey.predates_jvm(time)), |stamp| stamp.modified == now);
+        let is_current = stamp.map_or(now.is_some_and(|time| self.survey.is_as_at_start(&step.path, time)), |stamp| {
+            stamp.modified == now
+        });
+        let main = self.fresh.get(&step.ns).filter(|_| step.is_part());
         match step.role {
-            Role::Required | Role::Optional | Role::Dependent if !is_ours => None,
             Role::Optional if !standing.loaded => None,
             Role::Dependent if !standing.loaded || !self.is_affected(step) => None,
-            _ if step.is_part && self.fresh.contains(&step.ns) => None,
+            // Its main file may just have loaded it from the REPL's copy.
+            _ if main.is_some() && self.survey.differs(&step.path) => Some(Scope::Unsure),
+            _ if main == Some(&Scope::Whole) || main == Some(&Scope::Unsure) => None,
             _ if forced || !standing.loaded => Some(Scope::Whole),
             _ if is_current => self.is_affected(step).then_some(Scope::Affected),
-            _ if stamp.is_some_and(|stamp| !stamp.forms.is_empty()) || step.is_part => Some(Scope::Changed),
+            _ if stamp.is_some_and(|stamp| !stamp.forms.is_empty()) || step.is_part() => Some(Scope::Changed),
             _ => Some(Scope::Unsure),
         }
     }
@@ -177,8 +222,27 @@ impl Run<'_> {
         self.outcome.redefined.extend(redefined.map(|name| format!("{}/{name}", step.ns)));
     }
 
+    /// Without this, tests could pass after an edit of a file that is not the one that they ran.
+    fn note_shadowed(&mut self, step: &Step) {
+        let is_asked = step.role == Role::Asked && self.goal.whole.is_some();
+        for path in self.classpath.shadowed_by(&step.path, &step.ns).map(|file| &file.origin.path) {
+            let is_edited = modified(path).is_some_and(|time| !self.survey.is_as_at_start(path, time));
+            if is_asked || (is_edited && step.role != Role::Dependent && !self.goal.files.contains(path)) {
+                self.outcome.shadowed.push(self.turn.repl.workspace.display(path));
+            }
+        }
+    }
+
     async fn take(&mut self, step: &Step) -> Result<()> {
-        let standing = self.survey.of(&step.ns);
+        let (standing, found) = (self.survey.of(&step.ns), self.found.get(&step.ns));
+        if !self.outcome.admit(self.classpath, step, found.map(PathBuf::as_path)) {
+            return Ok(());
+        }
+        self.note_shadowed(step);
+        self.outcome.copy_differs |= self.survey.differs(&step.path);
+        if step.role == Role::Optional && !standing.loaded && self.survey.differs(&step.path) {
+            self.outcome.left_to_copy.push(step.ns.clone());
+        }
         self.check_needs(step).inspect_err(|_| self.postpone(step))?;
         let is_held = step.requires.iter().any(|ns| self.failed.contains(ns));
         if is_held {
@@ -207,12 +271,12 @@ impl Run<'_> {
         self.taint.absorb(old.owed.clone());
         self.turn.caller.progress(format!("Loading {}", step.ns));
         let before = (self.taint.soft.len(), self.taint.hard.len());
-        let mut result = self.load(step, scope, &standing, &source, &old).await;
+        let mut result = self.load(step, scope, &source, &old).await;
         let is_partial = matches!(scope, Scope::Changed | Scope::Unsure);
         if let Some(partial) = result.as_ref().ok().filter(|result| result.mismatched && is_partial) {
             self.taint.absorb(partial.taint.clone());
             scope = Scope::Whole;
-            result = self.load(step, scope, &standing, &source, &old).await;
+            result = self.load(step, scope, &source, &old).await;
         }
         let is_loaded = result.as_ref().is_ok_and(|result| result.failures.is_empty());
         result.iter().for_each(|result| self.taint.absorb(result.taint.clone()));
@@ -223,16 +287,16 @@ impl Run<'_> {
         self.stamps.files.insert(step.path.clone(), stamp);
         let result = result.with_context(|| format!("loading {}", step.ns))?;
         self.outcome.absorb(result.effects);
-        result.failures.iter().for_each(|failure| self.outcome.fail(failure.describe(workspace)));
+        result.failures.iter().for_each(|failure| self.outcome.fail(failure.describe(&self.turn.repl)));
+        if is_loaded && scope != Scope::Affected && declares(&source.outline) {
+            self.fresh.insert(step.ns.clone(), scope);
+        }
         match scope {
             _ if !is_loaded => drop(self.failed.insert(step.ns.clone())),
             Scope::Whole | Scope::Unsure if !declares(&source.outline) => {
                 self.outcome.loaded.push(workspace.display(&step.path))
             }
-            Scope::Whole | Scope::Unsure => {
-                self.fresh.insert(step.ns.clone());
-                self.outcome.loaded.push(step.ns.clone());
-            }
+            Scope::Whole | Scope::Unsure => self.outcome.loaded.push(step.ns.clone()),
             Scope::Changed => self.outcome.changed.push(step.ns.clone()),
             Scope::Affected if result.evaluated == 0 => {}
             Scope::Affected => self.outcome.updated.push(format!("{} ({})", step.ns, count(result.evaluated, "form"))),
@@ -240,14 +304,7 @@ impl Run<'_> {
         Ok(())
     }
 
-    async fn load(
-        &mut self,
-        step: &Step,
-        scope: Scope,
-        standing: &Standing,
-        source: &Source,
-        old: &Stamp,
-    ) -> Result<StepResult> {
+    async fn load(&mut self, step: &Step, scope: Scope, source: &Source, old: &Stamp) -> Result<StepResult> {
         let mut positions = Positions::new(&source.text);
         let forms = pillion_syntax::reader::read(&source.text)?.into_iter().map(|span| {
             let (position, defines, text) = (positions.at(span.start), source.vars_in(&span), &source.text[span]);
@@ -255,7 +312,13 @@ impl Run<'_> {
             json!({"text": text, "line": position.line, "column": position.column, "known": known, "defines": defines})
         });
         let file = step.path.to_string_lossy();
-        let on_classpath = standing.resource.as_deref().filter(|resource| step.path.ends_with(resource));
+        let resource = self.classpath.resource(&step.path, &step.ns);
+        // The REPL must be able to find the file by that name, or its errors would have no place in the workspace.
+        let is_found = match self.survey.copies.get(&step.path) {
+            _ if declares(&source.outline) => self.found.get(&step.ns) == Some(&step.path),
+            Some(copy) => copy.file.is_some(),
+            None => true,
+        };
         let sharing = match source.outline.namespace().filter(|_| declares(&source.outline)) {
             Some(namespace) if namespace.loads.is_empty() => "alone",
             Some(_) => "main",
@@ -264,7 +327,8 @@ impl Run<'_> {
         let args = json!({
             "ns": step.ns,
             "file": file,
-            "source": on_classpath.unwrap_or(&file),
+            "source": resource.as_deref().filter(|_| is_found).unwrap_or(&file),
+            "resource": resource,
             "forms": Vec::from_iter(forms),
             "scope": scope,
             "sharing": sharing,

@@ -1,11 +1,12 @@
 //! What a REPL is known to have loaded of each file.
 
 use super::Reloader;
-use super::plan::main_namespace;
+use super::classpath::Classpath;
+use super::plan::{Step, main_namespace};
 use super::source::Source;
 use super::survey::Survey;
 use crate::index::{Index, SourceFile};
-use crate::repl::{Dialect, Repl, Script, script};
+use crate::repl::{Dialect, Repl, Script, digest, script};
 use crate::threads::blocking;
 use pillion_analysis::outline::{DefinitionKind, Outline};
 use pillion_syntax::reader;
@@ -17,7 +18,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-static RECALL: Script = script!("recall" in "reload/survey");
+static RECALL: Script = script!("recall" in "reload/live", "reload/survey");
 
 /// The names of what has changed; pillion.reload.load says what each kind affects.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -42,6 +43,9 @@ pub struct Stamp {
     pub ns: String,
     /// The file's time when it was loaded. None when it must be loaded again whatever its time.
     pub modified: Option<SystemTime>,
+    /// Of the text, to tell whether a REPL's own copy of the file has the same.
+    #[serde(default)]
+    pub digest: String,
     /// The hashes of the forms whose effect is in place.
     pub forms: HashSet<u64>,
     /// Those that only a whole load can take back: they install fixtures, or define a var for the second time.
@@ -79,7 +83,8 @@ impl Stamp {
         }
         let methods = definitions.filter(|definition| definition.kind == DefinitionKind::Method);
         let multis = methods.filter_map(|method| method.name.rsplit('/').next()).map(str::to_owned).collect();
-        Self { ns: main_namespace(outline).to_owned(), modified, forms, layered, vars, multis, owed: Taint::default() }
+        let (ns, digest) = (main_namespace(outline).to_owned(), digest(text.as_bytes()));
+        Self { ns, digest, modified, forms, layered, vars, multis, owed: Taint::default() }
     }
 
     /// When the REPL may have any mix of `self` and `attempted`, as after a failed load, only what both have is sure.
@@ -111,18 +116,47 @@ impl Stamps {
         if std::mem::replace(&mut self.has_baseline, true) || repl.dialect != Dialect::Jvm {
             return;
         }
-        let files = Vec::from_iter(index.snapshot().await.files().cloned());
-        let Ok(survey) = Survey::ask(repl, files.iter().map(|file| main_namespace(&file.outline))).await else {
+        let snapshot = index.snapshot().await;
+        let files = snapshot.files().filter(|file| repl.dialect.extensions().contains(&file.extension()));
+        let files = Vec::from_iter(files.cloned());
+        let named =
+            Vec::from_iter(files.iter().map(|file| (file.origin.path.as_path(), main_namespace(&file.outline))));
+        let Ok(mut survey) = Survey::ask(repl, Vec::from_iter(named.iter().map(|(_, ns)| *ns))).await else { return };
+        if survey.compare(&Classpath::of(&snapshot, repl), named).await.is_err() {
             return;
-        };
+        }
         let stamp = move |file: &Arc<SourceFile>| {
-            let (time, is_loaded) = (modified(&file.origin.path)?, survey.of(main_namespace(&file.outline)).loaded);
-            let text = file.text().ok().filter(|_| !is_loaded || survey.predates_jvm(time))?;
-            Some((file.origin.path.clone(), Stamp::of(&text, &file.outline, Some(time))))
+            let (path, is_loaded) = (&file.origin.path, survey.of(main_namespace(&file.outline)).loaded);
+            let time = modified(path)?;
+            let is_known = if is_loaded { survey.is_as_at_start(path, time) } else { !survey.differs(path) };
+            let text = file.text().ok().filter(|_| is_known)?;
+            Some((path.clone(), Stamp::of(&text, &file.outline, Some(time))))
         };
         self.files.extend(blocking(move || Vec::from_iter(files.iter().filter_map(stamp))).await);
         let left: HashMap<PathBuf, Option<String>> = repl.query(&RECALL, json!({})).await.unwrap_or_default();
         self.files.extend(left.into_iter().filter_map(|(path, text)| Some((path, serde_json::from_str(&text?).ok()?))));
+    }
+
+    /// The baseline may have been taken after an edit, in which these files had these texts.
+    pub async fn take_texts_before(&mut self, texts: &[(PathBuf, Option<String>)]) {
+        for (path, text) in texts {
+            let is_after = self.files.get(path).is_none_or(|stamp| stamp.modified == modified(path));
+            if let Some(text) = text.clone().filter(|_| is_after) {
+                let source = blocking(|| Source::of(text, None)).await;
+                self.files.extend(source.map(|source| (path.clone(), source.stamp)));
+            }
+        }
+    }
+
+    /// Whoever else loaded the namespace got the REPL's own copy of the file, which may be of any version.
+    pub fn doubt(&mut self, step: &Step, survey: &Survey) {
+        let (standing, copy) = (survey.of(&step.ns), survey.copies.get(&step.path).filter(|copy| copy.differs));
+        if let Some(theirs) = copy.and_then(|copy| copy.file.as_ref()).filter(|_| standing.loaded && !standing.sent)
+            && let Some(stamp) = self.files.get_mut(&step.path).filter(|stamp| stamp.digest != theirs.digest)
+        {
+            stamp.forms.clear();
+            stamp.modified = None;
+        }
     }
 }
 

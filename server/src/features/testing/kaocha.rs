@@ -35,7 +35,7 @@ pub(super) async fn run(
     transcript: &mut Transcript,
 ) -> Result<Results> {
     let chosen = Vec::from_iter(selection.0.iter().filter(|_| !is_all));
-    let args = json!({"config": repl.folder.join(CONFIG).to_string_lossy(), "chosen": chosen});
+    let args = json!({"config": repl.site.there(&repl.folder.join(CONFIG)), "chosen": chosen});
     let Some(Ran { mut results, covered, pending, skipped }) =
         repl.run_script(&KAOCHA, &args, limits, transcript).await?
     else {

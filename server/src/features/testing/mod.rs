@@ -6,7 +6,7 @@ mod results;
 
 pub use kaocha::uses_kaocha;
 
-use crate::features::reload::{self, Reloader};
+use crate::features::reload::{self, Classpath, Reloader};
 use crate::index::{Snapshot, SourceFile};
 use crate::repl::{Dialect, Evaluation, Limits, Repl, Repls, Script, Transcript, Turn};
 use crate::workspace::project::Project;
@@ -69,7 +69,8 @@ pub async fn run(
     limits: &Limits<'_>,
 ) -> Result<Tested> {
     let is_all = selection.0.is_empty();
-    let mut selection = if is_all { all_of_project(reloader, repls, turn).await? } else { selection };
+    let (mut selection, left_out) =
+        if is_all { all_of_project(reloader, repls, turn).await? } else { (selection, Vec::new()) };
     let namespaces = Vec::from_iter(selection.0.keys().cloned());
     namespaces.iter().try_for_each(|ns| edn::Value::symbol(ns).map(drop))?;
     let loaded = reload::current(reloader, turn, &namespaces, limits).await?;
@@ -83,7 +84,8 @@ pub async fn run(
         });
     }
     let mut tested = match turn.repl.dialect {
-        Dialect::Jvm => on_jvm(turn, selection, is_all && loaded.ok, limits).await,
+        // Left to itself, Kaocha would look for tests in the REPL's copy of the files.
+        Dialect::Jvm => on_jvm(turn, selection, is_all && loaded.ok && !loaded.copy_differs, limits).await,
         _ => by_own_runner(turn, &selection, limits).await?,
     };
     if !loaded.ok && tested.standing != Standing::Failed {
@@ -92,6 +94,10 @@ pub async fn run(
     if !unloaded.is_empty() {
         let unloaded = crate::text::shorten(&unloaded.join(", "), 1000);
         tested.text = format!("Not run, because the code does not load: {unloaded}. The rest:\n{}", tested.text);
+    }
+    if !left_out.is_empty() {
+        let left_out = crate::text::shorten(&left_out.join(", "), 400);
+        tested.text += &format!("\nLeft out, as the REPL's classpath does not have their projects: {left_out}");
     }
     if !loaded.text.is_empty() {
         tested.text = format!("{}\n{}", tested.text, loaded.text);
@@ -106,20 +112,22 @@ pub fn has_tests_for(snapshot: &Snapshot, file: &SourceFile, repl: &Repl, runnin
     is_ours && snapshot.has_tests(file) && repl.dialect.extensions().contains(&file.extension())
 }
 
-async fn all_of_project(reloader: &Reloader, repls: &Repls, turn: &Turn) -> Result<Selection> {
+/// Also gives the files with tests that must stay out of this REPL.
+async fn all_of_project(reloader: &Reloader, repls: &Repls, turn: &Turn) -> Result<(Selection, Vec<String>)> {
     let (snapshot, repl) = (reloader.index.snapshot().await, &turn.repl);
-    let running = repls.running().await;
+    let (running, classpath) = (repls.running().await, Classpath::of(&snapshot, repl));
     let files = snapshot
         .files()
         .filter(|file| file.origin.path.starts_with(&repl.folder) && has_tests_for(&snapshot, file, repl, &running));
-    let selection = Selection::namespaces(files.filter_map(|file| Some(file.outline.namespace()?.name.clone())));
+    let (files, left_out): (Vec<_>, Vec<_>) = files.partition(|file| classpath.admits(file));
+    let selection = Selection::namespaces(files.iter().filter_map(|file| Some(file.outline.namespace()?.name.clone())));
     ensure!(
         !selection.0.is_empty(),
         "No tests found: no file under {} that `{}` can load has a deftest. For tests defined at the REPL, pass `namespaces`.",
         repl.folder.display(),
         repl.name
     );
-    Ok(selection)
+    Ok((selection, left_out.iter().map(|file| file.label.clone()).collect()))
 }
 
 async fn on_jvm(turn: &Turn, mut selection: Selection, is_all: bool, limits: &Limits<'_>) -> Tested {
@@ -157,7 +165,7 @@ async fn on_jvm(turn: &Turn, mut selection: Selection, is_all: bool, limits: &Li
             }
         }
     }
-    results.describe(&turn.repl.workspace, &transcript)
+    results.describe(&turn.repl, &transcript)
 }
 
 /// The dialect's `run-tests` prints the report, and its summary line gives the verdict.

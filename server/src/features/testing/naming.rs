@@ -1,8 +1,10 @@
 //! Which tests a caller means by a namespace, a path or a bare name, and what to try when that is none.
 
 use super::Selection;
+use crate::features::reload::Classpath;
 use crate::index::{Index, Snapshot};
 use crate::near::{did_you_mean, near_names};
+use crate::repl::Repl;
 use crate::text::shorten;
 use anyhow::{Result, bail, ensure};
 use pillion_analysis::outline::DefinitionKind;
@@ -29,6 +31,24 @@ pub async fn select(index: &Index, namespaces: &[String], vars: &[String]) -> Re
         }
     }
     Ok(selection)
+}
+
+/// Tests run by namespace, so a path must not stand for another file of the same name, which this REPL has instead.
+pub async fn check_paths(index: &Index, repl: &Repl, namespaces: &[String]) -> Result<()> {
+    let snapshot = index.snapshot().await;
+    let classpath = Classpath::of(&snapshot, repl);
+    for given in namespaces.iter().map(|given| given.trim()).filter(|given| given.contains(['/', '\\'])) {
+        let path = index.workspace.resolve(given)?;
+        for file in snapshot.files().filter(|file| file.origin.path.starts_with(&path) && file.has_tests()) {
+            let Some(ns) = file.outline.namespace().map(|namespace| &namespace.name) else { continue };
+            let taken = classpath.files_for(ns);
+            if let Some(other) = taken.first().filter(|other| !other.origin.path.starts_with(&path)) {
+                let why = classpath.obstacle(&file.origin.path, ns, None);
+                bail!("{} was not run: {}.", file.label, why.unwrap_or(format!("{ns} means {}", other.label)));
+            }
+        }
+    }
+    Ok(())
 }
 
 fn tests_named(snapshot: &Snapshot, name: &str) -> Vec<String> {

@@ -1,9 +1,8 @@
 //! The results of a test run, in words: counts, then each failure.
 
 use super::{Standing, Tested};
-use crate::repl::{Failure, Place, Transcript};
+use crate::repl::{Failure, Place, Repl, Transcript};
 use crate::text::count;
-use crate::workspace::Workspace;
 use serde::Deserialize;
 
 /// The bytes that the failures may take, which leaves room for the output and what was loaded.
@@ -42,9 +41,9 @@ pub struct Results {
 }
 
 impl Problem {
-    fn describe(&self, workspace: &Workspace) -> String {
+    fn describe(&self, repl: &Repl) -> String {
         let verdict = if self.failure.is_some() { "ERROR" } else { "FAIL" };
-        let place = self.place.as_ref().map(|place| format!(" ({})", place.describe(workspace))).unwrap_or_default();
+        let place = self.place.as_ref().map(|place| format!(" ({})", place.describe(repl))).unwrap_or_default();
         let mut lines = vec![format!("{verdict} {}{place}", self.test.as_deref().unwrap_or_default())];
         let parts = [
             ("", &self.context),
@@ -55,7 +54,7 @@ impl Problem {
         ];
         lines.extend(parts.into_iter().filter_map(|(label, text)| Some(format!("{label}{}", text.as_ref()?))));
         lines.extend(self.diff.iter().flatten().map(|line| format!("diff: {line}")));
-        lines.extend(self.failure.iter().map(|failure| failure.describe(workspace).replace('\n', "\n  ")));
+        lines.extend(self.failure.iter().map(|failure| failure.describe(repl).replace('\n', "\n  ")));
         lines.join("\n  ")
     }
 }
@@ -78,7 +77,7 @@ impl Results {
         self.unknown.extend(more.unknown.iter().map(|name| format!("{ns}/{name}")));
     }
 
-    pub fn describe(&self, workspace: &Workspace, output: &Transcript) -> Tested {
+    pub fn describe(&self, repl: &Repl, output: &Transcript) -> Tested {
         let bad = self.fail + self.error;
         let standing = match (bad, self.tests) {
             (1.., _) => Standing::Failed,
@@ -103,7 +102,7 @@ impl Results {
         }
         lines.extend(self.runner.clone());
         let mut size = 0;
-        let problems = self.problems.iter().map(|problem| problem.describe(workspace));
+        let problems = self.problems.iter().map(|problem| problem.describe(repl));
         let shown = Vec::from_iter(problems.take_while(|text| {
             size += text.len();
             size < PROBLEMS_LIMIT || size == text.len()

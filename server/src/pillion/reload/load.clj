@@ -18,11 +18,12 @@
   (keep (comp (:old-vars job) symbol) (:defines written)))
 
 (defn- begin
-  ":sharing is \"alone\", \"main\" (it loads more files into its namespace) or \"guest\" (it has no `ns` form)."
-  [{:keys [ns file source scope sharing taint]}]
+  "The :file is known to a classpath as :resource, and :source is the one of the two that this load goes by.
+  :sharing is \"alone\", \"main\" (it loads more files into its namespace) or \"guest\" (it has no `ns` form)."
+  [{:keys [ns file resource source scope sharing taint]}]
   (let [target (symbol ns)
         whole? (contains? #{"whole" "unsure"} scope)]
-    {:target target :file file :source source :scope (keyword scope) :whole? whole?
+    {:target target :file file :resource resource :source source :scope (keyword scope) :whole? whole?
      :existed? (some? (find-ns target))
      ;; Whether every file that gives the namespace anything is loaded here.
      :complete? (or (= "alone" sharing) (and whole? (= "main" sharing)))

@@ -5,9 +5,9 @@
             [pillion.reload.names :as names])
   (:import (java.io File)))
 
-(defn from-file? [{:keys [file source]} v]
+(defn from-file? [{:keys [file resource]} v]
   (let [defined-in (str (:file (meta (or (:protocol (meta v)) v))))]
-    (or (= source defined-in)
+    (or (= resource defined-in)
         (= file defined-in)
         (and (.isAbsolute (File. defined-in)) (= file (.getCanonicalPath (File. defined-in)))))))
 

@@ -112,6 +112,7 @@ impl Connection {
                     Ok(json!(Survey {
                         status: hub.status(&programs),
                         why_no_repl,
+                        notes: repls.notes(),
                         runaways: repls.runaways(false).await
                     }))
                 });

@@ -145,6 +145,9 @@ pub struct Survey {
     /// A line for each piece of interrupted code that still runs.
     #[serde(default)]
     pub runaways: Vec<String>,
+    /// What else to know of the REPLs.
+    #[serde(default)]
+    pub notes: Vec<String>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]

@@ -42,14 +42,14 @@ impl Args {
             let mut link = Link::open(&place).await?;
             anyhow::Ok((link.status(true).await?, link.record.version))
         };
-        let (repls, runaways) = match running.await {
-            Ok((Survey { status, why_no_repl, runaways }, version)) => {
+        let (repls, notes) = match running.await {
+            Ok((Survey { status, why_no_repl, runaways, notes }, version)) => {
                 verdicts.push(("server", check_version(&status, &version)));
                 verdicts.extend(check_port_file(&place, status.port).map(|verdict| ("port file", verdict)));
                 verdicts.push(("relay", check_port(place).await));
                 verdicts.push(("mode", check_mode(status.mode)));
                 let found = status.repls.iter().map(|repl| format!("{} at {}", repl.name, repl.address));
-                (repl_verdict(found, why_no_repl), runaways)
+                (repl_verdict(found, why_no_repl), [notes, runaways].concat())
             }
             Err(error) => {
                 verdicts.push(("server", explain_absence(&place, &error, needs_server)));
@@ -57,7 +57,7 @@ impl Args {
             }
         };
         verdicts.push(("REPL", repls));
-        verdicts.extend(runaways.iter().map(|runaway| ("REPL", Note(runaway.trim_suffix(" Tell the person.").into()))));
+        verdicts.extend(notes.iter().map(|note| ("REPL", Note(note.trim_suffix(" Tell the person.").into()))));
         verdicts.push(("journal", check_journal(&workspace)));
 
         writeln!(stdout(), "Checking {}", workspace.root().display())?;
@@ -134,15 +134,15 @@ fn check_mode(mode: Mode) -> Verdict {
     }
 }
 
-/// Looks as a server with no flags would. Gives the code that has run away there too.
+/// Looks as a server with no flags would. Gives the notes on its REPLs too.
 async fn find_repls(workspace: &Workspace) -> (Verdict, Vec<String>) {
     let repls = Repls::new(workspace, Source::Search, tokio::sync::watch::channel(Mode::Inspect).1);
     let found = repls.refresh().await;
     let why_none = found.is_empty().then(|| repls.why_none());
     let verdict = repl_verdict(found.iter().map(|repl| format!("{} at {}", repl.name, repl.address)), why_none);
-    let runaways = repls.runaways(false).await;
+    let notes = [repls.notes(), repls.runaways(false).await].concat();
     repls.shut_down().await;
-    (verdict, runaways)
+    (verdict, notes)
 }
 
 fn repl_verdict(found: impl Iterator<Item = String>, why_none: Option<String>) -> Verdict {
