@@ -4,7 +4,6 @@ use super::Batch;
 use super::plan::{FileChange, Plan};
 use crate::features::reload::{self, Classpath, DEFAULT_TIMEOUT, Reloader};
 use crate::features::testing::{self, Selection, Standing};
-use crate::index::SourceFile;
 use crate::repl::{Limits, Repl, Repls, Wanted};
 use crate::text::shorten;
 use crate::workspace::agents::Caller;

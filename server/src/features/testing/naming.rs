@@ -39,7 +39,7 @@ pub async fn check_paths(index: &Index, repl: &Repl, namespaces: &[String]) -> R
     let classpath = Classpath::of(&snapshot, repl);
     for given in namespaces.iter().map(|given| given.trim()).filter(|given| given.contains(['/', '\\'])) {
         let path = index.workspace.resolve(given)?;
-        for file in snapshot.files().filter(|file| file.origin.path.starts_with(&path) && file.has_tests()) {
+        for file in snapshot.files().filter(|file| file.origin.path.starts_with(&path) && snapshot.has_tests(file)) {
             let Some(ns) = file.outline.namespace().map(|namespace| &namespace.name) else { continue };
             let taken = classpath.files_for(ns);
             if let Some(other) = taken.first().filter(|other| !other.origin.path.starts_with(&path)) {

@@ -144,13 +144,6 @@ impl Projects {
         area.and_then(|(_, area)| area.holds).or_else(by_name) == Some(Holds::Tests)
     }
 
-    /// Whether `path` is in the project at `folder`, in a project inside that, or in one that it depends on.
-    pub fn is_within_reach(&self, folder: &Path, path: &Path) -> bool {
-        let view = self.view(folder);
-        let is_dependency = |other: &Project| other.paths.iter().any(|own| view.has(&own.item.folder));
-        path.starts_with(folder) || view.has(path) || self.owner(path).is_none_or(is_dependency)
-    }
-
     /// The Polylith workspace that has `path` in one of its bricks.
     fn polylith(&self, path: &Path) -> Option<&Project> {
         let parent = self.owner(path)?.folder.parent().filter(|it| BRICKS.iter().any(|name| it.ends_with(name)))?;

@@ -27,7 +27,7 @@ impl<'t> Walker<'t, '_> {
 
     fn bind_map(&mut self, pattern: Form<'t>) {
         let parts = self.parts(pattern);
-        let entries = || parts.chunks_exact(2).map(|entry| (entry[0], entry[1]));
+        let entries = || parts.as_chunks::<2>().0.iter().map(|entry| (entry[0], entry[1]));
         // Keys and defaults come first, so that in `{:keys [port] :or {port port}}` the default is the outer name.
         for (key, value) in entries() {
             if key.is_keyword(":or") {

@@ -101,7 +101,7 @@ impl<'t> Walker<'t, '_> {
             ("extend-protocol", [protocol, ..]) => self.implementations(protocol.symbol(), arguments),
             ("extend", [_, implementations @ ..]) if head.in_core().is_some() => {
                 self.body(arguments);
-                implementations.chunks_exact(2).for_each(|pair| self.method_keys(pair[0], pair[1]));
+                implementations.as_chunks::<2>().0.iter().for_each(|pair| self.method_keys(pair[0], pair[1]));
             }
             ("proxy", [classes, constructor_arguments, methods @ ..]) => {
                 self.body(&[*classes, *constructor_arguments]);
