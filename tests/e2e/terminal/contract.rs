@@ -58,7 +58,7 @@ impl Session {
         self.desk.tmux(&["resize-window", "-x", "40", "-y", "12"]).ok();
     }
 
-    fn is_shared_with_the_person_until_it_exits(mut self) {
+    fn the_person_shares_it_until_it_exits(mut self) {
         let Language { target, define, exit, .. } = self.language;
         self.agent.ok("repl_start", json!({"target": target})).has("Reusing");
         self.desk
@@ -113,7 +113,7 @@ macro_rules! contract {
         mod $runtime {
             use super::*;
 
-            contract!(@test $(#[$mark])? is_shared_with_the_person_until_it_exits, $desk, $language);
+            contract!(@test $(#[$mark])? the_person_shares_it_until_it_exits, $desk, $language);
             contract!(@test $(#[$mark])? carries_any_text, $desk, $language);
             contract!(@test $(#[$mark])? outlasts_errors, $desk, $language);
             contract!(@test $(#[$mark])? outlasts_an_endless_loop, $desk, $language);

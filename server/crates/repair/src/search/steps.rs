@@ -57,7 +57,7 @@ pub(super) struct Step {
 impl Step {
     /// Where the token after the closers is, if there is one.
     pub fn next(&self) -> Option<Site> {
-        Some(self.site).filter(|_| self.item != Item::End)
+        (self.item != Item::End).then_some(self.site)
     }
 }
 

@@ -377,7 +377,10 @@ impl<'t> Scan<'t> {
                 }
                 Awaits::Target => {}
                 Awaits::Operand(_) if value.sort == Sort::Several => {}
-                Awaits::Operand(Prefix::Discard) => return drop(self.stack.pop()),
+                Awaits::Operand(Prefix::Discard) => {
+                    self.stack.pop();
+                    return;
+                }
                 &mut Awaits::Operand(prefix) => value = self.prefixed(prefix, token, value, is_skipped),
             }
             self.stack.pop();

@@ -200,7 +200,7 @@ impl Frame {
             _ => (Shape::Call, start(Pattern::Call)),
         };
         self.callee = head.callee;
-        self.head = Some(head.name).filter(|_| head.callee != Callee::Computed);
+        self.head = (head.callee != Callee::Computed).then_some(head.name);
         if self.role == Slot::ThreadFirst {
             self.point = SIGNATURES.at(self.point).next;
         }
