@@ -12,42 +12,60 @@ use pillion_syntax::edn::Value;
 const THREADED: &str = "threaded value";
 
 impl Checker<'_> {
+    /// Each arm is a call, because this frame is on the stack once for every level of nesting.
     pub(super) fn macro_call(&mut self, head: &Node, symbol: Value, kind: Macro, arguments: &[Node]) -> Checked {
-        let expected = |what| head.refuse(Why::Expected(what));
-        let checked = match (kind, arguments) {
+        match (kind, arguments) {
             (Macro::Plain, _) if symbol.as_symbol() == Some("recur") => {
-                return Ok(list([own("do"), heed(), list([symbol].into_iter().chain(self.expressions(arguments)?))]));
+                self.expressions(arguments).map(|checked| list([own("do"), heed(), headed(symbol, checked)]))
             }
-            (Macro::Plain, _) => self.expressions(arguments)?,
-            (Macro::Quote, [form]) => vec![self.quoted(form)?],
+            (Macro::Fn, _) => self.function_literal(head, arguments),
+            (Macro::Thread(side), [value, steps @ ..]) => self.thread_all(side, value, steps),
+            (Macro::SomeThread(side), [value, steps @ ..]) => {
+                self.thread_when(side, value, steps.iter().map(|step| (None, step)))
+            }
+            (Macro::CondThread(side), [value, steps @ ..]) if steps.len() % 2 == 0 => {
+                self.thread_when(side, value, steps.chunks(2).map(|pair| (Some(&pair[0]), &pair[1])))
+            }
+            _ => self.operands(head, kind, arguments).map(|checked| headed(symbol, checked)),
+        }
+    }
+
+    /// The arguments of a macro that keeps its shape.
+    fn operands(&mut self, head: &Node, kind: Macro, arguments: &[Node]) -> Checked<Vec<Value>> {
+        let (first, body) = self.before_body(head, kind, arguments)?;
+        Ok([first, self.expressions(body)?].concat())
+    }
+
+    /// Checks the arguments that are no plain expressions, and gives those that follow them.
+    fn before_body<'n>(
+        &mut self,
+        head: &Node,
+        kind: Macro,
+        arguments: &'n [Node],
+    ) -> Checked<(Vec<Value>, &'n [Node])> {
+        let expected = |what| head.refuse(Why::Expected(what));
+        Ok(match (kind, arguments) {
+            (Macro::Plain, body) => (Vec::new(), body),
+            (Macro::Quote, [form]) => (vec![self.quoted(form)?], &[]),
             (Macro::Var, [var]) => {
-                vec![self.mentioned(var, var.as_symbol().ok_or_else(|| expected("a symbol"))?)?.symbol]
+                (vec![self.mentioned(var, var.as_symbol().ok_or_else(|| expected("a symbol"))?)?.symbol], &[])
             }
-            (Macro::Fn, _) => return self.function_literal(head, arguments),
-            (Macro::Let, [bindings, body @ ..]) => [vec![self.bindings(bindings)?], self.expressions(body)?].concat(),
+            (Macro::Let, [bindings, body @ ..]) => (vec![self.bindings(bindings)?], body),
             (Macro::IfLet, [bindings, then, otherwise @ ..]) => {
                 let bound =
                     self.deeper(head, |checker| Ok(vec![checker.bindings(bindings)?, checker.expression(then)?]));
-                [bound?, self.expressions(otherwise)?].concat()
+                (bound?, otherwise)
             }
-            (Macro::For, [clauses, body @ ..]) => [vec![self.clauses(clauses)?], self.expressions(body)?].concat(),
-            (Macro::Case, [value, arms @ ..]) => self.case(value, arms)?,
-            (Macro::Thread(side), [value, steps @ ..]) => {
-                let expanded = steps.iter().try_fold(value.clone(), |value, step| thread(side, value, step))?;
-                return self.expression(&expanded);
-            }
-            (Macro::SomeThread(side), [value, steps @ ..]) => {
-                return self.thread_when(side, value, steps.iter().map(|step| (None, step)));
-            }
-            (Macro::CondThread(side), [value, steps @ ..]) if steps.len() % 2 == 0 => {
-                return self.thread_when(side, value, steps.chunks(2).map(|pair| (Some(&pair[0]), &pair[1])));
-            }
-            (Macro::AsThread, [value, name, steps @ ..]) => {
-                [vec![self.expression(value)?, self.pattern(name)?], self.expressions(steps)?].concat()
-            }
+            (Macro::For, [clauses, body @ ..]) => (vec![self.clauses(clauses)?], body),
+            (Macro::Case, [value, arms @ ..]) => (self.case(value, arms)?, &[]),
+            (Macro::AsThread, [value, name, steps @ ..]) => (vec![self.expression(value)?, self.pattern(name)?], steps),
             _ => return Err(expected("another number of arguments")),
-        };
-        Ok(list([symbol].into_iter().chain(checked)))
+        })
+    }
+
+    fn thread_all(&mut self, side: Side, value: &Node, steps: &[Node]) -> Checked {
+        let expanded = steps.iter().try_fold(value.clone(), |value, step| thread(side, value, step))?;
+        self.expression(&expanded)
     }
 
     fn case(&mut self, value: &Node, arms: &[Node]) -> Checked<Vec<Value>> {
@@ -111,6 +129,10 @@ impl Checker<'_> {
             _ => Err(place.refuse(Why::Expected("a vector of parameters"))),
         }
     }
+}
+
+fn headed(symbol: Value, arguments: Vec<Value>) -> Value {
+    list([symbol].into_iter().chain(arguments))
 }
 
 fn thread(side: Side, value: Node, step: &Node) -> Checked<Node> {
