@@ -33,7 +33,7 @@ fn nested() -> String {
 #[track_caller]
 fn stays_small(file: &str, text: String, tool: &str, input: Value, expected: &str) {
     let project = Project::new();
-    let mut client = project.write(file, text).mcp(&[]);
+    let mut client = project.write(file, text).mcp(&["--mode", "edit"]);
     client.call(tool, input).text.has(expected);
     let status = fs::read_to_string(format!("/proc/{}/status", client.process.child.id())).unwrap();
     let peak = status.lines().find_map(|line| line.strip_circumfix("VmHWM:", "kB")).unwrap();

@@ -27,10 +27,10 @@ impl Delta {
         let outline = Outline::of(after);
         let namespace = outline.namespace().map(|namespace| namespace.name.clone());
         // What a broken text defines is a guess.
-        let earlier = Outline::of(before);
-        if before.error().or(after.error()).is_some() || earlier.is_cut || outline.is_cut {
+        let is_known = before.error().or(after.error()).is_none() && !outline.is_cut;
+        let Some(earlier) = is_known.then(|| Outline::of(before)).filter(|earlier| !earlier.is_cut) else {
             return Self { namespace, ..Self::default() };
-        }
+        };
         let (old, new) = (vars(&earlier), vars(&outline));
         let only_in = |one: &Vars, other: &Vars| one.keys().filter(|var| !other.contains_key(var)).cloned().collect();
         let grown = new.iter().filter_map(|(var, now)| {

@@ -36,8 +36,8 @@ pub struct FileChange {
     /// Nothing for a new file.
     pub old: Option<Decoded>,
     pub new: String,
-    /// `new` as it is saved.
-    bytes: Vec<u8>,
+    /// What to write in place of `new`, for a file that has bytes which are not UTF-8.
+    bytes: Option<Vec<u8>>,
     pub delta: Delta,
     /// What lint finds in the new text and not in the old.
     pub findings: Vec<Finding>,
@@ -91,11 +91,11 @@ impl Plan {
 
     /// Gives the notes of [`save::all`].
     pub fn save(&self) -> Result<Vec<String>> {
-        let changes = Vec::from_iter(self.files.iter().map(|FileChange { path, label, old, bytes, .. }| Change {
+        let changes = Vec::from_iter(self.files.iter().map(|FileChange { path, label, old, new, bytes, .. }| Change {
             path,
             label,
             old: old.as_ref().map_or(Old::Missing, |old| Old::Bytes(old.bytes())),
-            new: bytes,
+            new: bytes.as_deref().unwrap_or(new.as_bytes()),
         }));
         save::all(&changes).map_err(|failure| {
             let verdict = if failure.is_undone { "Nothing was changed.\n" } else { "" };
@@ -125,7 +125,7 @@ impl Plan {
         let edited = match creation {
             Some(edit) if confine::is_sql(&path) => {
                 let (new, delta, findings) = (edit.code.clone(), Delta::default(), Vec::new());
-                let bytes = new.clone().into();
+                let bytes = None;
                 self.files.push(FileChange { path, label, old: None, new, bytes, delta, findings, is_broken: false });
                 return Ok(());
             }
@@ -145,6 +145,7 @@ impl Plan {
         if old.as_ref().is_some_and(|old| old.bytes() == bytes) {
             return Ok(());
         }
+        let bytes = Some(bytes).filter(|bytes| bytes != edited.text.as_bytes());
 
         let after = edited.tree.attach(&edited.text);
         let delta = if is_edn(&path) { Delta::default() } else { Delta::of(&before, &after) };
