@@ -29,7 +29,6 @@ pub use exchange::{Halt, Limits};
 pub use lanes::Turn;
 pub use link::Repl;
 pub use output::Origin;
-pub use pillion_nrepl::Dialect;
 pub use report::{Failure, Place, Printed};
 pub(crate) use script::script;
 pub use script::{Script, edn as literal};

@@ -7,7 +7,7 @@ use super::link::{PATIENCE, Repl};
 use super::script::{Script, edn};
 use anyhow::{Context, Result, ensure};
 use parking_lot::Mutex;
-use pillion_nrepl::{Dialect, Request, Session};
+use pillion_nrepl::{Request, Session};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use std::path::{Path, PathBuf};
@@ -170,7 +170,7 @@ pub(super) fn below(folder: &Path, relative: &Path) -> String {
 impl Repl {
     /// A connection can outlast its listener, as when a tunnel is pointed elsewhere, so a new one may reach a stranger.
     pub(super) async fn ensure_same_process(&self, new: &Session) -> Result<()> {
-        let keeps_sessions = matches!(self.dialect, Dialect::Jvm | Dialect::Shadow);
+        let keeps_sessions = self.driver().keeps_sessions();
         let is_same = if keeps_sessions { self.anchor.is_known_to(new).await? } else { self.anchor.is_open() };
         self.site.is_replaced.fetch_or(!is_same, Ordering::Relaxed);
         ensure!(is_same, "another REPL has its port now. Nothing was run; the next call looks again");

@@ -15,7 +15,7 @@ mod run;
 pub use definition::CustomTool;
 
 use crate::features::listing::Listing;
-use crate::repl::{Dialect, Repl, Repls, Script, Wanted};
+use crate::repl::{Repl, Repls, Script, Wanted};
 use crate::workspace::agents::Caller;
 use crate::workspace::mode::Mode;
 use anyhow::{Result, bail};
@@ -169,8 +169,8 @@ impl CustomTools {
 }
 
 async fn ask(repl: &Repl, occasion: Occasion, only: Option<&str>) -> Option<Vec<Marked>> {
-    // nbb has one *1 for everybody, and the person's would be gone every second.
-    if occasion == Occasion::Timer && repl.dialect == Dialect::Nbb {
+    // The person's *1 would be gone every second.
+    if occasion == Occasion::Timer && repl.driver().shares_last_values() {
         return None;
     }
     repl.query_promptly(&MARKED, json!({"only": only}), PATIENCE).await.ok()

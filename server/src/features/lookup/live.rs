@@ -1,7 +1,7 @@
 //! Asks a REPL, if one is there, what it has loaded. Nothing that a caller sent is evaluated or resolved.
 
 use crate::index::{Index, Platform, Snapshot, SourceFile};
-use crate::repl::{Dialect, Repl, Repls, Script, Wanted};
+use crate::repl::{Repl, Repls, Script, Wanted};
 use crate::workspace::project::other_checkout;
 use anyhow::Result;
 use pillion_syntax::form::Name;
@@ -37,7 +37,9 @@ pub(super) struct Reply {
     pub namespaces: Option<Vec<String>>,
     classpath: Option<Vec<PathBuf>>,
     #[serde(skip)]
-    dialect: Option<Dialect>,
+    extensions: &'static [&'static str],
+    #[serde(skip)]
+    is_javascript: bool,
     #[serde(skip)]
     pub folder: PathBuf,
 }
@@ -46,13 +48,12 @@ impl Reply {
     /// Whether the REPL would load this file. A JVM's vars say nothing about the .cljs file of their namespace, nor
     /// one project's about its namesake in another.
     pub fn speaks_for(&self, file: &SourceFile, snapshot: &Snapshot) -> bool {
-        self.dialect.is_some_and(|dialect| dialect.extensions().contains(&file.extension()))
-            && !snapshot.is_eclipsed(file, &self.folder)
+        self.extensions.contains(&file.extension()) && !snapshot.is_eclipsed(file, &self.folder)
     }
 
     /// The platform, where the REPL decides it and not the files: in a .cljc file nbb has read the `:cljs` arms.
     pub fn platform(&self) -> Option<Platform> {
-        (self.dialect == Some(Dialect::Nbb)).then_some(Platform::JavaScript)
+        self.is_javascript.then_some(Platform::JavaScript)
     }
 }
 
@@ -136,7 +137,8 @@ impl Live {
                         reply.classpath.take().map(|roots| roots.iter().map(|root| repl.folder.join(root)).collect());
                     self.index.take_classpath(repl.id, roots).await;
                 }
-                Some(Reply { dialect: Some(repl.dialect), folder: repl.folder.clone(), ..reply })
+                let (extensions, is_javascript) = (repl.dialect.extensions(), repl.driver().is_javascript());
+                Some(Reply { extensions, is_javascript, folder: repl.folder.clone(), ..reply })
             }
             Err(error) => {
                 (self.repl, self.failure) = (None, Some(format!("{error:#}")));

@@ -18,7 +18,7 @@ pub use provide::{Provided, eval_loading};
 
 use crate::index::Index;
 use crate::near::{did_you_mean, near_names};
-use crate::repl::{Dialect, Limits, Repl, Script, Turn};
+use crate::repl::{Limits, Repl, Script, Turn};
 use anyhow::Result;
 use outcome::Outcome;
 use parking_lot::Mutex;
@@ -82,7 +82,7 @@ pub async fn namespace(
             return Ok(loaded);
         }
         outcome.remark(loaded.text);
-    } else if turn.repl.dialect != Dialect::Jvm {
+    } else if !turn.repl.driver().is_jvm() {
         return hosted::require(turn, ns, limits).await;
     }
     let had = turn.repl.run_script(&REQUIRE, &json!({"ns": ns}), limits, &mut outcome.transcript).await;

@@ -2,7 +2,7 @@
 
 use super::classpath::Classpath;
 use super::plan::{Role, Step};
-use crate::repl::{Dialect, Files, Repl, Transcript};
+use crate::repl::{Files, Repl, Transcript};
 use serde::Deserialize;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -116,7 +116,7 @@ impl Outcome {
         };
         let output = Some(self.transcript.render_within(3_000).trim_end().to_owned()).filter(|text| !text.is_empty());
         let lists = lists.into_iter().filter(|(_, names)| !names.is_empty()).map(line);
-        let copy = (repl.site.files == Files::Copied && repl.dialect == Dialect::Jvm).then(|| {
+        let copy = (repl.site.files == Files::Copied && repl.driver().is_jvm()).then(|| {
             let directory = repl.site.directory.display();
             format!("note: the REPL runs on a copy, in {directory}. It is sent the workspace's code, but no resources.")
         });

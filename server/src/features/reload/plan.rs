@@ -3,7 +3,7 @@
 use super::Depth;
 use super::classpath::Classpath;
 use super::source::Source;
-use crate::repl::Dialect;
+use crate::repl::Repl;
 use anyhow::Result;
 use petgraph::algo::astar;
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -53,8 +53,8 @@ pub enum Role {
 }
 
 impl Step {
-    fn new(path: &Path, outline: &Outline, role: Role, dialect: Dialect) -> Self {
-        let (own, foreign) = if dialect.extensions().contains(&"cljs") { ("cljs", "clj") } else { ("clj", "cljs") };
+    fn new(path: &Path, outline: &Outline, role: Role, repl: &Repl) -> Self {
+        let (own, foreign) = if repl.driver().is_javascript() { ("cljs", "clj") } else { ("clj", "cljs") };
         let requires = outline.namespaces.iter().filter(|part| !part.in_comment).flat_map(|part| &part.requires);
         let requires = requires.filter(|require| require.loads && require.feature.as_deref() != Some(foreign));
         let is_sure =
@@ -78,13 +78,13 @@ pub async fn steps(classpath: &Classpath<'_>, goal: &Goal) -> Result<Vec<Step>> 
     let (mut steps, mut seen) = (Vec::new(), HashSet::new());
     for path in Vec::from_iter(goal.files.iter().chain(named).filter(|path| seen.insert(*path))) {
         steps.push(match snapshot.file(path) {
-            Some(file) => Step::new(path, &file.outline, Role::Asked, repl.dialect),
-            None => Step::new(path, &Source::read(&repl.workspace, path).await?.outline, Role::Asked, repl.dialect),
+            Some(file) => Step::new(path, &file.outline, Role::Asked, repl),
+            None => Step::new(path, &Source::read(&repl.workspace, path).await?.outline, Role::Asked, repl),
         });
     }
     let mut unseen = |ns: &str, role| -> Vec<Step> {
         let files = classpath.files_for(ns).into_iter().filter(|file| seen.insert(&file.origin.path));
-        files.map(|file| Step::new(&file.origin.path, &file.outline, role, repl.dialect)).collect()
+        files.map(|file| Step::new(&file.origin.path, &file.outline, role, repl)).collect()
     };
     for role in [Role::Required, Role::Optional] {
         let mut next = 0;

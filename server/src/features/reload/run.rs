@@ -9,7 +9,7 @@ use super::stamps::{Stamp, Stamps, Taint, form_hash, modified};
 use super::survey::{Standing, Survey};
 use super::{Depth, hosted};
 use crate::index::Snapshot;
-use crate::repl::{Dialect, Failure, Files, Limits, Repl, Script, Turn, script};
+use crate::repl::{Failure, Files, Limits, Repl, Script, Turn, script};
 use crate::text::count;
 use anyhow::{Context, Result, bail};
 use pillion_syntax::position::Positions;
@@ -71,7 +71,7 @@ pub async fn reach(reloader: &Reloader, turn: &mut Turn, goal: Goal, limits: &Li
         .wait_for(reloader.stamps(&repl).lock_owned())
         .await
         .context("another agent is loading code into this REPL")?;
-    if repl.dialect != Dialect::Jvm {
+    if !repl.driver().is_jvm() {
         return hosted::load(turn, &Classpath::of(&snapshot, &repl), &goal, &mut stamps, limits).await;
     }
     stamps.take_baseline(&reloader.index, &repl).await;

@@ -6,7 +6,7 @@ use super::plan::{Step, main_namespace};
 use super::source::Source;
 use super::survey::Survey;
 use crate::index::{Index, SourceFile};
-use crate::repl::{Dialect, Repl, Script, digest, script};
+use crate::repl::{Repl, Script, digest, script};
 use crate::threads::blocking;
 use pillion_analysis::outline::{DefinitionKind, Outline};
 use pillion_syntax::reader;
@@ -113,7 +113,7 @@ impl Stamps {
     /// Notes the files as they are at first contact, so that a later change can be told from the rest. A loaded file
     /// that is newer than the JVM is left out, as its version is unknown, unless an earlier server loaded it.
     pub async fn take_baseline(&mut self, index: &Index, repl: &Repl) {
-        if std::mem::replace(&mut self.has_baseline, true) || repl.dialect != Dialect::Jvm {
+        if std::mem::replace(&mut self.has_baseline, true) || !repl.driver().is_jvm() {
             return;
         }
         let snapshot = index.snapshot().await;

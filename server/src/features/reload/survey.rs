@@ -1,7 +1,7 @@
 //! Asking a JVM where namespaces stand, and any REPL whether its own copy of a file is the workspace's.
 
 use super::classpath::Classpath;
-use crate::repl::{Dialect, Repl, Script, TheirFile, digest, script};
+use crate::repl::{Repl, Script, TheirFile, digest, script};
 use crate::threads::blocking;
 use crate::workspace::files::{self, Sort};
 use anyhow::Result;
@@ -91,5 +91,5 @@ impl Survey {
 }
 
 pub async fn is_on_classpath(repl: &Repl, ns: &str) -> bool {
-    repl.dialect == Dialect::Jvm && Survey::ask(repl, [ns]).await.is_ok_and(|survey| survey.file(ns).is_some())
+    repl.driver().is_jvm() && Survey::ask(repl, [ns]).await.is_ok_and(|survey| survey.file(ns).is_some())
 }

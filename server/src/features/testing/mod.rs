@@ -8,7 +8,7 @@ pub use kaocha::uses_kaocha;
 
 use crate::features::reload::{self, Classpath, Reloader};
 use crate::index::{Snapshot, SourceFile};
-use crate::repl::{Dialect, Evaluation, Limits, Repl, Repls, Script, Transcript, Turn};
+use crate::repl::{Evaluation, Limits, Repl, Repls, Script, Transcript, Turn};
 use crate::workspace::project::Project;
 use anyhow::{Context, Result, bail, ensure};
 use parking_lot::Mutex;
@@ -83,10 +83,11 @@ pub async fn run(
             standing: Standing::Unfinished,
         });
     }
-    let mut tested = match turn.repl.dialect {
+    let mut tested = if turn.repl.driver().is_jvm() {
         // Left to itself, Kaocha would look for tests in the REPL's copy of the files.
-        Dialect::Jvm => on_jvm(turn, selection, is_all && loaded.ok && !loaded.copy_differs, limits).await,
-        _ => by_own_runner(turn, &selection, limits).await?,
+        on_jvm(turn, selection, is_all && loaded.ok && !loaded.copy_differs, limits).await
+    } else {
+        by_own_runner(turn, &selection, limits).await?
     };
     if !loaded.ok && tested.standing != Standing::Failed {
         tested.standing = Standing::Unfinished;

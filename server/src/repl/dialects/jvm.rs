@@ -22,6 +22,10 @@ impl Driver for Jvm {
         true
     }
 
+    fn keeps_sessions(&self) -> bool {
+        true
+    }
+
     fn script(&self, call: String) -> Request {
         hooked(Request::eval(call), "pillion.runtime/run-script", "pillion.runtime/write-text")
     }

@@ -80,6 +80,21 @@ pub trait Driver: Sync {
         false
     }
 
+    /// Whether it runs on JavaScript, and so reads the `:cljs` arms of a .cljc file.
+    fn is_javascript(&self) -> bool {
+        false
+    }
+
+    /// Whether a session can be named from any connection, and so tells that two connections reach one process.
+    fn keeps_sessions(&self) -> bool {
+        false
+    }
+
+    /// Whether even a script changes the person's `*1`.
+    fn shares_last_values(&self) -> bool {
+        false
+    }
+
     fn script(&self, call: String) -> Request {
         Request::eval(format!("(pillion.runtime/answer {call})"))
     }

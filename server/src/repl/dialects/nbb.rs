@@ -16,6 +16,14 @@ fn ascii(code: String) -> Request {
 }
 
 impl Driver for Nbb {
+    fn is_javascript(&self) -> bool {
+        true
+    }
+
+    fn shares_last_values(&self) -> bool {
+        true
+    }
+
     fn script(&self, call: String) -> Request {
         ascii(format!("(pillion.runtime/answer {call})"))
     }

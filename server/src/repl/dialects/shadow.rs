@@ -22,6 +22,14 @@ impl Driver for Shadow {
         None
     }
 
+    fn is_javascript(&self) -> bool {
+        true
+    }
+
+    fn keeps_sessions(&self) -> bool {
+        true
+    }
+
     fn form(&self, form: &Form) -> Plan {
         // A session whose build has stopped is back on the JVM, which reads nothing of `#?(:cljs ...)`.
         let request = |code: &str| Request::eval(format!("#?(:cljs {code}\n)")).with("ns", form.ns);

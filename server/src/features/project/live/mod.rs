@@ -11,7 +11,7 @@ pub use data::Data;
 pub(super) use data::unquoted;
 
 use crate::features::reload::{self, Reloader};
-use crate::repl::{Dialect, Limits, Repls, Script, Transcript, Wanted, script};
+use crate::repl::{Limits, Repls, Script, Transcript, Wanted, script};
 use crate::workspace::agents::Caller;
 use anyhow::{Result, anyhow, bail, ensure};
 use serde::Deserialize;
@@ -56,7 +56,7 @@ impl Asking<'_> {
     async fn run<T: DeserializeOwned>(&self, errand: Errand<'_>, transcript: &mut Transcript) -> Result<T> {
         let files = self.reloader.index.paths_of(errand.about).await;
         let repl = self.repls.pick(Wanted { name: self.repl, files: &files }, self.caller).await?;
-        ensure!(repl.dialect == Dialect::Jvm, "this needs a JVM REPL, and `{}` is {}", repl.name, repl.dialect.name());
+        ensure!(repl.driver().is_jvm(), "this needs a JVM REPL, and `{}` is {}", repl.name, repl.dialect.name());
         let mut turn = self.repls.turn(repl, self.caller, None, errand.timeout).await?;
         let cancel = turn.caller.cancel.clone();
         let limits = Limits::new(errand.timeout, &cancel);
