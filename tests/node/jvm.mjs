@@ -1,4 +1,5 @@
 // The Java and Clojure that tests/needs/repl.sh installs, or the ones that the environment names.
+import os from "node:os";
 import path from "node:path";
 
 const tools = process.env.PILLION_TEST_TOOLS;
@@ -11,5 +12,7 @@ export const java = process.env.PILLION_TEST_JAVA ?? path.join(tools, "conda/jdk
 /** The arguments of `java` for an nREPL on loopback, with further jars from /usr/share/java. */
 export function nreplArguments(jars = []) {
   const classpath = ["src", "test", clojure, nrepl, ...jars.map((jar) => `/usr/share/java/${jar}.jar`)];
-  return ["-cp", classpath.join(":"), "clojure.main", "-m", "nrepl.cmdline", "-b", "127.0.0.1"];
+  // Where Debian keeps the native half of SQLite's driver. Only its own JDKs look there.
+  const native = `-Djava.library.path=/usr/lib/${os.machine()}-linux-gnu/jni`;
+  return [native, "-cp", classpath.join(":"), "clojure.main", "-m", "nrepl.cmdline", "-b", "127.0.0.1"];
 }

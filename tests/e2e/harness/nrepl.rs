@@ -36,7 +36,9 @@ impl Nrepl {
         let jars = String::from_iter(jars.iter().map(|jar| format!(":/usr/share/java/{jar}.jar")));
         let classpath = format!("src:test:resources:{}:{nrepl}{jars}", Self::clojure());
         let quick_start = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -Xmx768m -Dfile.encoding=UTF-8";
-        let line = format!("{quick_start} -cp {classpath} clojure.main -m nrepl.cmdline -b 127.0.0.1");
+        // Where Debian keeps the native half of SQLite's driver. Only its own JDKs look there.
+        let native = format!("-Djava.library.path=/usr/lib/{}-linux-gnu/jni", std::env::consts::ARCH);
+        let line = format!("{quick_start} {native} -cp {classpath} clojure.main -m nrepl.cmdline -b 127.0.0.1");
         line.split(' ').map(String::from).collect()
     }
 }
