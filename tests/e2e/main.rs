@@ -22,6 +22,8 @@ mod reader;
 #[cfg(unix)]
 mod reading;
 mod relay;
+#[cfg(target_os = "linux")]
+mod released;
 mod repl;
 #[cfg(unix)]
 mod serve;

@@ -85,6 +85,26 @@ fn export_has_the_agents_work_and_the_log_has_the_persons_too() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn what_the_released_version_recorded_is_exported_and_continued() {
+    let (project, state) = crate::released::upgraded();
+    let (desk, folder) = (Desk::of(project), state.join("terminal/python"));
+    let read = |file| std::fs::read_to_string(folder.join(file)).unwrap();
+    let record = read("session.json").replace("/tmp/released/tmux", desk.socket.to_str().unwrap());
+    std::fs::write(folder.join("session.json"), record).unwrap();
+    // Git keeps no permissions.
+    for private in [&state.join("terminal"), &folder] {
+        std::fs::set_permissions(private, PermissionsExt::from_mode(0o700)).unwrap();
+    }
+    let before = read("pane.log");
+
+    desk.repl(&["python", "-d"]).ok().has("Started python");
+    desk.agent("bo").ok("repl_send", input("python", "print(7 * 8)"));
+    read("pane.log").strip_prefix(&before).unwrap().has("56");
+    desk.repl(&["export"]).ok().has("## ada in python, ").has("print(6 * 7)").has("42").has("## bo in python, ");
+}
+
+#[test]
 fn stop_ends_even_children_that_ignore_it_and_only_the_session_named() {
     let desk = Desk::new();
     desk.repl(&["stop"]).err().has("no terminal REPL is running");
