@@ -12,7 +12,6 @@ pub mod repl;
 pub mod workspace;
 
 // Small helpers that know nothing of the rest.
-mod near;
 mod text;
 mod threads;
 mod web;

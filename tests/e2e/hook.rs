@@ -77,14 +77,16 @@ fn lint_findings_are_told_even_after_a_repair() {
 }
 
 #[test]
-fn only_the_edited_lines_draw_notes() {
+fn only_what_the_edit_caused_is_told() {
     let project = Project::new();
     project.write(FILE, format!("{SOUND}\n(defn show [x]\n  (when x)\n    (println x))\n").replace('\n', "\r\n"));
     let mut event = event(&project, "Edit", FILE);
+    event["tool_input"]["old_string"] = json!("[items]\n  0)");
     event["tool_input"]["new_string"] = json!("[items]\n  (reduce + items))");
     assert_eq!(hook(&project, &[], &event), Value::Null);
-    event["tool_input"]["new_string"] = json!("(when x)");
-    context(&hook(&project, &[], &event)).has("note: line 8 is outside the form at line 7");
+    event["tool_input"]["old_string"] = json!("(println 1)\n    (println x)");
+    event["tool_input"]["new_string"] = json!("(when x)\n    (println x)");
+    context(&hook(&project, &[], &event)).has("7:4: warning: this `when` has no body");
 }
 
 /// Exit status 2 would be shown to the model as a fault of its edit.

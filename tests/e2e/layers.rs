@@ -8,7 +8,7 @@ use syn::visit::{self, Visit};
 
 /// From the top. Folders that share a layer do not know each other.
 const LAYERS: [&[&str]; 6] =
-    [&["ways"], &["tools"], &["features"], &["repl", "index"], &["workspace"], &["near", "text", "threads", "web"]];
+    [&["ways"], &["tools"], &["features"], &["repl", "index"], &["workspace"], &["text", "threads", "web"]];
 
 type Module = Vec<String>;
 

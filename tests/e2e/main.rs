@@ -13,6 +13,7 @@ mod guard;
 mod hook;
 mod http;
 mod layers;
+mod lint;
 mod lookups;
 mod mcp;
 #[cfg(unix)]

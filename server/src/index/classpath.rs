@@ -1,7 +1,7 @@
 //! Finds a workspace's libraries without running a build tool: from the tools' caches, else from Maven's folder.
 
 use crate::workspace::files::{self, Sort};
-use crate::workspace::project::{Projects, Tool};
+use crate::workspace::project::{Declared, Library, Project, Projects, Tool};
 use roxmltree::{Document, Node};
 use std::cmp::Reverse;
 use std::collections::{HashSet, VecDeque};
@@ -21,6 +21,27 @@ pub(super) struct Classpath {
     pub roots: Vec<PathBuf>,
     /// The paths whose change would alter the roots.
     pub evidence: Vec<PathBuf>,
+    /// The jars that stand in for a version that is not installed, or not known.
+    pub guesses: Vec<PathBuf>,
+    pub completeness: Completeness,
+    /// Whether a build may add classes that are not there yet.
+    pub may_have_java: bool,
+}
+
+/// For which of a project's code the roots are all that there is.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Completeness {
+    #[default]
+    Nothing,
+    /// What needs no alias or profile.
+    Main,
+    All,
+}
+
+impl Completeness {
+    pub fn holds_for(self, is_main: bool) -> bool {
+        self == Self::All || (self == Self::Main && is_main)
+    }
 }
 
 impl Classpath {
@@ -39,6 +60,87 @@ impl Classpath {
         classpath.add_installed(wanted);
         classpath.add_installed(IMPLIED.iter().map(|name| Artifact::new("org.clojure", name, "")).collect());
         classpath
+    }
+
+    /// That of the project at `folder` alone. `repl` is a running REPL's, which counts if it has that project's sources.
+    pub fn of_project(projects: &Projects, folder: &Path, repl: &[PathBuf]) -> Self {
+        let (mut classpath, view) = (Self::default(), projects.view(folder));
+        let members = Vec::from_iter(
+            projects.all().filter(|it| it.folder == folder || it.paths.iter().any(|path| view.has(&path.item.folder))),
+        );
+        classpath.roots.extend(projects.paths().filter(|path| view.has(path)).map(Path::to_owned));
+        let owner = members.iter().find(|project| project.folder == folder);
+        let is_repls = owner.is_some_and(|owner| owner.paths.iter().any(|path| repl.contains(&path.item.folder)));
+        classpath.roots.extend(repl.iter().filter(|_| is_repls).cloned());
+        let tools = owner.map_or(&[][..], |owner| &owner.tools);
+        let is_resolved = tools.iter().fold(is_repls, |is_any, &tool| classpath.add_cached(folder, tool) | is_any);
+        let is_told = tools.iter().any(|tool| matches!(tool, Tool::Cli | Tool::Leiningen | Tool::Shadow));
+        let is_whole = is_told && members.iter().all(|project| !project.is_partly_known);
+        classpath.completeness = if is_whole { Completeness::All } else { Completeness::Nothing };
+
+        let mut wanted = VecDeque::new();
+        for project in &members {
+            let is_own = project.folder == folder;
+            let has_git = project.libraries.iter().filter(|it| it.item.version.is_none()).count() > project.local.len();
+            let libraries =
+                project.libraries.iter().filter(|it| (is_own || it.is_main) && project.is_built_by(it.tool));
+            for Declared { item, is_main, .. } in libraries {
+                let is_member = |other: &&Project| other.name.as_ref() == Some(&item.artifact);
+                if (item.version.is_none() && !has_git)
+                    || members.iter().any(is_member)
+                    || classpath.has(item, *is_main)
+                {
+                    continue;
+                }
+                // What Clojure itself comes with is known without it.
+                if item.artifact.group != "org.clojure" || !IMPLIED.contains(&item.artifact.name.as_str()) {
+                    let left = if *is_main { Completeness::Nothing } else { Completeness::Main };
+                    classpath.completeness = classpath.completeness.min(left);
+                }
+                let artifact =
+                    item.version.as_ref().map(|it| Artifact::new(&item.artifact.group, &item.artifact.name, it));
+                wanted.extend(artifact);
+            }
+            let mentions_java = |tool: &Tool| read(&project.folder.join(tool.file()), Sort::Clojure).contains("java");
+            let has_java = |path: &Path| {
+                ["java", "src/java", "src-java", "src/main/java", "java-src"].iter().any(|it| path.join(it).is_dir())
+            };
+            classpath.may_have_java |= has_java(&project.folder)
+                || project.tools.iter().any(mentions_java)
+                || project.folder.join("build.clj").is_file();
+        }
+        // shadow-cljs and Leiningen add libraries of their own.
+        if !is_resolved && tools != [Tool::Cli] {
+            classpath.completeness = Completeness::Nothing;
+        }
+        classpath.add_installed(wanted);
+        if !classpath
+            .roots
+            .iter()
+            .any(|root| root.file_name().is_some_and(|it| it.to_string_lossy().starts_with("clojure-1")))
+        {
+            classpath.add_installed([Artifact::new("org.clojure", "clojure", "")].into());
+        }
+        let mut seen = HashSet::new();
+        classpath.roots.retain(|root| seen.insert(root.clone()));
+        classpath
+    }
+
+    /// Whether the roots have `library`. A cache from before its version was changed has another, which is then a guess.
+    fn has(&mut self, library: &Library, is_main: bool) -> bool {
+        let name = library.artifact.name.as_str();
+        let is_its = |root: &&PathBuf| match library.version {
+            Some(_) => root.ancestors().nth(2).is_some_and(|folder| folder.ends_with(name)),
+            None => root.iter().any(|part| part == name),
+        };
+        let found = Vec::from_iter(self.roots.iter().filter(is_its).cloned());
+        let version =
+            library.version.as_deref().filter(|version| is_main && version.starts_with(|c: char| c.is_ascii_digit()));
+        let (right, wrong): (Vec<_>, Vec<_>) =
+            found.into_iter().partition(|root| version.is_none_or(|it| root.iter().any(|part| part == it)));
+        self.roots.retain(|root| right.is_empty() || !wrong.contains(root));
+        self.guesses.extend(wrong);
+        !right.is_empty()
     }
 
     /// Adds what the tool last computed, and says whether there was any.
@@ -77,7 +179,7 @@ impl Classpath {
             let exact = || folders().map(|folder| artifact.jar(&folder.join(&artifact.version)));
             let jar = exact().find(|jar| jar.is_file()).or_else(|| {
                 self.evidence.extend(folders().take(1).chain(exact().take(1)));
-                folders().find_map(|folder| artifact.newest_jar(&folder))
+                folders().find_map(|folder| artifact.newest_jar(&folder)).inspect(|jar| self.guesses.push(jar.clone()))
             });
             if let Some(jar) = jar {
                 wanted.extend(required_by(&read(&jar.with_extension("pom"), Sort::Classpath)));

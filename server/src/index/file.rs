@@ -1,5 +1,6 @@
 //! One source file, of the workspace or a library: its outline, and the way back to its text.
 
+use super::jar::Jar;
 use super::uses::Uses;
 use crate::workspace::Decoded;
 use crate::workspace::files::{self, Sort, changed};
@@ -7,14 +8,11 @@ use anyhow::{Context, Result, ensure};
 use pillion_analysis::outline::{Declaration, Definition, DefinitionKind, MAX_ENTRIES, Outline};
 use pillion_syntax::form::Tree;
 use pillion_syntax::position::Lines;
-use std::fs::File;
-use std::hash::{DefaultHasher, Hasher};
-use std::io::BufReader;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 /// The largest file that is indexed, in bytes.
-const SIZE_LIMIT: u64 = 4 << 20;
+pub const SIZE_LIMIT: u64 = 4 << 20;
 
 /// Which of a namespace's files, and which arm of a reader conditional, an answer prefers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -51,9 +49,7 @@ impl Origin {
         let Some(entry) = &self.jar_entry else {
             return files::read_within(&self.path, Sort::Clojure, SIZE_LIMIT).map(Decoded::into_text);
         };
-        ensure!(self.path.is_file(), "it is not a file");
-        let mut jar = zip::ZipArchive::new(BufReader::new(File::open(&self.path)?))?;
-        Decoded::read(jar.by_name(entry)?, SIZE_LIMIT, 0).map(Decoded::into_text)
+        Jar::open(&self.path)?.read(entry, |bytes| Decoded::read(bytes, SIZE_LIMIT, 0)).map(Decoded::into_text)
     }
 }
 
@@ -83,7 +79,7 @@ pub struct SourceFile {
     pub outline: Outline,
     /// Why the outline may be wrong or incomplete, as a clause: "does not read: line 3, ...".
     pub flaw: Option<String>,
-    digest: u64,
+    pub(super) digest: u64,
     /// The indices of the definitions, sorted by name.
     by_name: Vec<u32>,
     pub(super) uses: Uses,
@@ -157,8 +153,6 @@ impl SourceFile {
     }
 }
 
-fn digest(text: &str) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    hasher.write(text.as_bytes());
-    hasher.finish()
+pub(super) fn digest(text: &str) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(text.as_bytes())
 }

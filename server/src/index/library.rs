@@ -2,12 +2,12 @@
 
 use super::classpath::Classpath;
 use super::file::{Origin, SourceFile, Stamp};
+use super::jar::Jar;
 use super::scan::in_parallel;
 use crate::workspace::Workspace;
 use crate::workspace::files::{EXTENSIONS, is_source};
 use crate::workspace::project::Projects;
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::io::BufReader;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -42,7 +42,7 @@ struct Catalogue {
 
 impl Catalogue {
     fn new(repl_roots: &[PathBuf], projects: &Arc<Projects>) -> Self {
-        let Classpath { roots, mut evidence } = Classpath::of(projects);
+        let Classpath { roots, mut evidence, .. } = Classpath::of(projects);
         let mut seen = HashSet::new();
         let real = repl_roots.iter().chain(&roots).filter_map(|root| dunce::canonicalize(root).ok());
         let roots = Vec::from_iter(real.filter(|root| seen.insert(root.clone())));
@@ -73,28 +73,30 @@ impl Catalogue {
         self.repl_roots == repl_roots && self.evidence.iter().take(count).all(|(path, stamp)| Stamp::of(path) == *stamp)
     }
 
-    /// The first place on the classpath that has `resource`. A symlink may not lead out of its root.
+    /// The first place on the classpath that has `resource`.
     fn find(&self, resource: &str) -> Option<Origin> {
         let jar = self.entries.get(resource).copied();
-        let earlier_folders = self.folders.iter().take_while(|&&index| jar.is_none_or(|jar| index < jar));
-        let in_folder = earlier_folders.map(|&index| &self.roots[index]).find_map(|root| {
-            let path = Some(root.join(resource)).filter(|path| path.is_file())?;
-            dunce::canonicalize(path).ok().filter(|real| real.starts_with(root) && is_source(real)).map(Origin::file)
-        });
+        let mut earlier_folders = self.folders.iter().take_while(|&&index| jar.is_none_or(|jar| index < jar));
+        let file = earlier_folders.find_map(|&index| in_folder(&self.roots[index], resource));
+        let in_folder = file.filter(|path| is_source(path)).map(Origin::file);
         in_folder.or_else(|| Some(Origin { path: self.roots[jar?].clone(), jar_entry: Some(resource.into()) }))
     }
 }
 
+/// The real place of `resource` in the folder `root`. A symlink may not lead out of that.
+pub(super) fn in_folder(root: &Path, resource: &str) -> Option<PathBuf> {
+    let path = Some(root.join(resource)).filter(|path| path.is_file())?;
+    dunce::canonicalize(path).ok().filter(|real| real.starts_with(root))
+}
+
 fn sources_in(jar: &Path) -> Option<Vec<String>> {
-    let file = jar.is_file().then(|| std::fs::File::open(jar).ok())??;
-    let archive = zip::ZipArchive::new(BufReader::new(file)).ok()?;
-    let names = archive.file_names().flatten().filter(|name| is_source(Path::new(&**name)) && is_resource(name));
+    let names = Jar::open(jar).ok()?.sources.into_iter().filter(|name| is_source(Path::new(name)) && is_resource(name));
     let is_settings = |name: &str| ["META-INF", "project.", "data_readers."].iter().any(|it| name.starts_with(it));
-    Some(names.filter(|name| !is_settings(name)).map(String::from).collect())
+    Some(names.filter(|name| !is_settings(name)).collect())
 }
 
 /// Whether `path` stays inside whatever root it is joined to.
-fn is_resource(path: &str) -> bool {
+pub(super) fn is_resource(path: &str) -> bool {
     path.split('/').all(|part| !part.is_empty() && !part.starts_with('.') && !part.contains(['\\', ':']))
 }
 

@@ -2,8 +2,10 @@
 
 mod classpath;
 mod file;
+mod jar;
 mod library;
 mod namesakes;
+mod program;
 mod references;
 mod requires;
 mod scan;
@@ -12,17 +14,19 @@ pub mod sources;
 mod uses;
 mod watch;
 
-pub use file::{Origin, Platform, SourceFile};
+pub use file::{Origin, Platform, SIZE_LIMIT, SourceFile};
 pub use namesakes::{Family, is_among};
+pub use program::Program;
 pub use references::{Reference, Usage};
 pub use scan::in_parallel;
 pub use snapshot::Snapshot;
 pub use sources::Sources;
 
-use crate::threads::blocking;
+use crate::threads::{STACK_BYTES, blocking};
 use crate::workspace::Workspace;
 use library::Libraries;
 use parking_lot::Mutex;
+use program::{Files, Memory};
 use scan::Scanner;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -37,6 +41,7 @@ pub struct Index {
     scanner: Arc<Mutex<Scanner>>,
     written: Arc<Mutex<Vec<PathBuf>>>,
     libraries: Arc<Mutex<Libraries>>,
+    memory: Arc<Memory>,
     /// Who last gave a classpath, and when.
     classpath_taken: Arc<Mutex<Option<(u64, Instant)>>>,
 }
@@ -49,11 +54,15 @@ impl Index {
             written: Arc::default(),
             workspace: workspace.clone(),
             libraries: Arc::new(Mutex::new(Libraries::new(workspace.clone()))),
+            memory: Arc::default(),
             classpath_taken: Arc::default(),
         };
         let background = index.clone();
         // If no thread is to be had, the first look-up does the work.
-        let _ = std::thread::Builder::new().name("index".into()).spawn(move || background.snapshot_blocking());
+        let _ = std::thread::Builder::new()
+            .name("index".into())
+            .stack_size(STACK_BYTES)
+            .spawn(move || background.snapshot_blocking());
         index
     }
 
@@ -73,6 +82,13 @@ impl Index {
     pub async fn with_sources<T: Send + 'static>(&self, work: impl FnOnce(&Sources) -> T + Send + 'static) -> T {
         let index = self.clone();
         blocking(move || work(&Sources::new(index.snapshot_blocking(), index.libraries))).await
+    }
+
+    /// Runs `work`, which may block, on the workspace as it is on disk now.
+    pub fn with_program<T>(&self, work: impl FnOnce(&Program) -> T) -> T {
+        let (files, repl) =
+            (Files::Indexed(self.snapshot_blocking()), self.libraries.lock().repl_roots.as_slice().into());
+        work(&Program::new(&self.workspace, &files, &self.memory, repl))
     }
 
     /// The workspace's files for a namespace.
@@ -98,4 +114,9 @@ impl Index {
     pub fn written(&self, paths: impl IntoIterator<Item = PathBuf>) {
         self.written.lock().extend(paths);
     }
+}
+
+/// [`Index::with_program`] for a process that keeps no index. Only the files that `work` needs are read.
+pub fn with_program_once<T>(workspace: &Workspace, work: impl FnOnce(&Program) -> T) -> T {
+    work(&Program::new(workspace, &Files::list(workspace), &Memory::default(), Arc::default()))
 }

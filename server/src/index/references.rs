@@ -2,9 +2,9 @@
 
 use super::file::SourceFile;
 use super::snapshot::Snapshot;
-use super::uses::Mention;
+use pillion_analysis::model::World;
 use pillion_analysis::outline::Outline;
-use pillion_analysis::scope::{Context, Role, Target};
+use pillion_analysis::scope::{self, Context, Role, Target, Use};
 use pillion_syntax::form::Tree;
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -42,8 +42,15 @@ impl Snapshot {
     }
 
     /// The references in a text for `path` that need not be on disk, in its order. [`Self::family`] says where to look.
-    pub fn references_in(&self, path: &Path, tree: &Tree, outline: &Outline, target: Target) -> Vec<Reference> {
-        self.references_among(Mention::all(tree), path, outline, target)
+    pub fn references_in(
+        &self,
+        path: &Path,
+        tree: &Tree,
+        outline: &Outline,
+        target: Target,
+        world: &dyn World,
+    ) -> Vec<Reference> {
+        self.references_among(scope::uses(tree, world), path, outline, target)
     }
 
     /// The references in an indexed file, in its order.
@@ -74,23 +81,22 @@ impl Snapshot {
         for name in [short, &format!("{short}."), &class, &format!("{class}.")] {
             let is_imported =
                 |end| self.completed(&file.origin.path, file.outline.namespace_at(end)).imports.contains(&class);
-            let bare = file.uses.named(name).filter(|mention| mention.symbol.namespace.is_none());
+            let bare = file.uses.named(name).filter(|mention| mention.name.namespace.is_none());
             let meant = bare.filter(|mention| name.starts_with(&class) || is_imported(mention.end));
-            found
-                .extend(meant.map(|Mention { end, .. }| Reference { span: end - name.len()..end, usage: Usage::Bare }));
+            found.extend(meant.map(|Use { end, .. }| Reference { span: end - name.len()..end, usage: Usage::Bare }));
         }
         in_order(found)
     }
 
     fn references_among<'a>(
         &self,
-        mentions: impl IntoIterator<Item = Mention<'a>>,
+        mentions: impl IntoIterator<Item = Use<'a>>,
         path: &Path,
         outline: &Outline,
         target: Target,
     ) -> Vec<Reference> {
         let (mut found, mut current) = (required(outline, target), None);
-        for Mention { symbol, role, end } in mentions {
+        for Use { name: symbol, role, end } in mentions {
             let span = end - symbol.name.len()..end;
             let part = outline.namespace_at(span.start);
             if current.as_ref().is_none_or(|(known, _, _)| !std::ptr::eq(*known, part)) {

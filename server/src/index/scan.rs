@@ -3,6 +3,7 @@
 use super::file::{Origin, SourceFile, Stamp};
 use super::snapshot::Snapshot;
 use super::watch::Watch;
+use crate::threads::STACK_BYTES;
 use crate::workspace::Workspace;
 use crate::workspace::files::{is_source, is_source_or_edn};
 use crate::workspace::project::walk::{Listing, list};
@@ -203,8 +204,10 @@ pub fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync)
     }
     let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MOST_THREADS));
     std::thread::scope(|scope| {
-        let others =
-            Vec::from_iter((1..threads).filter_map(|_| std::thread::Builder::new().spawn_scoped(scope, drain).ok()));
+        let others = Vec::from_iter(
+            (1..threads)
+                .filter_map(|_| std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, drain).ok()),
+        );
         let mut results = drain();
         for thread in others {
             results.extend(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));

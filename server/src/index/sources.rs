@@ -12,21 +12,6 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// Aliases that mean the same in most projects.
-const CUSTOMARY: [(&str, &str); 11] = [
-    ("str", "clojure.string"),
-    ("string", "clojure.string"),
-    ("set", "clojure.set"),
-    ("io", "clojure.java.io"),
-    ("edn", "clojure.edn"),
-    ("walk", "clojure.walk"),
-    ("pp", "clojure.pprint"),
-    ("zip", "clojure.zip"),
-    ("math", "clojure.math"),
-    ("async", "clojure.core.async"),
-    ("s", "clojure.spec.alpha"),
-];
-
 /// The source on disk, for the length of one look-up. Its methods may block.
 #[derive(Clone)]
 pub struct Sources {
@@ -135,8 +120,7 @@ impl Sources {
 
     /// The namespace that `alias` most likely stands for, when no namespace says.
     pub fn usual_meaning(&self, alias: &str) -> Option<&str> {
-        let customary = || CUSTOMARY.iter().find(|(known, _)| *known == alias).map(|(_, namespace)| *namespace);
-        self.workspace.usual_meaning(alias).or_else(customary)
+        self.workspace.usual_meaning(alias).or_else(|| pillion_analysis::model::customary_namespace(alias))
     }
 
     /// How symbols read inside `namespace`. One that is not on disk has just the core.

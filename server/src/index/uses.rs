@@ -1,26 +1,7 @@
 //! The symbols of one file that may name vars, kept so that finding references parses nothing.
 
-use pillion_analysis::scope::{self, Role};
+use pillion_analysis::scope::{self, Role, Use};
 use pillion_syntax::form::{Name, Tree};
-
-/// A [`scope::Use`] that needs no tree.
-#[derive(Clone, Copy)]
-pub(super) struct Mention<'a> {
-    pub symbol: Name<'a>,
-    pub role: Role<'a>,
-    /// The offset just past the symbol.
-    pub end: usize,
-}
-
-impl<'a> Mention<'a> {
-    pub fn all(tree: &'a Tree) -> Vec<Self> {
-        let mut all = Vec::new();
-        scope::walk(tree, |found, _| {
-            all.push(Self { symbol: found.name, role: found.role, end: found.name_span().end })
-        });
-        all
-    }
-}
 
 pub(super) struct Uses {
     /// Each symbol once.
@@ -46,15 +27,15 @@ enum StoredRole {
 
 impl Uses {
     pub fn of(tree: &Tree) -> Self {
-        let mut all = Mention::all(tree);
-        all.sort_by_key(|it| (it.symbol.name, it.symbol.namespace));
+        let mut all = scope::uses_alone(tree);
+        all.sort_by_key(|it| (it.name.name, it.name.namespace));
         let (mut words, mut groups, mut start) = (String::new(), Vec::new(), 0);
         let mut keep = |name: Name| {
             let start = words.len() as u32;
             words.extend(name.namespace.into_iter().flat_map(|namespace| [namespace, "/"]).chain([name.name]));
             (start, words.len() as u32)
         };
-        for alike in all.chunk_by(|one, other| (one.symbol, one.role) == (other.symbol, other.role)) {
+        for alike in all.chunk_by(|one, other| (one.name, one.role) == (other.name, other.role)) {
             let role = match alike[0].role {
                 Role::Code => StoredRole::Plain(&Role::Code),
                 Role::Var => StoredRole::Plain(&Role::Var),
@@ -63,7 +44,7 @@ impl Uses {
                 Role::Definition => StoredRole::Plain(&Role::Definition),
                 Role::Method(owner) => StoredRole::Method(keep(owner)),
             };
-            groups.push(Group { symbol: keep(alike[0].symbol), role, ends: (start, start + alike.len() as u32) });
+            groups.push(Group { symbol: keep(alike[0].name), role, ends: (start, start + alike.len() as u32) });
             start += alike.len() as u32;
         }
         Self { words: words.into(), groups: groups.into(), ends: all.iter().map(|it| it.end as u32).collect() }
@@ -74,7 +55,7 @@ impl Uses {
     }
 
     /// Those of the symbols with this name, whatever stands before their slash.
-    pub fn named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = Mention<'a>> {
+    pub fn named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = Use<'a>> {
         let first = self.groups.partition_point(|group| self.word(group.symbol).name < name);
         self.groups[first..].iter().take_while(move |group| self.word(group.symbol).name == name).flat_map(|group| {
             let role = match group.role {
@@ -82,7 +63,7 @@ impl Uses {
                 StoredRole::Method(owner) => Role::Method(self.word(owner)),
             };
             let (symbol, ends) = (self.word(group.symbol), &self.ends[group.ends.0 as usize..group.ends.1 as usize]);
-            ends.iter().map(move |&end| Mention { symbol, role, end: end as usize })
+            ends.iter().map(move |&end| Use { name: symbol, role, end: end as usize })
         })
     }
 }

@@ -1,13 +1,15 @@
 //! `pillion hook`: Claude Code's after-edit hook. It tells the model what is wrong with the file just written.
 
 use crate::features::brackets;
-use crate::features::lint::{self, Level};
+use crate::features::lint::{self, Change, Level};
+use crate::index::with_program_once;
 use crate::text::{ANSWER_LIMIT, count, shorten};
+use crate::threads::blocking;
 use crate::workspace::files::{self, Sort, has_clojure_syntax};
+use crate::workspace::project::root_for;
 use crate::workspace::{Decoded, Workspace};
 use anyhow::{Context, Result, ensure};
-use pillion_repair::{Note, Outcome, repair};
-use pillion_syntax::position::Lines;
+use pillion_repair::{Outcome, repair};
 use serde::Deserialize;
 use serde_json::json;
 use std::io::{self, Write};
@@ -34,6 +36,8 @@ struct Event {
     tool_name: String,
     cwd: PathBuf,
     tool_input: Input,
+    /// For an edit, it has the text that the file had before.
+    tool_response: serde_json::Value,
 }
 
 /// The input of `Write`, `Edit` or `MultiEdit`, or one edit of the last.
@@ -41,6 +45,7 @@ struct Event {
 #[serde(default)]
 struct Input {
     file_path: PathBuf,
+    old_string: Option<String>,
     new_string: Option<String>,
     edits: Vec<Input>,
 }
@@ -63,8 +68,9 @@ impl Args {
         if event.tool_name == "Read" || !has_clojure_syntax(&path) {
             return Ok(ExitCode::SUCCESS);
         }
-        let name = path.strip_prefix(&event.cwd).unwrap_or(&path).display();
-        let report = self.check(&path, &event).with_context(|| format!("cannot check {name}"))?;
+        let name = path.strip_prefix(&event.cwd).unwrap_or(&path).display().to_string();
+        let report =
+            blocking(move || self.check(&path, &event)).await.with_context(|| format!("cannot check {name}"))?;
         if !report.parts.is_empty() {
             let words = shorten(&format!("{name}:\n{}", report.parts.join("\n")), ANSWER_LIMIT / 2);
             // Plain output would reach only the transcript. After the edit, "block" undoes nothing: it prompts the model.
@@ -89,12 +95,7 @@ impl Args {
         let mut text = saved.to_string();
         let mut report = Report::default();
         match repair(&text) {
-            Outcome::Valid { mut notes } => {
-                keep_near_edits(&mut notes, &text, &event.tool_input);
-                if !notes.is_empty() {
-                    report.parts.push(brackets::describe(&text, &Outcome::Valid { notes }));
-                }
-            }
+            Outcome::Valid { .. } => {}
             Outcome::Repaired(repair) if self.write => {
                 brackets::save(path, "the file", &saved, &repair.text).context("cannot save its repair")?;
                 let changes = brackets::describe_repair(&text, &repair);
@@ -108,10 +109,17 @@ impl Args {
                 return Ok(Report { parts: vec![words], is_broken: true });
             }
         }
-        let mut findings = lint::check(path, &text);
-        report.is_broken = findings.iter().any(|finding| finding.level == Level::Error);
-        findings.sort_by_key(|finding| finding.level != Level::Error);
-        report.parts.extend(findings.iter().take(FINDINGS_SHOWN).map(ToString::to_string));
+        let (real, old) = (dunce::canonicalize(path)?, event.text_before(&saved));
+        let here = Workspace::open(Some(&event.cwd.join(".")))?;
+        let workspace = Workspace::open(Some(root_for(&real, here.root())))?;
+        let change = Change { path: &real, old: old.as_deref(), new: &text };
+        let mut findings = with_program_once(&workspace, |program| lint::caused_by(program, &[change]));
+        report.is_broken = findings.iter().any(|(_, finding)| finding.level == Level::Error);
+        findings.sort_by_key(|(_, finding)| finding.level != Level::Error);
+        report.parts.extend(findings.iter().take(FINDINGS_SHOWN).map(|(path, finding)| match *path == real {
+            true => finding.to_string(),
+            false => format!("{}:{finding}", here.display(path)),
+        }));
         if let Some(more @ 1..) = findings.len().checked_sub(FINDINGS_SHOWN) {
             report.parts.push(format!("and {}", count(more, "more finding")));
         }
@@ -119,18 +127,19 @@ impl Args {
     }
 }
 
-/// Drops the notes on lines that the edit did not touch, which would otherwise come again after every edit.
-fn keep_near_edits(notes: &mut Vec<Note>, text: &str, input: &Input) {
-    if notes.is_empty() {
-        return;
+impl Event {
+    /// The text that the file had before it became `saved`, if the event tells.
+    fn text_before(&self, saved: &str) -> Option<String> {
+        if let Some(original) = self.tool_response["originalFile"].as_str() {
+            return Some(original.to_owned());
+        }
+        let edits =
+            std::iter::once(&self.tool_input).chain(&self.tool_input.edits).filter(|edit| edit.new_string.is_some());
+        let edits = Some(Vec::from_iter(edits)).filter(|edits| !edits.is_empty())?;
+        edits.iter().rev().try_fold(saved.replace("\r\n", "\n"), |text, edit| {
+            let [old, new] = [&edit.old_string, &edit.new_string].map(|it| Some(it.as_ref()?.replace("\r\n", "\n")));
+            let new = new.filter(|new| !new.is_empty() && text.matches(new.as_str()).count() == 1)?;
+            Some(text.replacen(&new, &old?, 1))
+        })
     }
-    let text = text.replace("\r\n", "\n");
-    let lines = Lines::new(&text);
-    let mut touched = Vec::new();
-    for new in std::iter::once(input).chain(&input.edits).filter_map(|edit| edit.new_string.as_deref()) {
-        let new = new.replace("\r\n", "\n");
-        touched.extend(text.match_indices(&new).map(|(at, _)| (lines.line(at), lines.line(at + new.len()))));
-    }
-    let is_touched = |note: &Note| touched.iter().any(|&(first, last)| first <= note.line && note.form.line <= last);
-    notes.retain(|note| touched.is_empty() || is_touched(note));
 }

@@ -103,10 +103,11 @@ fn a_second_definition_of_a_name_is_pointed_out() {
     let project = Project::new();
     project.write("src/cart.cljc", "(ns cart)\n\n(defn size [] 1)\n\n#?(:clj (def host :jvm))\n");
     let append = |code| editor(&project).ok("edit_forms", batch([edit("src/cart.cljc", "append", "", code)]));
-    append("(defn size [] 2)").has("src/cart.cljc:7:1: warning: `size` is also defined on line 3");
+    append("(defn size [] 2)")
+        .has("src/cart.cljc:7:7: warning: `size` is defined twice; this replaces the one on line 3");
     append("#?(:cljs (def host :js))").lacks("lint:");
-    append("#?(:cljs (def host :node))").has("`host` is also defined on line 9");
-    append("(if *assert* (def level 1) (def level 2))\n(defrule size :big)").lacks("lint:");
+    append("#?(:cljs (def host :node))").has("`host` is defined twice; this replaces the one on line 9");
+    append("(if *assert* (def level 1) (def level 2))").lacks("lint:");
     append("(if *assert* (def level 3) (def level 4))").lacks("lint:");
 }
 
@@ -122,6 +123,6 @@ fn only_new_findings_are_reported() {
     let findings = Vec::from_iter(answer.lines().skip_while(|line| *line != "lint:").skip(1));
     assert_eq!(findings.len(), 2, "{answer}");
     findings[0].has("src/cart.clj:3:6: error: the bindings of `let`");
-    findings[1].has("src/shop.clj:2:15: warning: `cart/size` is no longer defined");
+    findings[1].has("src/shop.clj:2:13: error: cart has no `size`");
     answer.has("not loaded or tested");
 }

@@ -1,12 +1,13 @@
-//! The look-up tools and lint, in the default mode: with no REPL, and with a real one.
+//! The look-up tools, in the default mode: with no REPL, and with a real one.
 
 mod clojuredocs;
 mod fresh;
 mod libraries;
-mod lint;
 mod live;
 mod on_disk;
 mod references;
+
+pub use live::LIBRARIES;
 
 use crate::harness::*;
 

@@ -189,7 +189,7 @@ fn only_real_users_are_orphaned_by_a_deletion() {
     project.write("app/config.edn", "{:run lib.core/old}").write("other/config.edn", "{:run lib.core/old}");
     let answer =
         client(&project, "edit").ok("edit_forms", json!({"edits": [{"path": LIB, "op": "delete", "target": "old"}]}));
-    answer.has("app/src/app.clj:2:6: warning: `lib.core/old` is no longer").has("app/config.edn:1").lacks("other/");
+    answer.has("app/src/app.clj:2:2: error: lib.core has no `old`").has("app/config.edn:1").lacks("other/");
 }
 
 /// Two components with the interface `shop.store.interface`, each with a `shop.store.core`, and a base.

@@ -58,11 +58,11 @@ tests! {
     lint_of_deep_data: "a.edn", nested(), "lint", {}, "nested more than";
     lint_of_a_set_of_repeats: "a.edn", repeated("#{", "1 ", "}"), "lint", {}, "duplicate element";
     lint_of_nothing_but_faults: "a.edn", repeated("", ")", ""), "lint", {}, "nothing to close";
-    lint_of_data_in_code: "a.clj", ones(), "lint", {}, "No findings";
-    lint_of_a_huge_call: "a.clj", repeated("(f ", "a ", ")"), "lint", {}, "No findings";
-    lint_of_many_functions: "a.clj", numbered("(ns a)", &format!("(defn fN [x] {})\n", "(inc x)".repeat(30)), ""),
-        "lint", {}, "No findings";
-    lint_of_countless_definitions: "a.clj", numbered("", "(def aN)\n", ""), "lint", {}, "only the syntax";
+    lint_of_data_in_code: "a.clj", ones(), "lint", {}, "only its syntax";
+    lint_of_a_huge_call: "a.clj", repeated("(f ", "a ", ")"), "lint", {}, "only its syntax";
+    lint_of_many_functions: "a.clj", numbered("(ns a)", &format!("(defn fN [x] {})\n", "(prn x)".repeat(30)), ""),
+        "lint", {}, "0 errors";
+    lint_of_countless_definitions: "a.clj", numbered("", "(def aN)\n", ""), "lint", {}, "only its syntax";
     balance_of_many_lines: "a.edn", repeated("", "[]\n", "["), "balance_brackets", {"path": "a.edn"}, "line 4666667";
     balance_of_a_huge_form: "a.edn", repeated("(f ", "a ", ""), "balance_brackets", {"path": "a.edn"}, "never closed";
     balance_of_deep_data: "a.edn", nested(), "balance_brackets", {"path": "a.edn"}, "balance";

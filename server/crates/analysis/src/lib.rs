@@ -1,5 +1,10 @@
-//! What Clojure code means, as far as one file's text shows it. Nothing here does I/O, or expands or runs any code.
+//! What Clojure code means. Nothing here does I/O or runs any code: other files come from a [`model::World`].
 
 pub mod lint;
+mod macros;
+pub mod model;
+pub mod near;
+pub mod node;
 pub mod outline;
+pub mod resolve;
 pub mod scope;

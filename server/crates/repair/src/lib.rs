@@ -67,6 +67,11 @@ pub fn repair(text: &str) -> Outcome {
     }
 }
 
+/// The lines of a balanced text whose indentation contradicts its brackets. None for any other text.
+pub fn notes(text: &str) -> Vec<Note> {
+    (text.len() <= MAX_BYTES).then(|| notes::of_balanced(text, || false)).flatten().unwrap_or_default()
+}
+
 /// The share of the likelihood that the first candidate holds.
 fn confidence(candidates: &[Candidate]) -> f64 {
     let likelihood = |candidate: &Candidate| (-f64::from(candidate.cost) / 10.0).exp();

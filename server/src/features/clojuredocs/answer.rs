@@ -1,9 +1,9 @@
 //! A var's page, and the search for a word that names no var.
 
 use super::export::{Export, Post, Var};
-use crate::near::near_names;
 use crate::text::{ANSWER_LIMIT, count, shorten, unindent};
 use anyhow::{Result, ensure};
+use pillion_analysis::near::near_names;
 use pillion_syntax::form::Name;
 
 /// Examples and notes go on a page until it has this many bytes.

@@ -1,10 +1,8 @@
 //! What an edit means for a file's namespace: which vars come, and which go.
 
-use crate::features::lint::{Finding, Level};
-use pillion_analysis::outline::{Definition, DefinitionKind, Outline};
+use pillion_analysis::outline::{DefinitionKind, Outline};
 use pillion_syntax::form::Tree;
-use pillion_syntax::position::Position;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Var {
@@ -18,8 +16,6 @@ pub struct Delta {
     pub namespace: Option<String>,
     pub added: BTreeSet<Var>,
     pub removed: BTreeSet<Var>,
-    /// Each definition that now repeats an earlier one, as when code was appended that was meant to replace.
-    pub doubled: Vec<Finding>,
 }
 
 impl Delta {
@@ -32,44 +28,14 @@ impl Delta {
             return Self { namespace, ..Self::default() };
         };
         let (old, new) = (vars(&earlier), vars(&outline));
-        let only_in = |one: &Vars, other: &Vars| one.keys().filter(|var| !other.contains_key(var)).cloned().collect();
-        let grown = new.iter().filter_map(|(var, now)| {
-            let then = old.get(var).filter(|then| then.len() < now.len())?;
-            let now = certain(after, now);
-            (certain(before, then).len() < now.len()).then_some(now)
-        });
-        let doubled = grown.filter_map(|definitions| doubling(after.text(), &definitions)).collect();
-        Self { namespace, added: only_in(&new, &old), removed: only_in(&old, &new), doubled }
+        let only_in = |one: &BTreeSet<Var>, other| one.difference(other).cloned().collect();
+        Self { namespace, added: only_in(&new, &old), removed: only_in(&old, &new) }
     }
 }
 
-type Vars<'a> = BTreeMap<Var, Vec<&'a Definition>>;
-
-fn vars(outline: &Outline) -> Vars<'_> {
+fn vars(outline: &Outline) -> BTreeSet<Var> {
     // A `declare` that is left behind keeps the callers compiling, and no more.
     let gives_a_value = |kind: DefinitionKind| kind.is_var() && kind != DefinitionKind::Declaration;
-    let mut vars = Vars::new();
-    for found in outline.definitions.iter().filter(|found| gives_a_value(found.kind) && !found.in_comment) {
-        let var = Var { namespace: outline.namespace_of(found).name.clone(), name: found.name.clone() };
-        vars.entry(var).or_default().push(found);
-    }
-    vars
-}
-
-/// Those that surely give the var its value: a nested one may be in a branch, and an unknown macro may only add to it.
-fn certain<'a>(tree: &Tree, definitions: &[&'a Definition]) -> Vec<&'a Definition> {
-    let is_certain = |found: &&Definition| {
-        let mut outermost = tree.forms().flat_map(|form| form.read_for(found.feature.as_deref().unwrap_or("clj")));
-        found.kind != DefinitionKind::Other && outermost.any(|form| form.span() == found.span)
-    };
-    definitions.iter().copied().filter(is_certain).collect()
-}
-
-/// Definitions for different platforms do not overwrite each other.
-fn doubling(text: &str, definitions: &[&Definition]) -> Option<Finding> {
-    let (last, others) = definitions.split_last()?;
-    let first = others.iter().find(|other| other.feature == last.feature)?;
-    let Position { line, column } = Position::of(text, last.span.start);
-    let message = format!("`{}` is also defined on line {}", last.name, first.line);
-    Some(Finding { line, column, level: Level::Warning, message })
+    let defined = outline.definitions.iter().filter(|found| gives_a_value(found.kind) && !found.in_comment);
+    defined.map(|found| Var { namespace: outline.namespace_of(found).name.clone(), name: found.name.clone() }).collect()
 }

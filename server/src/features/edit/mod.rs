@@ -147,7 +147,7 @@ impl Batch {
             edits.recover();
         }
         let mut plan = Plan::of(self, edits).map_err(|error| anyhow!("Nothing was changed.\n{error:#}"))?;
-        plan.orphans = orphans::of(&plan.files, edits);
+        plan.findings = findings::of(&plan.files, edits);
         let mut notes = String::new();
         if !self.dry_run {
             ensure!(!caller.cancel.is_cancelled(), "Nothing was changed: the call was cancelled.");
@@ -156,7 +156,7 @@ impl Batch {
             notes.extend(saved?.into_iter().map(|note| note + "\n"));
         }
         drop(turn);
-        let details = notes + &diff::of(&plan.files, self.dry_run) + &findings::describe(&plan);
+        let details = notes + &diff::of(&plan.files, self.dry_run) + &findings::describe(&plan.findings);
         Ok((plan, details))
     }
 }

@@ -3,7 +3,7 @@
 use super::Edits;
 use super::delta::Var;
 use super::plan::FileChange;
-use crate::index::{Snapshot, Usage};
+use crate::index::{Program, Snapshot, Usage};
 use crate::workspace::files::is_edn;
 use crate::workspace::project::other_checkout;
 use pillion_analysis::outline::Outline;
@@ -14,7 +14,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 /// A warning for each place, the sure ones first. The files are not saved yet.
-pub fn of(files: &[FileChange], edits: &Edits) -> Vec<String> {
+pub fn of(files: &[FileChange], edits: &Edits, program: &Program) -> Vec<String> {
     if files.iter().all(|file| file.delta.removed.is_empty()) {
         return Vec::new();
     }
@@ -66,7 +66,8 @@ pub fn of(files: &[FileChange], edits: &Edits) -> Vec<String> {
         };
         for (Var { namespace, name }, home) in vars {
             let target = snapshot.target(home, namespace, name);
-            let (uses, gone) = (uses(target, path, &tree, &outline, &snapshot), format!("`{namespace}/{name}`"));
+            let (uses, gone) =
+                (uses(target, path, &tree, &outline, &snapshot, program), format!("`{namespace}/{name}`"));
             sure.extend(uses.iter().filter_map(|&offset| warning(offset, format!("{gone} is no longer defined"))));
             let is_a_use = |form: &Form| uses.iter().any(|offset| form.bare_span().contains(offset));
             doubtful.extend(mentions(target, &tree, &outline).filter(|form| !is_a_use(form)).filter_map(|form| {
@@ -79,8 +80,15 @@ pub fn of(files: &[FileChange], edits: &Edits) -> Vec<String> {
 }
 
 /// Where code means the var.
-fn uses(var: Target, path: &Path, tree: &Tree, outline: &Outline, snapshot: &Snapshot) -> Vec<usize> {
-    let mut references = snapshot.references_in(path, tree, outline, var);
+fn uses(
+    var: Target,
+    path: &Path,
+    tree: &Tree,
+    outline: &Outline,
+    snapshot: &Snapshot,
+    program: &Program,
+) -> Vec<usize> {
+    let mut references = snapshot.references_in(path, tree, outline, var, &program.seen_from(path));
     references.retain(|reference| {
         // A var that has moved to another namespace may be referred back under its old name.
         let mut requires = outline.namespace_at(reference.span.start).requires.iter();

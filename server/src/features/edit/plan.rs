@@ -3,8 +3,7 @@
 use super::Edits;
 use super::delta::Delta;
 use super::rename::Renames;
-use super::{Batch, Edit, Op, confine, findings, wording};
-use crate::features::lint::Finding;
+use super::{Batch, Edit, Op, confine, wording};
 use crate::workspace::files::{Sort, is_edn};
 use crate::workspace::save::{self, Change, Old};
 use crate::workspace::{Decoded, FILE_LIMIT};
@@ -23,8 +22,8 @@ pub struct Plan {
     pub files: Vec<FileChange>,
     /// In words, for each piece of code that had to be repaired.
     pub repairs: Vec<String>,
-    /// In words, each use that is left of a var that the batch removes.
-    pub orphans: Vec<String>,
+    /// In words, what is wrong after the batch and was not before it.
+    pub findings: Vec<String>,
     /// In words, what has the name of a renamed var and keeps it.
     pub left_alone: Vec<String>,
 }
@@ -39,8 +38,6 @@ pub struct FileChange {
     /// What to write in place of `new`, for a file that has bytes which are not UTF-8.
     bytes: Option<Vec<u8>>,
     pub delta: Delta,
-    /// What lint finds in the new text and not in the old.
-    pub findings: Vec<Finding>,
     /// Whether the new text is still not readable, as the old one was not.
     pub is_broken: bool,
 }
@@ -124,9 +121,8 @@ impl Plan {
             .with_context(|| format!("cannot edit {label}"))?;
         let edited = match creation {
             Some(edit) if confine::is_sql(&path) => {
-                let (new, delta, findings) = (edit.code.clone(), Delta::default(), Vec::new());
-                let bytes = None;
-                self.files.push(FileChange { path, label, old: None, new, bytes, delta, findings, is_broken: false });
+                let (new, bytes, delta) = (edit.code.clone(), None, Delta::default());
+                self.files.push(FileChange { path, label, old: None, new, bytes, delta, is_broken: false });
                 return Ok(());
             }
             Some(edit) => edit::create(&edit.code, readers).map_err(|reason| vec![Refusal { edit: Some(0), reason }]),
@@ -149,9 +145,8 @@ impl Plan {
 
         let after = edited.tree.attach(&edited.text);
         let delta = if is_edn(&path) { Delta::default() } else { Delta::of(&before, &after) };
-        let findings = [findings::new(&path, &before, &after), delta.doubled.clone()].concat();
         let (new, is_broken) = (edited.text, edited.fault.is_some());
-        self.files.push(FileChange { path, label, old, new, bytes, delta, findings, is_broken });
+        self.files.push(FileChange { path, label, old, new, bytes, delta, is_broken });
         Ok(())
     }
 }

@@ -2,11 +2,12 @@
 
 use super::Edits;
 use super::{Batch, Edit, Op, confine};
-use crate::index::{Family, Reference, Snapshot, SourceFile, Usage, is_among};
-use crate::near::{did_you_mean, near_names};
+use crate::index::{Family, Program, Reference, Snapshot, SourceFile, Usage, is_among};
 use crate::text::shorten;
 use crate::workspace::project::other_checkout;
 use anyhow::{Context, Result, bail, ensure};
+use pillion_analysis::model::World;
+use pillion_analysis::near::{did_you_mean, near_names};
 use pillion_analysis::outline::{DefinitionKind, Namespace, Outline, Require};
 use pillion_analysis::scope::{self, Role};
 use pillion_edit::Respelling;
@@ -38,6 +39,10 @@ struct Rename {
 
 impl Renames {
     pub fn add(&mut self, edits: &Edits, batch: &Batch, path: &Path, edit: &Edit) -> Result<()> {
+        edits.index.with_program(|program| self.add_in(program, edits, batch, path, edit))
+    }
+
+    fn add_in(&mut self, program: &Program, edits: &Edits, batch: &Batch, path: &Path, edit: &Edit) -> Result<()> {
         let snapshot = edits.index.snapshot_blocking();
         ensure!(!snapshot.is_cut, "the workspace has too many files to be sure of finding every use");
         let workspace = &edits.index.workspace;
@@ -86,9 +91,10 @@ impl Renames {
                     file.label
                 );
             }
-            let mut references = snapshot.references_in(&file.origin.path, &tree, &file.outline, var);
+            let world = program.seen_from(&file.origin.path);
+            let mut references = snapshot.references_in(&file.origin.path, &tree, &file.outline, var, &world);
             references.retain(|reference| reference.usage != Usage::Renamed);
-            if let Some((offset, why)) = rename.clash(&tree, &file.outline, &references) {
+            if let Some((offset, why)) = rename.clash(&tree, &file.outline, &references, &world) {
                 bail!("`{new}` {why} at {}:{}. Choose another name.", file.label, Position::of(&text, offset).line);
             }
             let rivals = rename.rivals(file, &references, &snapshot);
@@ -206,7 +212,13 @@ impl Rename {
     }
 
     /// Where and why the new name cannot stand in this file.
-    fn clash(&self, tree: &Tree, outline: &Outline, references: &[Reference]) -> Option<(usize, &'static str)> {
+    fn clash(
+        &self,
+        tree: &Tree,
+        outline: &Outline,
+        references: &[Reference],
+        world: &dyn World,
+    ) -> Option<(usize, &'static str)> {
         let new = self.new.as_str();
         // Whether the var can be written bare at this offset.
         let is_in_scope = |offset: usize| {
@@ -218,7 +230,7 @@ impl Rename {
             is_in_scope(namespace.span.start) && namespace.requires.iter().any(|require| require.refers(new).is_some())
         };
         let mut found = outline.namespaces.iter().find(refers_it).map(|ns| (ns.span.start, "is referred already"));
-        scope::walk(tree, |symbol, locals| {
+        scope::walk(tree, world, |symbol, locals| {
             let offset = symbol.name_span().start;
             let is_renamed = || references.binary_search_by_key(&offset, |reference| reference.span.start).is_ok();
             if found.is_some() || symbol.name.namespace.is_some() {

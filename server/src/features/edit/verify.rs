@@ -72,7 +72,7 @@ pub async fn run(reloader: &Reloader, repls: &Repls, caller: &Caller, batch: &Ba
         .extend((!scripts.is_empty()).then(|| format!("Not loaded, having no namespace: {}", shorten(&scripts, 400))));
     details.retain(|part| !part.is_empty());
 
-    let has_findings = !plan.orphans.is_empty() || plan.files.iter().any(|file| !file.findings.is_empty());
+    let has_findings = !plan.findings.is_empty();
     let headline = match worst {
         Outcome::Passed if has_findings => "It loads and its tests pass, but lint has findings.",
         Outcome::Passed => "Verified: it loads and its tests pass.",

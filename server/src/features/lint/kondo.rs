@@ -26,8 +26,33 @@ const PLAIN_SETTINGS: [&str; 9] = [
     "ns-groups",
     "cljc",
 ];
-/// Without the hooks that explain a project's macros, these linters would raise false alarms.
-const NEED_HOOKS: &str = "{:linters {:unresolved-symbol {:level :off} :unresolved-var {:level :off}}}";
+/// What the built-in rules look for too, with more knowledge of macros. Its findings of these kinds are left out.
+const BUILT_IN: [&str; 24] = [
+    "syntax",
+    "unresolved-symbol",
+    "unresolved-var",
+    "unresolved-namespace",
+    "unresolved-protocol-method",
+    "namespace-name-mismatch",
+    "invalid-arity",
+    "not-a-function",
+    "private-call",
+    "unexpected-recur",
+    "missing-map-value",
+    "duplicate-map-key",
+    "duplicate-set-key",
+    "missing-body-in-when",
+    "missing-test-assertion",
+    "misplaced-docstring",
+    "single-operand-comparison",
+    "redefined-var",
+    "conflicting-alias",
+    "unused-value",
+    "unused-binding",
+    "unused-namespace",
+    "unused-private-var",
+    "underscore-in-namespace",
+];
 
 /// Whether clj-kondo may run what the repository holds.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -54,6 +79,8 @@ struct Reported {
     row: Option<usize>,
     col: Option<usize>,
     level: String,
+    #[serde(rename = "type", default)]
+    rule: String,
     message: String,
 }
 
@@ -70,8 +97,10 @@ impl Kondo {
     }
 
     /// Whether it may be given this text. An `ns` form or a macro's metadata can hold a hook.
-    pub fn may_read(&self, text: &str) -> bool {
-        self.hooks == Hooks::Run || !(text.contains("clj-kondo") && text.contains("hook"))
+    pub fn may_read(&self, path: &Path, text: &str) -> bool {
+        // It takes a path that holds the system's separator for a list of paths.
+        let is_one_path = std::env::split_paths(path).count() == 1;
+        is_one_path && (self.hooks == Hooks::Run || !(text.contains("clj-kondo") && text.contains("hook")))
     }
 
     /// Whether the project has configuration that it is not given.
@@ -98,18 +127,19 @@ impl Kondo {
                 std::fs::write(scratch.path().join("config.edn"), self.plain_settings().to_string())?;
                 command.current_dir(scratch.path()).arg("--config-dir").arg(scratch.path()).args(["--cache", "false"]);
                 command.env_remove("CLJ_KONDO_EXTRA_CONFIG_DIR");
-                command.args(self.lacks_hooks().then_some(["--config", NEED_HOOKS]).into_iter().flatten());
             }
             let run = command.args(["--config", OUTPUT, "--lint"]).args(batch).output();
             let output = tokio::time::timeout(PATIENCE, run).await.ok().context("it took too long")??;
-            findings.extend(parse(&output)?.findings.into_iter().map(|reported| {
+            let added = parse(&output)?.findings.into_iter().filter(|it| !BUILT_IN.contains(&it.rule.as_str()));
+            findings.extend(added.map(|reported| {
                 let level = match reported.level.as_str() {
                     "error" => Level::Error,
                     "warning" => Level::Warning,
                     _ => Level::Info,
                 };
                 let (line, column) = (reported.row.unwrap_or(1), reported.col.unwrap_or(1));
-                (workspace.root().join(reported.filename), Finding { line, column, level, message: reported.message })
+                let Reported { filename, rule, message, .. } = reported;
+                (workspace.root().join(filename), Finding { line, column, level, rule, message, fix: String::new() })
             }));
         }
         Ok(findings)

@@ -3,7 +3,7 @@
 use super::{flaws, gaps, special};
 use crate::index::SourceFile;
 use crate::index::sources::{Sources, VarName};
-use crate::near::{did_you_mean, near_names};
+use pillion_analysis::near::{did_you_mean, near_names};
 use pillion_analysis::outline::DefinitionKind;
 use std::sync::Arc;
 

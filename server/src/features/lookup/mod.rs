@@ -36,6 +36,13 @@ impl<'a> Lookup<'a> {
         Self { index, repls, repl: repl.filter(|name| !name.is_empty()) }
     }
 
+    /// Has the index look for libraries where a running REPL does.
+    pub async fn learn_classpath(self) {
+        if let Ok(mut live) = live::Live::find(self.index, self.repls, self.repl, live::Topic::Any).await {
+            live.ask(live::Question::default()).await;
+        }
+    }
+
     /// The workspace's file, also one that the index leaves out, if `name` is a path and not a namespace.
     async fn file(self, name: &str) -> Result<Option<Arc<SourceFile>>> {
         let (workspace, path) = (self.index.workspace.clone(), Path::new(name));

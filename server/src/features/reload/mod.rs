@@ -17,11 +17,11 @@ pub use outcome::Loaded;
 pub use provide::{Provided, eval_loading};
 
 use crate::index::Index;
-use crate::near::{did_you_mean, near_names};
 use crate::repl::{Limits, Repl, Script, Turn};
 use anyhow::Result;
 use outcome::Outcome;
 use parking_lot::Mutex;
+use pillion_analysis::near::{did_you_mean, near_names};
 use pillion_syntax::edn;
 use plan::Goal;
 use serde_json::json;

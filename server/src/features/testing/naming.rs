@@ -3,10 +3,10 @@
 use super::Selection;
 use crate::features::reload::Classpath;
 use crate::index::{Index, Snapshot};
-use crate::near::{did_you_mean, near_names};
 use crate::repl::Repl;
 use crate::text::shorten;
 use anyhow::{Result, bail, ensure};
+use pillion_analysis::near::{did_you_mean, near_names};
 use pillion_analysis::outline::DefinitionKind;
 use std::collections::BTreeSet;
 

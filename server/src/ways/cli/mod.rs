@@ -5,6 +5,7 @@ mod call;
 mod doctor;
 mod editor;
 mod export;
+mod lint;
 mod log;
 mod mcp;
 pub mod options;
@@ -50,6 +51,8 @@ enum Command {
     Doctor(doctor::Args),
     /// For an agent's after-edit hook: check the file just written
     Hook(hooks::Args),
+    /// Find faults in source files, without running them
+    Lint(lint::Args),
     /// Repair brackets
     Balance(balance::Args),
     /// Evaluate Clojure code
@@ -91,6 +94,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Setup(args) => block_on(args.run()),
         Command::Doctor(args) => block_on(args.run()),
         Command::Hook(args) => block_on(args.run()),
+        Command::Lint(args) => block_on(args.run()),
         Command::Balance(args) => args.run(),
         Command::Eval(args) => block_on(args.run()),
         Command::Call(args) => block_on(args.run()),
@@ -107,7 +111,10 @@ fn run(command: Command) -> Result<ExitCode> {
 
 /// One thread: a call is a few short steps between sockets, and waking a second thread costs more than they do.
 fn block_on(command: impl Future<Output = Result<ExitCode>>) -> Result<ExitCode> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .thread_stack_size(crate::threads::STACK_BYTES)
+        .enable_all()
+        .build()?;
     let outcome = runtime.block_on(command);
     crate::workspace::save::close();
     // A blocked read of stdin, or a scan, must not hold up the exit.

@@ -205,7 +205,12 @@ pub struct View<'p> {
     may_guess: bool,
 }
 
-impl View<'_> {
+impl<'p> View<'p> {
+    /// The declared path or project around the code. All code there has the same view.
+    pub fn folder(&self) -> &'p Path {
+        self.folder
+    }
+
     /// Lower is nearer. Nothing for a file that this code cannot load.
     pub fn distance(&self, file: &Path) -> Option<usize> {
         let area = self.projects.area(file).map(|(_, area)| area);

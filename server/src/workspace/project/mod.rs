@@ -105,6 +105,20 @@ pub fn is_project(folder: &Path) -> bool {
     Tool::in_folder(folder).next().is_some()
 }
 
+/// The workspace in which `path` is judged: `here` if that holds its project, else its checkout, project or folder.
+pub fn root_for<'p>(path: &'p Path, here: &'p Path) -> &'p Path {
+    let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
+    let checkout = folder.ancestors().find(|folder| folder.join(".git").exists());
+    let mut projects = folder.ancestors().filter(|folder| is_project(folder));
+    let project = match checkout {
+        Some(checkout) => projects.next().map(|_| checkout),
+        None => projects.next(),
+    };
+    let is_inside =
+        path.starts_with(here) && project.is_none_or(|project| project.starts_with(here) && is_project(here));
+    if is_inside { here } else { project.unwrap_or(folder) }
+}
+
 /// Where `relative` leads from `folder`. It need not exist.
 fn locate(folder: &Path, relative: impl AsRef<Path>) -> PathBuf {
     dunce::canonicalize(folder.join(&relative)).unwrap_or_else(|_| {

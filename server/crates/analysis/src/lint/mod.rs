@@ -1,170 +1,110 @@
-//! Faults that one file's text shows for certain. Where a macro or another file could make it right, nothing is said.
+//! Faults and slips in one file. Each rule is a file of [`rules`], and watches the resolver.
 
-mod aliases;
+mod finding;
+mod ignored;
+mod platforms;
+mod reading;
+mod report;
+mod rules;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeSet, HashSet};
-use std::fmt;
+pub use finding::{Finding, Level};
+pub use rules::BINDING_FORMS;
 
-use crate::outline::{Declaration, MAX_ENTRIES, Outline};
-use crate::scope::{self, Context, Role, Target, Use};
-use aliases::Aliases;
-use pillion_syntax::form::{Form, Kind, Tree};
-use pillion_syntax::position::Positions;
-use pillion_syntax::reader::{self, MAX_FAULTS, Readers, Verdict};
+use crate::model::{Namespace, Platform, World};
+use crate::resolve::{LARGEST_FORM, Reach, Store, Walk};
+use finding::Found;
+use pillion_syntax::form::Tree;
+use pillion_syntax::reader::{self, Readers};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Level {
-    Error,
-    Warning,
-    Info,
+/// A file to check, as if it were saved at `path`.
+#[derive(Clone, Copy)]
+pub struct Check<'a> {
+    pub path: &'a str,
+    pub world: &'a dyn World,
+    /// The platform of a .clj file, and the first of a .cljc file.
+    pub host: Platform,
+    /// Whether to look for what is only worth knowing, too: see [`Level::Info`].
+    pub with_info: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Finding {
-    pub line: usize,
-    pub column: usize,
-    pub level: Level,
-    pub message: String,
+#[derive(Default)]
+pub struct Checked {
+    /// In the order of the text.
+    pub findings: Vec<Finding>,
+    /// The libraries that it requires and that were not at hand, so that their uses were not checked.
+    pub unseen: Vec<String>,
 }
 
-impl fmt::Display for Finding {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let level = match self.level {
-            Level::Error => "error",
-            Level::Warning => "warning",
-            Level::Info => "info",
-        };
-        write!(f, "{}:{}: {level}: {}", self.line, self.column, self.message)
-    }
-}
-
-/// A finding at a byte offset.
-type Found = (usize, Level, String);
-
-/// The findings for `text`, in its order, as if it were saved at the absolute `path`.
-pub fn check(path: &str, text: &str) -> Vec<Finding> {
-    let readers = Readers::of_file(path);
-    // Data needs no tree.
-    match (!is_data(path)).then(|| Tree::parse_on(text, readers)) {
-        Some(Ok(tree)) => check_tree(path, &tree),
-        Some(Err(limit)) => {
-            let mut found = reader_faults(path, text, &reader::verdict(text, readers));
-            found.push((limit.offset(), Level::Warning, format!("{limit}, so only the syntax was checked")));
-            locate(text, found)
+impl Check<'_> {
+    pub fn text(&self, text: &str) -> Checked {
+        let readers = Readers::of_file(self.path);
+        let mut found = Vec::new();
+        // Data needs no tree.
+        match (!reading::is_data(self.path)).then(|| Tree::parse_on(text, readers)) {
+            Some(Ok(tree)) => return self.tree(&tree),
+            Some(Err(limit)) => {
+                found.push(Found::new(
+                    limit.offset(),
+                    Level::Warning,
+                    "limit",
+                    format!("{limit}, so only the syntax was checked"),
+                ));
+            }
+            None => {}
         }
-        None => locate(text, reader_faults(path, text, &reader::verdict(text, readers))),
+        found.extend(reading::faults(self.path, text, &reader::verdict(text, readers)));
+        Checked { findings: finding::locate(text, found), ..Checked::default() }
     }
-}
 
-/// [`check`], for a caller that has the tree. That must have been parsed for the readers of `path`.
-pub fn check_tree(path: &str, tree: &Tree) -> Vec<Finding> {
-    let mut found = reader_faults(path, tree.text(), tree.verdict());
-    if tree.error().is_none() && !is_data(path) {
-        found.extend(by_the_rules(path, tree));
-    }
-    locate(tree.text(), found)
-}
-
-fn is_data(path: &str) -> bool {
-    path.ends_with(".edn")
-}
-
-fn reader_faults(path: &str, text: &str, verdict: &Verdict) -> Vec<Found> {
-    let mut found = Vec::from_iter(verdict.faults.iter().map(|it| (it.offset, Level::Error, it.kind.to_string())));
-    // A .cljc file is there to be loaded by Clojure too, but data may be for one platform alone.
-    let level = if is_data(path) { Level::Warning } else { Level::Error };
-    found
-        .extend(verdict.on_the_jvm.iter().map(|it| (it.offset, level, format!("for Clojure on the JVM, {}", it.kind))));
-    if let Some(&(offset, ..)) = found.get(MAX_FAULTS - 1) {
-        found.push((offset, Level::Warning, format!("the faults after the first {MAX_FAULTS} are not listed")));
-    }
-    // The tasks of bb.edn are code, with requires of their own.
-    if is_data(path) && !path.ends_with("bb.edn") {
-        found.extend(aliases::in_data(text));
-    }
-    found
-}
-
-fn by_the_rules(path: &str, tree: &Tree) -> Vec<Found> {
-    let outline = Outline::of(tree);
-    if outline.is_cut {
-        let message =
-            format!("the file has over {MAX_ENTRIES} definitions or requires, so only the syntax was checked");
-        return vec![(0, Level::Warning, message)];
-    }
-    let defined = outline.definitions.iter().map(|definition| definition.name.as_str()).collect();
-    let mut aliases = Aliases::of(tree, &outline);
-    // A form with reader conditionals is walked once for each platform.
-    let mut odd = BTreeSet::new();
-    scope::walk(tree, |found, _| {
-        aliases.take_symbol(&found);
-        if odd.len() < MAX_FAULTS {
-            odd.extend(odd_bindings(&found, &outline, &defined));
+    /// [`Self::text`], for a caller that has the tree. That must have been parsed for the readers of the path.
+    pub fn tree(&self, tree: &Tree) -> Checked {
+        let (mut found, mut unseen) = (reading::faults(self.path, tree.text(), tree.verdict()), Vec::new());
+        if tree.error().is_none() && reading::is_code(self.path) {
+            let passes = platforms::passes(self, tree);
+            unseen.extend(passes.iter().flat_map(|pass| &pass.unseen).cloned());
+            let faults = found.len();
+            found.extend(platforms::merge(passes, tree));
+            // What does not read is not compiled, so one finding for a place is enough.
+            let at_fault = Vec::from_iter(found[..faults].iter().map(|fault| fault.at));
+            found = found
+                .into_iter()
+                .enumerate()
+                .filter(|(n, it)| *n < faults || !at_fault.contains(&it.at))
+                .map(|it| it.1)
+                .collect();
+            found.retain(|found| self.with_info || found.level != Level::Info);
+            ignored::remove(tree, &mut found);
         }
-    });
-    let misplaced = misplaced_namespace(&path.replace('\\', "/"), tree.text(), &outline);
-    misplaced.into_iter().chain(odd).chain(aliases.unknown()).collect()
+        Checked { findings: finding::locate(tree.text(), found), unseen }
+    }
+
+    fn pass(&self, tree: &Tree, platform: Platform) -> Pass {
+        let (store, reach) = (Store::default(), if self.with_info { Reach::Everything } else { Reach::Code });
+        let mut rules = rules::Rules::new(self);
+        let walked = Walk::new(tree, platform, reach, self.world).run(&store, &mut rules);
+        let mut pass = rules.finish(tree, platform, &walked.namespaces);
+        pass.found.extend(walked.cut.map(|at| {
+            let message = format!(
+                "this form has over {LARGEST_FORM} parts, or the file is too large, so only its syntax was checked"
+            );
+            Found::new(at, Level::Warning, "limit", message)
+        }));
+        pass
+    }
 }
 
-fn locate(text: &str, mut found: Vec<Found>) -> Vec<Finding> {
-    found.sort_by_key(|(offset, ..)| *offset);
-    let mut positions = Positions::new(text);
-    let finding = |(offset, level, message)| {
-        let position = positions.at(offset);
-        Finding { line: position.line, column: position.column, level, message }
-    };
-    found.into_iter().map(finding).collect()
+/// What the rules found on one platform.
+struct Pass {
+    platform: Platform,
+    found: Vec<Found>,
+    unseen: Vec<String>,
+    /// It uses what only ClojureScript has.
+    is_for_javascript: bool,
 }
 
-fn misplaced_namespace(path: &str, text: &str, outline: &Outline) -> Option<Found> {
-    let (stem, extension) = path.rsplit_once('.')?;
-    let declared = || outline.namespaces.iter().filter(|ns| ns.declaration == Declaration::Ns && !ns.in_comment);
-    let place = |name: &str| name.replace('-', "_").replace('.', "/");
-    let is_script = extension == "bb" || text.trim_prefix('\u{feff}').starts_with("#!");
-    let fits = |name: &str| name == "user" || format!("/{stem}").ends_with(&format!("/{}", place(name)));
-    let first = declared().next().filter(|_| !is_script && !declared().any(|ns| fits(&ns.name)))?;
-    let message = format!(
-        "namespace `{}` does not match the path; `require` looks for {}.{extension}",
-        first.name,
-        place(&first.name)
-    );
-    Some((first.name_span.start, Level::Warning, message))
-}
-
-/// The macros of the core whose first argument is a vector of names and values.
-pub const BINDING_FORMS: [&str; 14] = [
-    "let",
-    "loop",
-    "binding",
-    "for",
-    "doseq",
-    "dotimes",
-    "if-let",
-    "if-some",
-    "when-let",
-    "when-some",
-    "when-first",
-    "with-open",
-    "with-redefs",
-    "with-local-vars",
-];
-
-fn odd_bindings(head: &Use, outline: &Outline, defined: &HashSet<&str>) -> Option<Found> {
-    let name = head.name.name;
-    let list = head.form.parent().filter(|_| head.role == Role::Code && BINDING_FORMS.contains(&name))?;
-    let vector = list.child(1).filter(|form| form.kind() == Kind::Vector && list.head() == Some(head.name))?;
-    let is_odd = |feature| vector.children_for(feature).len() % 2 == 1;
-    let own_features = || vector.children().flat_map(Form::arms).map(|(feature, _)| feature);
-    let odd = if own_features().next().is_none() { is_odd("default") } else { own_features().take(16).any(is_odd) };
-    let is_from_core = || {
-        let has_namesake = defined.contains(name);
-        let context = Context { namespace: outline.namespace_at(list.span().start), has_namesake };
-        Target { namespace: "clojure.core", name, protocol: None }.is_meant_by(head.name, head.role, context)
-    };
-    (odd && is_from_core()).then(|| {
-        let message = format!("the bindings of `{name}` have an odd number of forms, so a name lacks its value");
-        (vector.bare_span().start, Level::Error, message)
-    })
+/// The last definition of `name` that a file leaves, in any of its namespaces.
+fn defined<'n>(namespaces: &'n [Namespace], name: &str) -> Option<&'n crate::model::Var> {
+    namespaces.iter().rev().find_map(|namespace| namespace.vars.get(name)).filter(|var| !var.in_comment)
 }

@@ -1,40 +1,30 @@
+//! What needs no other file. The rules' cases are in tests/e2e/lint, where a JVM judges them.
+
 use super::*;
+use crate::model::Alone;
+use pillion_syntax::reader::MAX_FAULTS;
 
 fn findings(path: &str, text: &str) -> String {
-    check(path, text).iter().map(|finding| format!("{finding}\n")).collect()
+    let check = Check { path, world: &Alone, host: Platform::Jvm, with_info: false };
+    check.text(text).findings.iter().map(|finding| format!("{finding}\n")).collect()
 }
 
 #[test]
-fn faults_are_found() {
-    let text = "(ns my.app-core (:require [clojure.string :as str]))
-(let [a 1 b] {:a})
-(defn f [] (set/union (map pp/f)   ::s/k #::m{}) #(#(%)) 1x)
-(for [#?(:clj a :cljs [a b]) #?(:clj 1)] a)";
-    insta::assert_snapshot!(findings("/src/my/app-core.cljc", text), @r"
-    1:5: warning: namespace `my.app-core` does not match the path; `require` looks for my/app_core.cljc
-    2:6: error: the bindings of `let` have an odd number of forms, so a name lacks its value
-    2:14: error: this map has an odd number of forms, so a key lacks its value
-    3:13: warning: unknown alias `set`: the `ns` form has no `:as set`
-    3:28: warning: unknown alias `pp`: the `ns` form has no `:as pp`
-    3:36: error: unknown alias `s`: the `ns` form has no `:as s`
-    3:43: error: unknown alias `m`: the `ns` form has no `:as m`
-    3:52: error: `#(` cannot be nested; use `fn` for one of them
-    3:58: error: `1x` is not a valid number
-    4:6: error: the bindings of `for` have an odd number of forms, so a name lacks its value
-    ");
-    let saved_on_windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
-    assert_eq!(findings(r"C:\src\my\app-core.cljc", &saved_on_windows), findings("/src/my/app-core.cljc", text));
+fn faults_of_the_reader_and_of_the_rules_come_together() {
+    let text = "(ns my.app-core)\n(def m [{:a} (nope) #(#(%)) 1x])";
+    let found = findings("/src/my/app-core.clj", text);
+    let places = Vec::from_iter(found.lines().map(|line| line.split(' ').next().unwrap_or_default()));
+    assert_eq!(places, ["1:5:", "2:9:", "2:15:", "2:23:", "2:29:"], "{found}");
+    assert_eq!(findings(r"C:\src\my\app-core.clj", &text.replace('\n', "\r\n")), found);
 }
 
 #[test]
 fn what_may_be_right_is_left_alone() {
     for text in [
-        "(ns a) `(let [~@bindings] x/y) '(let [a] x/y) #_(let [a]) (let [#?@(:clj [a 1]) #_b])",
-        "(ns a (:refer-clojure :exclude [for])) (for [a]) (defmacro loop [x]) (loop [a]) (fn [let] (let [a]))",
-        "(ns a (:require [b :refer [let]] c)) (let [a]) (c/f a/g Math/abs js/alert d.e/f long/1 ::k #::{})",
-        "(ns a) (let [{:keys [x/y]} m] (case y z/w 1))",
+        "(ns a) (defmacro m [bindings] `(let [~@bindings] x/y)) '(let [a] x/y) #_(let [a])",
+        "(ns a (:require [b :refer [let]] c)) (let [a]) (c/f Math/abs ::k #::{})",
         "(ns a) (defn f [] (require '[b :as c]) (c/g)) (alias 'd (create-ns 'e)) ::d/k",
-        "(ns a (:require [b :refer [service]])) (service {:id x/y}) (b/query x/y) (defmacro m [_]) (m x/y)",
+        "(ns a (:require [b :refer [service]])) (service {:id x/y}) (b/query x/y) (defmacro m [_] nil) (m x/y)",
         "(in-ns 'b) (str/join)",
         "#!/usr/bin/env bb\n(ns script)",
         "(ns user)",
@@ -93,5 +83,6 @@ fn past_a_limit_it_says_what_was_not_checked() {
     assert!(
         findings("/a.edn", &"1x ".repeat(2 * MAX_FAULTS)).ends_with("the faults after the first 1000 are not listed\n")
     );
-    assert!(findings("/a.clj", &"(def a)".repeat(MAX_ENTRIES + 1)).ends_with("so only the syntax was checked\n"));
+    let huge = format!("(def a [{}])", "1 ".repeat(LARGEST_FORM));
+    assert!(findings("/a.clj", &huge).ends_with("so only its syntax was checked\n"));
 }

@@ -1,6 +1,6 @@
 //! Decides whether a use names one given var.
 
-use super::Role;
+use super::{Role, is_core};
 use crate::outline::{Namespace, Require};
 use pillion_syntax::form::Name;
 
@@ -76,9 +76,4 @@ impl Target<'_> {
             && ((is_core(self.namespace) && namespace.core.is_none())
                 || requires().any(|require| self.is_from(require) && require.may_refer(symbol.name)))
     }
-}
-
-/// Whether it is the namespace that every other refers to unasked.
-pub fn is_core(namespace: &str) -> bool {
-    matches!(namespace, "clojure.core" | "cljs.core")
 }

@@ -3,9 +3,9 @@
 use super::entity::{self, Column, table_name};
 use super::{Generated, Generator, Spec};
 use crate::features::edit::{Edit, Op};
-use crate::near::{did_you_mean, near_names};
 use anyhow::{Context, Result, bail, ensure};
 use minijinja::{Value, context};
+use pillion_analysis::near::{did_you_mean, near_names};
 use pillion_syntax::form::{Form, Kind, Tree};
 use pillion_syntax::position::Position;
 

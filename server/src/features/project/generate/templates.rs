@@ -1,12 +1,12 @@
 //! The MiniJinja templates: the project's own where it has one, else the built-in.
 
 use crate::features::project::Settings;
-use crate::near::{did_you_mean, near_names};
 use crate::workspace::Workspace;
 use crate::workspace::files::Sort;
 use anyhow::{Context, Result, anyhow, ensure};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{Environment, UndefinedBehavior, Value};
+use pillion_analysis::near::{did_you_mean, near_names};
 use pillion_syntax::position::bom_len;
 use std::path::PathBuf;
 

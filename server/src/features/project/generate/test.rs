@@ -2,9 +2,9 @@
 
 use super::{Generated, Generator};
 use crate::index::SourceFile;
-use crate::near::{did_you_mean, near_names};
 use anyhow::{Context, Result, ensure};
 use minijinja::{Value, context};
+use pillion_analysis::near::{did_you_mean, near_names};
 use pillion_analysis::outline::{Definition, DefinitionKind};
 use pillion_syntax::form::{Form, Tree};
 use std::collections::HashSet;

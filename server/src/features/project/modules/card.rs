@@ -3,9 +3,9 @@
 use super::{Graph, is_test, is_under};
 use crate::features::project::Settings;
 use crate::index::{Snapshot, Sources};
-use crate::near::{did_you_mean, near_names};
 use crate::text::{count, shorten};
 use anyhow::{Result, bail};
+use pillion_analysis::near::{did_you_mean, near_names};
 use pillion_analysis::outline::{Definition, DefinitionKind};
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -6,7 +6,22 @@ const MOST: usize = 5;
 
 /// The few candidates nearest to `wanted`, best first: those within a few edits, then those that contain it.
 pub fn near_names<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
-    let most_edits = (wanted.len() / 4).clamp(1, 3);
+    ranked(wanted, candidates).into_iter().take(MOST).map(|(_, name)| name).collect()
+}
+
+/// The nearest candidate, if it is within a few edits.
+pub fn nearest<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    // One edit makes anything of a single letter.
+    let is_near = |edits| edits <= most_edits(wanted) && wanted.len() > 2;
+    ranked(wanted, candidates).first().filter(|(edits, _)| is_near(*edits)).map(|(_, name)| *name)
+}
+
+fn most_edits(wanted: &str) -> usize {
+    (wanted.len() / 4).clamp(1, 3)
+}
+
+fn ranked<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> BTreeSet<(usize, &'a str)> {
+    let most_edits = most_edits(wanted);
     let letters = |name: &str| name.bytes().fold(0_u64, |set, byte| set | 1 << (byte % 64));
     let own_letters = letters(wanted);
     let distance = |name: &str| {
@@ -16,8 +31,7 @@ pub fn near_names<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str
         let edits = may_be_near.then(|| strsim::osa_distance(wanted, name)).filter(|edits| *edits <= most_edits);
         edits.or_else(|| (wanted.len() > 2 && name.contains(wanted)).then(|| most_edits + name.len()))
     };
-    let ranked: BTreeSet<_> = candidates.into_iter().filter_map(|name| Some((distance(name)?, name))).collect();
-    ranked.into_iter().take(MOST).map(|(_, name)| name).collect()
+    candidates.into_iter().filter_map(|name| Some((distance(name)?, name))).collect()
 }
 
 /// " Did you mean a, b?", or nothing.

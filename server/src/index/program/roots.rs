@@ -1,0 +1,63 @@
+//! The jars and folders that one project's code can load from.
+
+use super::super::classpath::Classpath;
+use super::super::file::Stamp;
+use super::super::jar::Jar;
+use super::super::library::in_folder;
+use super::super::scan::in_parallel;
+use crate::workspace::project::Projects;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// The jars that have been listed, which projects share.
+pub type Jars = Mutex<FxHashMap<PathBuf, (Option<Stamp>, Arc<Jar>)>>;
+
+pub struct Roots {
+    pub classpath: Classpath,
+    folders: Vec<PathBuf>,
+    pub jars: Vec<Arc<Jar>>,
+    stamps: Vec<(PathBuf, Option<Stamp>)>,
+}
+
+pub enum Resource<'r> {
+    File(PathBuf),
+    InJar(&'r Jar),
+}
+
+impl Roots {
+    /// Those of the project at `folder`. `repl` is the classpath that a running REPL has, which need not be its.
+    pub fn of(projects: &Projects, folder: &Path, repl: &[PathBuf], listed: &Jars) -> Self {
+        let mut classpath = Classpath::of_project(projects, folder, repl);
+        let (folders, jars): (Vec<_>, Vec<_>) = classpath.roots.iter().cloned().partition(|root| root.is_dir());
+        let jars = Vec::from_iter(jars.into_iter().filter(|root| root.extension().is_some_and(|it| it == "jar")));
+        let stamps = classpath.evidence.iter().chain(&classpath.roots).map(|it| (it.clone(), Stamp::of(it)));
+        let stamps = stamps.filter(|(path, _)| !folders.contains(path)).collect();
+        let open = |(index, path): &(usize, &PathBuf)| {
+            let stamp = Stamp::of(path);
+            let known = listed.lock().get(*path).filter(|(was, _)| *was == stamp).map(|(_, jar)| jar.clone());
+            let jar = known.or_else(|| Jar::open(path).ok().map(Arc::new))?;
+            listed.lock().insert(jar.path.clone(), (stamp, jar.clone()));
+            Some((*index, jar))
+        };
+        let mut opened =
+            Vec::from_iter(in_parallel(&Vec::from_iter(jars.iter().enumerate()), open).into_iter().flatten());
+        opened.sort_by_key(|(index, _)| *index);
+        if opened.len() < jars.len() {
+            classpath.completeness = Default::default();
+        }
+        let folders = folders.iter().filter_map(|folder| dunce::canonicalize(folder).ok()).collect();
+        Self { classpath, folders, jars: opened.into_iter().map(|(_, jar)| jar).collect(), stamps }
+    }
+
+    pub fn is_current(&self) -> bool {
+        self.stamps.iter().all(|(path, stamp)| Stamp::of(path) == *stamp)
+    }
+
+    /// A project's own folders come before its jars on any classpath.
+    pub fn find(&self, resource: &str) -> Option<Resource<'_>> {
+        let file = self.folders.iter().find_map(|folder| in_folder(folder, resource)).map(Resource::File);
+        file.or_else(|| self.jars.iter().find(|jar| jar.has(resource)).map(|jar| Resource::InJar(jar)))
+    }
+}
