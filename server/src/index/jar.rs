@@ -8,6 +8,8 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use xxhash_rust::xxh3::xxh3_64;
 
+const MANIFEST: &str = "META-INF/MANIFEST.MF";
+
 pub struct Jar {
     pub path: PathBuf,
     /// The names of its Clojure and EDN files.
@@ -25,13 +27,21 @@ impl Jar {
             let name = entry.file_path();
             let name: &[u8] = name.as_ref();
             let is_source = [".clj", ".cljs", ".cljc", ".bb", ".edn"].iter().any(|it| name.ends_with(it.as_bytes()));
-            if is_source || name.ends_with(b".class") {
+            if is_source || name.ends_with(b".class") || name == MANIFEST.as_bytes() {
                 let is_compressed = entry.compression_method() != CompressionMethod::STORE;
                 jar.entries.insert(xxh3_64(name), (entry.wayfinder(), is_compressed));
             }
             jar.sources.extend(is_source.then(|| String::from_utf8_lossy(name).into_owned()));
         }
         Ok(jar)
+    }
+
+    /// The jars that its manifest adds to any classpath that it is on.
+    pub fn companions(&self) -> Vec<PathBuf> {
+        let manifest = self.read(MANIFEST, |bytes| Ok(std::io::read_to_string(bytes.take(1 << 20))?));
+        let manifest = manifest.unwrap_or_default().replace('\r', "").replace("\n ", "");
+        let listed = manifest.lines().find_map(|line| line.strip_prefix("Class-Path:")).unwrap_or_default();
+        listed.split_whitespace().map(|name| self.path.with_file_name("").join(name.trim_prefix("file:"))).collect()
     }
 
     pub fn has(&self, name: &str) -> bool {

@@ -2,7 +2,7 @@
 //!
 //! Text that balances takes one pass (`notes`). Otherwise indentation narrows the fault to some top-level forms
 //! (`chunks`, `blocks`), a beam search (`search`) finds the readings of them that balance, and a model of how Clojure is written
-//! and mistyped (`model`) ranks those. The best is the answer only when it is far likelier than all the rest.
+//! and mistyped (`model`) ranks those, with what lint finds in each. The best is the answer only when it is far likelier than all the rest.
 
 mod blocks;
 mod chunks;
@@ -15,8 +15,10 @@ mod skeleton;
 mod strings;
 #[cfg(test)]
 mod tests;
+mod weighing;
 
 use chunks::{Balance, Chunks};
+use notes::PerForm;
 pub use outcome::{Change, Edit, Note, NoteKind, Outcome, Repair};
 use search::Candidate;
 
@@ -44,7 +46,7 @@ pub fn repair(text: &str) -> Outcome {
     }
     let chunks = LazyCell::new(|| Chunks::of(text));
     // Two broken chunks may make up for each other.
-    if let Some(notes) = notes::of_balanced(text, || chunks.broken().count() == 1) {
+    if let Some(notes) = notes::of_balanced(text, PerForm::First, || chunks.broken().count() == 1) {
         return Outcome::Valid { notes };
     }
     if chunks.broken().next().is_none() {
@@ -53,10 +55,19 @@ pub fn repair(text: &str) -> Outcome {
     if let Some(offset) = strings::missing_quote(text, &chunks) {
         return Outcome::UnclosedString(Position::of(text, offset));
     }
-    let mut candidates = search::candidates(text, &chunks, &model::clue::WEIGHTS, WEIGHED, REACH);
-    candidates.retain(|candidate| is_sound(text, &candidate.edits, &chunks));
+    let search = |count, reach| {
+        let mut candidates = search::candidates(text, &chunks, &model::clue::WEIGHTS, count, reach);
+        candidates.retain(|candidate| is_sound(text, &candidate.edits, &chunks));
+        let is_well_formed = weighing::rank(text, &chunks, &mut candidates);
+        (candidates, is_well_formed)
+    };
+    let (mut candidates, mut is_well_formed) = search(WEIGHED, REACH);
+    if !is_well_formed {
+        (candidates, is_well_formed) = search(4 * WEIGHED, 3 * REACH);
+    }
     let mut repairs = candidates.iter().map(|candidate| apply(text, &candidate.edits));
     if confidence(&candidates) >= CONFIDENCE
+        && is_well_formed
         && let Some(repair) = repairs.next()
     {
         return Outcome::Repaired(repair);
@@ -69,7 +80,7 @@ pub fn repair(text: &str) -> Outcome {
 
 /// The lines of a balanced text whose indentation contradicts its brackets. None for any other text.
 pub fn notes(text: &str) -> Vec<Note> {
-    (text.len() <= MAX_BYTES).then(|| notes::of_balanced(text, || false)).flatten().unwrap_or_default()
+    (text.len() <= MAX_BYTES).then(|| notes::of_balanced(text, PerForm::All, || false)).flatten().unwrap_or_default()
 }
 
 /// The share of the likelihood that the first candidate holds.

@@ -54,11 +54,19 @@ enum Habit {
     Pairs,
 }
 
-/// The notes on a text, at most one for each top-level form, or `None` if it does not balance or is too deep.
+/// How many notes one top-level form may get.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum PerForm {
+    First,
+    All,
+}
+
+/// The notes on a text, or `None` if it does not balance or is too deep.
 ///
 /// A lost closer shows only at the text's end, so at a form left open at the margin it asks whether to read on.
-pub(crate) fn of_balanced(text: &str, is_surely_broken: impl Fn() -> bool) -> Option<Vec<Note>> {
+pub(crate) fn of_balanced(text: &str, per_form: PerForm, is_surely_broken: impl Fn() -> bool) -> Option<Vec<Note>> {
     let judge = Judge { text, fuel: Cell::new(text.len() + 100 * HEAD_BYTES) };
+    let most = if per_form == PerForm::First { MAX_NOTES } else { 5 * MAX_NOTES };
     // Above `depth` lie the forms that have closed since the latest opener or line.
     let (mut stack, mut depth) = (Vec::<Open>::new(), 0_usize);
     let (mut found, mut latest) = (Vec::new(), Spot::line_start(0));
@@ -85,9 +93,9 @@ pub(crate) fn of_balanced(text: &str, is_surely_broken: impl Fn() -> bool) -> Op
                         return None;
                     }
                     let (open, closed) = stack.split_at(depth);
-                    if !is_noted && is_in_doubt(open, closed, column) && found.len() < MAX_NOTES {
+                    if !is_noted && is_in_doubt(open, closed, column) && found.len() < most {
                         let note = judge.contradiction(open, just_before(text, closed, offset), column);
-                        is_noted = note.is_some();
+                        is_noted = note.is_some() && per_form == PerForm::First;
                         found.extend(note.map(|(kind, form)| (kind, form, offset as usize)));
                     }
                     is_noted &= depth > 0 || column > 0;

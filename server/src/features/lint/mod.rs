@@ -11,6 +11,7 @@ pub use kondo::Hooks;
 pub use pillion_analysis::lint::{Finding, Level};
 
 use crate::index::Program;
+use crate::workspace::files::is_source;
 use crate::workspace::project::{Holds, Tool};
 use pillion_analysis::lint::{Check, Checked};
 use pillion_analysis::model::Platform;
@@ -44,8 +45,8 @@ fn check(program: &Program, path: &Path, text: &str, with_info: bool) -> Result<
     if is_resource {
         checked.findings.retain(|finding| finding.rule == "syntax");
         checked.unseen.clear();
-    } else {
-        closers::add(path, text, &mut checked.findings);
+    } else if is_source(path) {
+        closers::add(text, &mut checked.findings);
     }
     Ok(checked)
 }

@@ -38,8 +38,7 @@ struct Surroundings {
     repl: Arc<[PathBuf]>,
     roots: Roots,
     settings: Settings,
-    /// The last two versions of each: an edit is judged by the file before it and after it.
-    summaries: Mutex<FxHashMap<(Origin, Platform), Vec<Arc<Summary>>>>,
+    summaries: Mutex<FxHashMap<(Origin, Platform), Versions>>,
     classes: RwLock<FxHashMap<String, Known<Arc<Class>>>>,
 }
 
@@ -47,8 +46,12 @@ struct Summary {
     digest: u64,
     namespace: Option<Arc<Namespace>>,
     /// The other namespaces that it was worked out from.
-    asked: Vec<(String, Platform, Known<Arc<Namespace>>)>,
+    asked: Vec<Asked>,
 }
+
+type Asked = (String, Platform, Known<Arc<Namespace>>);
+/// The last two versions of a file: an edit is judged by the file before it and after it.
+type Versions = Vec<Arc<Summary>>;
 
 /// The workspace at one moment, perhaps with some files as they are about to be. Its methods may block.
 pub struct Program<'p> {

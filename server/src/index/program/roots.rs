@@ -7,9 +7,9 @@ use super::super::library::in_folder;
 use super::super::scan::in_parallel;
 use crate::workspace::project::Projects;
 use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// The jars that have been listed, which projects share.
 pub type Jars = Mutex<FxHashMap<PathBuf, (Option<Stamp>, Arc<Jar>)>>;
@@ -18,6 +18,8 @@ pub struct Roots {
     pub classpath: Classpath,
     folders: Vec<PathBuf>,
     pub jars: Vec<Arc<Jar>>,
+    /// Those that the jars' manifests add, which are read only when something is found nowhere else.
+    companions: OnceLock<Vec<Jar>>,
     stamps: Vec<(PathBuf, Option<Stamp>)>,
 }
 
@@ -48,11 +50,29 @@ impl Roots {
             classpath.completeness = Default::default();
         }
         let folders = folders.iter().filter_map(|folder| dunce::canonicalize(folder).ok()).collect();
-        Self { classpath, folders, jars: opened.into_iter().map(|(_, jar)| jar).collect(), stamps }
+        let jars = opened.into_iter().map(|(_, jar)| jar).collect();
+        Self { classpath, folders, jars, companions: OnceLock::new(), stamps }
     }
 
     pub fn is_current(&self) -> bool {
         self.stamps.iter().all(|(path, stamp)| Stamp::of(path) == *stamp)
+    }
+
+    /// Whether a jar that another's manifest names has `resource`.
+    pub fn has_in_companion(&self, resource: &str) -> bool {
+        let open = || {
+            let mut seen = FxHashSet::from_iter(self.jars.iter().map(|jar| jar.path.clone()));
+            let (mut pending, mut jars) =
+                (Vec::from_iter(self.jars.iter().flat_map(|jar| jar.companions())), Vec::new());
+            while let Some(path) = pending.pop() {
+                let path = dunce::canonicalize(path).ok().filter(|path| seen.insert(path.clone()));
+                let jar = path.and_then(|path| Jar::open(&path).ok());
+                pending.extend(jar.iter().flat_map(Jar::companions));
+                jars.extend(jar);
+            }
+            jars
+        };
+        self.companions.get_or_init(open).iter().any(|jar| jar.has(resource))
     }
 
     /// A project's own folders come before its jars on any classpath.

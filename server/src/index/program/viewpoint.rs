@@ -4,7 +4,7 @@ use super::super::file::{Origin, SIZE_LIMIT, Stamp, digest};
 use super::super::library::is_resource;
 use super::jdk::Jdk;
 use super::roots::Resource;
-use super::{Found, Outlook, Program, Summary};
+use super::{Asked, Found, Outlook, Program, Summary};
 use crate::workspace::Decoded;
 use crate::workspace::files::is_source;
 use pillion_analysis::model::{Class, Known, Namespace, Platform, World};
@@ -31,7 +31,7 @@ pub struct Viewpoint<'v, 'p> {
     outlook: Arc<Outlook<'p>>,
     /// The files that wait for this one to be read, itself among them.
     reading: Vec<(Origin, Platform)>,
-    asked: RefCell<Vec<(String, Platform, Known<Arc<Namespace>>)>>,
+    asked: RefCell<Vec<Asked>>,
 }
 
 impl<'v, 'p> Viewpoint<'v, 'p> {
@@ -64,18 +64,27 @@ impl<'v, 'p> Viewpoint<'v, 'p> {
         }
     }
 
+    /// The workspace's files at any of `resources`. The project's own .cljc file hides another's .cljs file.
+    fn files_for(&self, name: &str, resources: &[String]) -> Vec<&Path> {
+        let (program, mut files) = (self.program, Vec::new());
+        for resource in resources {
+            let saved =
+                program.files.at(name, Path::new(resource)).into_iter().filter(|it| program.draft(it).is_none());
+            let drafts = program.drafts.iter().filter(|(path, text)| text.is_some() && path.ends_with(resource));
+            files.extend(saved.chain(drafts.map(|(path, _)| *path)));
+        }
+        self.outlook.view.likeliest(files, |path| path)
+    }
+
     /// Nothing if its file is waiting for this one.
     fn locate(&self, name: &str, platform: Platform) -> Option<Found> {
         let stem = name.replace('-', "_").replace('.', "/");
         let (roots, view) = (&self.outlook.surroundings.roots, self.outlook.view);
         let resources = Vec::from_iter(platform.extensions().iter().map(|ending| format!("{stem}.{ending}")));
         let mut guessed = None;
+        let candidates = self.files_for(name, &resources);
         for resource in resources.iter().filter(|resource| is_resource(resource)) {
-            let drafts = self.program.drafts.iter().map(|(path, _)| *path).filter(|path| path.ends_with(resource));
-            let mut files = self.program.files.at(name, Path::new(resource));
-            files.retain(|path| self.program.draft(path).is_none());
-            files.extend(drafts.filter(|path| self.program.draft(path) != Some(None)));
-            let files = view.likeliest(files, |path| path);
+            let files = Vec::from_iter(candidates.iter().copied().filter(|path| path.ends_with(resource)));
             let mut own = Vec::new();
             for &path in &files {
                 own.extend(self.summary(Resource::File(path.to_owned()), resource, name, platform, false)?);
@@ -96,7 +105,13 @@ impl<'v, 'p> Viewpoint<'v, 'p> {
             }
         }
         let is_compiled = || roots.find(&format!("{stem}__init.class")).is_some();
-        let is_missing = self.outlook.is_complete && platform != Platform::Babashka && !is_compiled();
+        let is_for_it = || match platform {
+            Platform::Jvm => !is_compiled() && !resources.iter().any(|resource| roots.has_in_companion(resource)),
+            // A classpath without ClojureScript is not the one that its code is built with.
+            Platform::JavaScript => roots.find("cljs/core.cljs").is_some(),
+            Platform::Babashka => false,
+        };
+        let is_missing = self.outlook.is_complete && is_for_it();
         guessed.or(Some(Found { namespace: if is_missing { Known::Missing } else { Known::Unseen }, is_library: true }))
     }
 
@@ -176,6 +191,7 @@ impl<'v, 'p> Viewpoint<'v, 'p> {
             }
             (Some(Known::Unseen), None) => Known::Unseen,
             _ if name.starts_with("clojure.") && roots.find("clojure/lang/RT.class").is_none() => Known::Unseen,
+            _ if self.outlook.is_complete && roots.has_in_companion(&resource) => Known::Unseen,
             _ => Known::Missing,
         }
     }

@@ -8,9 +8,11 @@ mod report;
 mod rules;
 #[cfg(test)]
 mod tests;
+mod weight;
 
 pub use finding::{Finding, Level};
 pub use rules::BINDING_FORMS;
+pub use weight::{Weight, weight};
 
 use crate::model::{Namespace, Platform, World};
 use crate::resolve::{LARGEST_FORM, Reach, Store, Walk};

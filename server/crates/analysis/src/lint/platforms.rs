@@ -7,8 +7,10 @@ use pillion_syntax::form::{Form, Tree};
 /// A .cljc file is checked for each platform that it has a branch for, and else for the one that it seems meant for.
 pub(super) fn passes(check: &Check, tree: &Tree) -> Vec<Pass> {
     let has_conditionals = tree.text().contains("#?");
-    let names =
-        |feature| has_conditionals && tree.root().descendants().flat_map(Form::arms).any(|(it, _)| it == feature);
+    // A branch that only tells clj-kondo to keep quiet is no sign that the platform is meant.
+    let arms =
+        || tree.root().descendants().flat_map(Form::arms).filter(|(_, it)| it.get(":clj-kondo/config").is_none());
+    let names = |feature| has_conditionals && arms().any(|(it, _)| it == feature);
     let is_script = check.path.ends_with(".bb") || tree.text().trim_prefix('\u{feff}').starts_with("#!");
     if check.path.ends_with(".cljs") {
         return vec![check.pass(tree, Platform::JavaScript)];

@@ -9,14 +9,38 @@ use rustc_hash::FxHashSet;
 #[derive(Default)]
 pub(super) struct Report {
     pub found: Vec<Found>,
+    /// Whether code under a call of unknown shape counts as any other. That is for comparing two readings of a text.
+    is_weighing: bool,
     /// Where the findings of each open fork's branches start.
     forks: Vec<usize>,
 }
 
 impl Report {
+    pub fn for_weighing() -> Self {
+        Self { is_weighing: true, ..Self::default() }
+    }
+
     /// Whether a finding on `node` would be kept. Wording one may take some work.
     pub fn wants(&self, scene: &Scene, node: &Node) -> bool {
-        node.at().is_some() && scene.mood.certainty != Certainty::Unsure && self.found.len() < 4 * MAX_FAULTS
+        node.at().is_some() && self.is_code(scene) && self.found.len() < 4 * MAX_FAULTS
+    }
+
+    pub fn is_weighing(&self) -> bool {
+        self.is_weighing
+    }
+
+    pub fn is_code(&self, scene: &Scene) -> bool {
+        scene.mood.certainty != Certainty::Unsure || (self.is_weighing && scene.mood.is_guessed)
+    }
+
+    /// Runs rules whose findings hold in any code, whatever the calls around it bind or thread. They give warnings.
+    pub fn wherever(&mut self, scene: &Scene, rules: impl FnOnce(&mut Self)) {
+        let (first, was_weighing) = (self.found.len(), std::mem::replace(&mut self.is_weighing, true));
+        rules(self);
+        self.is_weighing = was_weighing;
+        if !self.is_code(scene) {
+            self.found[first..].iter_mut().for_each(|found| found.level = found.level.max(Level::Warning));
+        }
     }
 
     pub fn add(&mut self, scene: &Scene, node: &Node, level: Level, rule: &'static str, message: String, fix: String) {

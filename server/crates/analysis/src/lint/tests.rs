@@ -21,7 +21,7 @@ fn faults_of_the_reader_and_of_the_rules_come_together() {
 #[test]
 fn what_may_be_right_is_left_alone() {
     for text in [
-        "(ns a) (defmacro m [bindings] `(let [~@bindings] x/y)) '(let [a] x/y) #_(let [a])",
+        "(ns a) (defmacro m [bindings] `(let [~@bindings] x.z/y)) '(let [a] x/y) #_(let [a])",
         "(ns a (:require [b :refer [let]] c)) (let [a]) (c/f Math/abs ::k #::{})",
         "(ns a) (defn f [] (require '[b :as c]) (c/g)) (alias 'd (create-ns 'e)) ::d/k",
         "(ns a (:require [b :refer [service]])) (service {:id x/y}) (b/query x/y) (defmacro m [_] nil) (m x/y)",

@@ -61,6 +61,7 @@ impl<'a> Tracer<'a, '_> {
                     .try_fold(*start, |so_far, entry| self.apply(*step, &[&[so_far], entry.items].concat()))?
             }
             ("postwalk" | "prewalk", [change, form]) => self.rewrite(function == "prewalk", *change, *form, 0)?,
+            ("partition-by" | "group-by", [key, all]) => return self.group(function == "group-by", *key, all),
             (_, [predicate, all]) => return self.sift(function, *predicate, all),
             _ => return Ok(None),
         }))
@@ -76,10 +77,14 @@ impl<'a> Tracer<'a, '_> {
             ("get-in", [map, keys]) => {
                 self.whole(keys)?.iter().try_fold(*map, |map, key| self.lookup(&map, key, None))?
             }
+            ("contains?", [locals, name]) if locals.text == "&env" && name.kind == Kind::Symbol => {
+                self.scene.locals.contains(name.text).then(|| Node::bool(true))?
+            }
             ("contains?", [map, key]) => Node::bool(self.entry(map, key)?.is_some()),
             ("assoc", [map, added @ ..]) => self.changed(map, &[], added)?,
             ("dissoc", [map, removed @ ..]) => self.changed(map, removed, &[])?,
             ("merge", _) => self.conj(&Node::of(Kind::Map, &[]), arguments)?,
+            ("resolve", [.., name]) if name.kind == Kind::Symbol => self.var(name.text)?,
             ("meta", [node]) => self.metadata(node)?,
             ("with-meta", [node, meta]) => node.with_meta(self.make(Kind::List, &[*meta]).items),
             ("even?" | "odd?" | "zero?" | "pos?" | "neg?" | "<" | ">" | "<=" | ">=", _) => {
@@ -182,6 +187,27 @@ impl<'a> Tracer<'a, '_> {
             "split-with" => self.make(Kind::Vector, &[before, after]),
             _ => self.make(if function == "filterv" { Kind::Vector } else { Kind::List }, &kept),
         }))
+    }
+
+    /// `group-by`, or `partition-by`, which groups only neighbours.
+    fn group(&mut self, is_map: bool, key: Node<'a>, all: &Node<'a>) -> Modelled<'a> {
+        let mut groups = Vec::<(Node, Vec<Node>)>::new();
+        for item in known!(self.whole(all).filter(|items| items.len() <= 256)) {
+            let key = self.apply(key, &[*item])?;
+            let first = if is_map { 0 } else { groups.len().saturating_sub(1) };
+            let matches: Vec<_> = known!(groups[first..].iter().map(|(other, _)| same(other, &key)).collect());
+            match matches.iter().position(|is_same| *is_same) {
+                Some(index) => groups[first + index].1.push(*item),
+                None if key.is_unknown() => return Ok(None),
+                None => groups.push((key, vec![*item])),
+            }
+        }
+        let mut parts = Vec::new();
+        for (key, items) in groups {
+            parts.extend(is_map.then_some(key));
+            parts.push(self.make(if is_map { Kind::Vector } else { Kind::List }, &items));
+        }
+        Ok(Some(self.make(if is_map { Kind::Map } else { Kind::List }, &parts)))
     }
 
     /// `prewalk` or `postwalk`.

@@ -52,7 +52,7 @@ impl<'a> Tracer<'a, '_> {
             Name { namespace: Some(qualifier), name } => {
                 home.aliased(qualifier).or_else(|| class(qualifier)).map_or(symbol, |real| full(real, "/", name))
             }
-            _ if symbol.ends_with('#') || standard::is_special(symbol) => symbol,
+            _ if symbol.ends_with('#') || symbol.starts_with('%') || standard::is_special(symbol) => symbol,
             _ if symbol.contains('.') && symbol != ".." => {
                 symbol.strip_suffix('.').and_then(class).map_or(symbol, |class| full(class, ".", ""))
             }

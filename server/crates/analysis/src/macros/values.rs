@@ -3,6 +3,7 @@
 use super::Tracer;
 use crate::model::Platform;
 use crate::node::{Kind, Node, has_gap};
+use crate::resolve::Meaning;
 
 pub(super) fn truth(node: &Node) -> Option<bool> {
     match (node.kind, node.items) {
@@ -42,6 +43,11 @@ pub(super) fn test(predicate: &str, node: &Node) -> Option<bool> {
         "not" => return truth(node).map(|truth| !truth),
         "boolean" => return truth(node),
         _ if node.is_unknown() || node.kind == SyntaxQuote => return None,
+        // It is what `resolve` gave.
+        _ if node.head() == Some("var") && node.at().is_none() && !node.meta.is_empty() => {
+            let holds = matches!(predicate, "var?" | "some?" | "clojure.lang.Var" | "clojure.lang.IMeta");
+            return (holds || predicate.ends_with('?')).then_some(holds);
+        }
         "some?" => return Some(node.kind != Nil),
         "nil?" => (&[Nil], true),
         "true?" | "false?" => (&[Bool], predicate.starts_with(node.text)),
@@ -62,6 +68,7 @@ pub(super) fn test(predicate: &str, node: &Node) -> Option<bool> {
         "coll?" => (&[List, Vector, Map, Set], true),
         "clojure.lang.IObj" | "clojure.lang.IMeta" => (&[Symbol, List, Vector, Map, Set], true),
         "fn?" => (&[Function], true),
+        "class?" if node.kind != Constant => (&[], false),
         "record?" | "var?" | "char?" | "java.util.regex.Pattern" if node.kind != Constant => (&[], false),
         _ => return None,
     };
@@ -115,6 +122,9 @@ impl<'a> Tracer<'a, '_> {
                     qualifier.first().filter(|it| !it.is_empty()).map_or(String::new(), |it| format!("{it}/"));
                 Some(self.token(kind, &format!("{colon}{qualifier}{}", name.trim_prefix(':'))))
             }
+            ("namespace-munge" | "munge", [text]) if text.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)) => {
+                string(&text.replace('-', "_"))
+            }
             ("starts-with?" | ".startsWith", [text, part]) => Some(Node::bool(text.starts_with(part))),
             ("ends-with?" | ".endsWith", [text, part]) => Some(Node::bool(text.ends_with(part))),
             ("includes?" | ".contains", [text, part]) => Some(Node::bool(text.contains(part))),
@@ -137,6 +147,13 @@ impl<'a> Tracer<'a, '_> {
             // `(:ns &env)` is how a macro tells ClojureScript from Clojure.
             Kind::Constant if collection.text == "&env" && key.kind == Kind::Keyword => {
                 return Some((self.scene.platform == Platform::JavaScript).then_some(Node::VALUE));
+            }
+            // What stands after the last gap of a map is sure, if a whole entry's gaps come first.
+            Kind::Map
+                if collection.items.iter().take(2).all(|it| it.kind == Kind::Gap)
+                    && !has_gap(collection.items.get(2..).unwrap_or_default()) =>
+            {
+                2
             }
             _ if collection.is_unknown() || collection.kind == Kind::Constant || has_gap(collection.items) => {
                 return None;
@@ -175,6 +192,24 @@ impl<'a> Tracer<'a, '_> {
             }
         }
         Some(self.make(Kind::Map, entries.as_flattened()))
+    }
+
+    /// The var that `symbol` names where the macro is called, as the form `#'full/name`.
+    pub(super) fn var(&mut self, symbol: &'a str) -> Option<Node<'a>> {
+        let Meaning::Var(named) = self.scene.global(symbol) else { return None };
+        let full = self.token(Kind::Symbol, &format!("{}/{}", named.namespace, named.name));
+        let entries = [
+            (":name", Node::symbol(named.name)),
+            (":ns", Node::symbol(named.namespace)),
+            (":macro", if named.var.is_opaque { Node::UNKNOWN } else { Node::bool(named.var.is_macro) }),
+            (":dynamic", Node::bool(named.var.is_dynamic)),
+            (":private", Node::bool(named.var.is_private)),
+        ];
+        // The gap stands for the other keys.
+        let entries = entries.into_iter().flat_map(|(key, value)| [Node::token(Kind::Keyword, key), value]);
+        let meta = self.make(Kind::Map, &Vec::from_iter([Node::of(Kind::Gap, &[]); 2].into_iter().chain(entries)));
+        let meta = self.make(Kind::List, &[meta]).items;
+        Some(self.make(Kind::List, &[Node::symbol("var"), full]).with_meta(meta))
     }
 
     /// As `meta` gives it.

@@ -26,6 +26,8 @@ pub struct Namespace {
     /// `(:refer-clojure :only ...)` leaves just the refers.
     pub(crate) lacks_core: bool,
     pub(crate) imports: Names<Box<str>>,
+    /// By a var's name: the full name of the var that it re-exports.
+    pub originals: Names<Box<str>>,
     /// The heads that it teaches `is`.
     pub(crate) assertions: Vec<Box<str>>,
     /// It may have any var besides these, as after `intern`, `eval` or `load`.

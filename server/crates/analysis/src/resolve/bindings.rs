@@ -256,6 +256,9 @@ impl<'a> Walker<'a, '_> {
                 self.arity(parameters, body, receiver);
                 self.scene.around.pop();
             }
+            _ if arity.kind == Kind::Either => self.either(arity, |walker, one| {
+                walker.one_of_several(one, receiver, &mut { Arities::NONE });
+            }),
             _ => self.scoped(|walker| {
                 if !arity.items.first().is_some_and(Node::is_unknown) {
                     walker.malformed(arity, "a vector of parameters is missing, or this form is outside its arity");
@@ -329,8 +332,10 @@ fn without_name<'n, 'a>(forms: &'n [Node<'a>]) -> (Option<&'n Node<'a>>, &'n [No
 
 /// The counts that `[x] body` or `([x] body) ([x y] body)` takes.
 pub(super) fn counts(arities: &[Node]) -> Arities {
-    let of_list =
-        |arity: &Node| arity.items.first().filter(|_| arity.kind == Kind::List).map_or(Arities::ANY, count_of);
+    let of_list = |arity: &Node| match arity.kind {
+        Kind::Either => counts(arity.items),
+        kind => arity.items.first().filter(|_| kind == Kind::List).map_or(Arities::ANY, count_of),
+    };
     match arities {
         [] => Arities::ANY,
         [parameters, ..] if parameters.kind == Kind::Vector => count_of(parameters),

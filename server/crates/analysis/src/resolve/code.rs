@@ -26,7 +26,9 @@ impl<'a> Walker<'a, '_> {
             Kind::Tagged if node.text == "js" => self.values(node.items),
             Kind::Tagged | Kind::Unquote | Kind::UnquoteSplicing => self.unsure(node.items),
             Kind::Unknown | Kind::Gap => self.computed(node),
-            Kind::Either => self.either(node, place),
+            Kind::Either => self.either(node, |walker, one| {
+                walker.branches([one], if place == Place::Statement { Place::Value } else { place });
+            }),
             _ => {}
         }
         if place == Place::Statement && node.kind != Kind::List {
@@ -138,7 +140,7 @@ impl<'a> Walker<'a, '_> {
         let allowed = match name {
             "if" => 2..=3,
             "def" => 1..=3,
-            "set!" => 2..=3,
+            "set!" => 2..=2 + usize::from(self.scene.platform == Platform::JavaScript),
             "quote" | "var" | "throw" | "monitor-enter" | "monitor-exit" => 1..=1,
             "new" | "let*" | "loop*" => 1..=usize::MAX,
             "." => 2..=usize::MAX,
@@ -157,6 +159,8 @@ impl<'a> Walker<'a, '_> {
                 self.code(test, Place::Value);
                 self.branches(branches, place);
             }
+            // `(set! object -property value)`
+            ("set!", [object, _, value]) => self.values(&[*object, *value]),
             ("def", _) => self.def(list),
             ("fn*", _) => self.function(list, arguments),
             ("let*", _) => self.let_form(list, place),

@@ -1,7 +1,7 @@
 //! The forms that make vars.
 
 use super::bindings::{Receiver, counts};
-use super::{Certainty, Event, Meaning, Place, Reach, Role, Target, Walker};
+use super::{Certainty, Event, Meaning, Named, Place, Reach, Role, Target, Walker};
 use crate::model::{Arities, Platform, Var};
 use crate::node::{Kind, Node};
 
@@ -64,7 +64,8 @@ impl<'a> Walker<'a, '_> {
             is_macro: var.is_macro || name.is_marked(":macro"),
             is_private: var.is_private || name.is_marked(":private"),
             is_dynamic,
-            is_opaque: var.is_opaque || name.meta.iter().any(Node::is_unknown),
+            // Unknown metadata may make a macro of it, which nobody does to a `defn`.
+            is_opaque: var.is_opaque || (form.head() == Some("def") && name.meta.iter().any(Node::is_unknown)),
             is_settled: is_settled && !mood.is_conditional && !mood.in_function && mood.certainty == Certainty::Sure,
             in_comment: mood.in_comment,
             span: (place.start as u32, place.end as u32),
@@ -112,20 +113,25 @@ impl<'a> Walker<'a, '_> {
     pub(super) fn def(&mut self, list: &Node<'a>) {
         let [_, name, rest @ ..] = list.items else { return };
         let value = rest.last();
-        let other = value.filter(|value| value.kind == Kind::Symbol).map(|value| self.scene.meaning(value.text));
-        let arities = match other {
-            Some(Meaning::Var(named)) if !named.var.is_macro => named.var.arities,
-            _ => value.and_then(|value| self.arities_of(value)).unwrap_or(Arities::ANY),
+        let original = value.and_then(|value| self.original(value));
+        let arities = match original {
+            // `(def hook identity)` waits to be set to another function.
+            Some(Named { name: "identity", .. }) => Arities::ANY,
+            Some(named) => named.var.arities,
+            None => value.and_then(|value| self.arities_of(value)).unwrap_or(Arities::ANY),
         };
         let is_macro = name.is_marked(":macro");
         // `(def f (wrap f))` builds on the value before it.
         let builds_on = value.is_some_and(|value| value.any(&mut |node| node.is_symbol(name.text)));
         // The value of `#'other` may become a macro by a later call.
-        let is_opaque =
-            value.is_some_and(|value| value.any(&mut |node| node.head() == Some("var")) && name.at().is_none());
+        let has_var = |value: &Node| name.at().is_none() && value.any(&mut |node| node.head() == Some("var"));
+        let is_opaque = original.map_or(value.is_some_and(has_var), |named| named.var.is_macro || named.var.is_opaque);
         let arities = if is_macro || is_opaque { Arities::ANY } else { arities };
         let var = Var { arities, is_opaque, is_declared: value.is_none(), has_source: true, ..Var::PLAIN };
         self.define(list, name, var, !builds_on || arities != Arities::ANY);
+        if let Some(Named { namespace, name: other, .. }) = original.filter(|_| !self.is_sweeping) {
+            self.scene.namespace.originals.insert(name.text.into(), format!("{namespace}/{other}").into());
+        }
         if rest.len() == 2 && rest[0].kind != Kind::String {
             self.malformed(list, "`def` has two values; a function needs `defn`");
             return self.unsure(rest);
@@ -137,10 +143,28 @@ impl<'a> Walker<'a, '_> {
         });
     }
 
+    /// The var whose value `x`, `#'x` or `@#'x` is.
+    fn original(&self, value: &Node<'a>) -> Option<Named<'a>> {
+        let meaning = match (value.head().map(|head| head.trim_prefix("clojure.core/")), value.items) {
+            (Some("deref" | "var-get"), [_, var]) if var.head() == Some("var") => return self.original(var),
+            (Some("var"), [_, name]) if name.kind == Kind::Symbol => self.scene.global(name.text),
+            _ if value.kind == Kind::Symbol => self.scene.meaning(value.text),
+            _ => return None,
+        };
+        if let Meaning::Var(named) = meaning { Some(named) } else { None }
+    }
+
     fn defn(&mut self, definer: &str, list: &Node<'a>, name: &Node<'a>, mut rest: &[Node<'a>]) {
         let mut attributes = Vec::new();
         if rest.first().is_some_and(|doc| doc.kind == Kind::String) {
             rest = &rest[1..];
+        }
+        // What a macro computes before the arities is a docstring or attributes.
+        while let [unknown, after @ ..] = rest
+            && unknown.kind == Kind::Unknown
+            && after.first().is_some_and(|next| matches!(next.kind, Kind::Map | Kind::Either) || is_arity(next))
+        {
+            rest = after;
         }
         if let [map, after @ ..] = rest
             && map.kind == Kind::Map

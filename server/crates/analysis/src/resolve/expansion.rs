@@ -1,6 +1,6 @@
 //! Calls of vars: a macro's is walked as what it expands to, as far as its source shows that.
 
-use super::{Certainty, Event, Fork, Named, Place, Reach, Walker};
+use super::{Certainty, Event, Fork, Meaning, Named, Place, Reach, Walker};
 use crate::macros;
 use crate::model::standard::is_core;
 use crate::node::{Kind, Node};
@@ -56,6 +56,10 @@ impl<'a> Walker<'a, '_> {
     }
 
     pub(super) fn call_var(&mut self, list: &Node<'a>, named: Named<'a>, place: Place) {
+        if named.var.is_opaque && self.configured_form(named.namespace, named.name, list, place) {
+            return;
+        }
+        let named = self.behind(named);
         if self.known_form(named.namespace, named.name, list, place) {
             return;
         }
@@ -149,13 +153,27 @@ impl<'a> Walker<'a, '_> {
         }
     }
 
-    pub(super) fn either(&mut self, either: &Node<'a>, place: Place) {
+    /// Runs `walk` on each of the two forms that a macro may give.
+    pub(super) fn either(&mut self, either: &Node<'a>, walk: impl Fn(&mut Self, &Node<'a>)) {
         for (fork, expansion) in [Fork::First, Fork::Second].into_iter().zip(either.items) {
             self.tell(Event::Fork(fork));
             if self.fuel > 0 {
-                self.branches([expansion], if place == Place::Statement { Place::Value } else { place });
+                walk(self, expansion);
             }
         }
         self.tell(Event::Fork(Fork::Joined));
+    }
+
+    /// The macro that `named` re-exports, or else itself.
+    fn behind(&self, named: Named<'a>) -> Named<'a> {
+        let step = |named: &Named<'a>| {
+            let original = self.scene.home(named.home).originals.get(named.name).filter(|_| named.var.is_opaque)?;
+            let Name { namespace, name } = Name::parse(self.scene.shelf.keep(original));
+            match self.scene.var(namespace?, self.scene.platform, name) {
+                Meaning::Var(original) => Some(original),
+                _ => None,
+            }
+        };
+        std::iter::successors(Some(named), step).take(4).last().unwrap_or(named)
     }
 }

@@ -4,7 +4,7 @@
 
 use super::bindings::Receiver;
 use super::definitions::{is_arity, start_of_arities};
-use super::{Certainty, Place, Walker};
+use super::{Place, Walker};
 use crate::model::Var;
 use crate::node::{Kind, Node};
 use crate::outline::is_definer;
@@ -19,7 +19,7 @@ impl<'a> Walker<'a, '_> {
         }
         self.is_lenient = true;
         self.scoped(|walker| {
-            walker.doubt(Certainty::Unsure);
+            walker.doubt_call();
             walker.by_name(list);
         });
     }
@@ -69,7 +69,7 @@ impl<'a> Walker<'a, '_> {
         let is_opaque = head.text.contains("macro") || !is_function_like(rest);
         let var = Var { is_opaque, ..Var::PLAIN };
         self.scoped(|walker| {
-            walker.doubt(Certainty::Unsure);
+            walker.doubt_call();
             if is_foreign {
                 // `(export other/name)` makes a namesake here.
                 walker.code(name, Place::Value);
@@ -119,7 +119,8 @@ impl<'a> Walker<'a, '_> {
         }
         // A definer that is given no name, or only that of a namespace or a table, finds its names elsewhere.
         let is_fed = |stem: &&str| {
-            stem.contains('.') || self.scene.namespace.vars.get(*stem).is_some_and(|var| !var.is_declared)
+            let is_earlier = |var: &Var| !var.is_declared && Some(var.span()) != call.span();
+            stem.contains('.') || self.scene.namespace.vars.get(*stem).is_some_and(is_earlier)
         };
         let finds_names = arguments.is_empty()
             || (is_generator && (surely || !stems.is_empty()) && stems.len() <= 2 && stems.iter().all(is_fed));

@@ -77,6 +77,7 @@ impl<'a> Walk<'a> {
             locals: Locals::default(),
             mood: Mood {
                 certainty: Certainty::Sure,
+                is_guessed: false,
                 target: Target::Unknown,
                 in_comment: false,
                 in_function: false,
@@ -175,7 +176,15 @@ impl<'a> Walker<'a, '_> {
     /// Lowers the certainty until the scope ends.
     fn doubt(&mut self, certainty: Certainty) {
         self.scene.mood.certainty = self.scene.mood.certainty.max(certainty);
+        self.scene.mood.is_guessed &= certainty != Certainty::Unsure;
         self.scene.mood.target = Target::Unknown;
+    }
+
+    /// The same inside a call of something whose shape is not known.
+    fn doubt_call(&mut self) {
+        let is_code = self.scene.mood.certainty != Certainty::Unsure || self.scene.mood.is_guessed;
+        self.doubt(Certainty::Unsure);
+        self.scene.mood.is_guessed = is_code && !self.is_sweeping;
     }
 
     /// The reader looks up `::alias/key` before any of its top-level form runs, also in what it then discards.

@@ -154,7 +154,10 @@ impl<'a> Walker<'a, '_> {
                 let spec = list.with_items(self.list_of(specs));
                 self.library(&spec, "", Clause { refers_all: true, loads: false, ..clause });
             }
-            _ => specs.iter().filter(|spec| spec.kind != Kind::Keyword).for_each(|spec| self.library(spec, "", clause)),
+            _ => {
+                let is_flag = |spec: &&Node| matches!(spec.text, ":reload" | ":reload-all" | ":verbose");
+                specs.iter().filter(|spec| !is_flag(spec)).for_each(|spec| self.library(spec, "", clause));
+            }
         }
     }
 

@@ -28,6 +28,8 @@ pub struct Scene<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct Mood {
     pub certainty: Certainty,
+    /// It is unsure only because something around it has no known shape. Most such things are functions.
+    pub is_guessed: bool,
     pub target: Target,
     pub in_comment: bool,
     pub in_function: bool,
@@ -388,7 +390,10 @@ impl<'a> Scene<'a> {
         let name = symbol.name().name;
         let mut calls = self.around.iter().filter(|(list, callee)| {
             list.at().is_some()
-                && matches!(callee, Meaning::Var(named) if named.var.is_macro)
+                && match callee {
+                    Meaning::Var(named) => named.var.is_macro || named.var.is_opaque,
+                    other => matches!(other, Meaning::Unknown(_) | Meaning::Missing(_)),
+                }
                 && callee.in_core().is_none()
         });
         let is_binder = |node: &Node| {

@@ -79,6 +79,10 @@ impl<'a> Walker<'a, '_> {
         let is_open = rest.iter().any(|part| part.is_unknown() || part.items.iter().take(1).any(Node::is_unknown));
         let mut class = Class { is_interface: true, is_open, ..Class::default() };
         self.scene.namespace.has_unknown_vars |= is_open;
+        let after_first = rest.iter().skip_while(|part| part.kind != Kind::List);
+        for stray in after_first.filter(|part| part.kind != Kind::List) {
+            self.malformed(stray, "this is outside any method's signature; the `)` before it may belong after it");
+        }
         for signature in rest.iter().filter(|signature| signature.head().is_some()) {
             let (method, parts) = (&signature.items[0], &signature.items[1..]);
             let vectors = || parts.iter().filter(|part| part.kind == Kind::Vector);

@@ -145,3 +145,9 @@ fn a_long_collection_keeps_the_opener_that_it_was_given() {
     let rows = "(f 1)\n ".repeat(500);
     assert_repairs(&[&format!("[{rows}(f 2)«]»"), &format!("(g {}(f 2)«)»", rows.replace('\n', "\n  "))]);
 }
+
+#[test]
+fn a_repair_that_leaves_a_misshapen_form_is_no_answer() {
+    let odd = "(def m {:a 1\n        :b 2\n        :c)\n";
+    assert!(matches!(repair(odd), Outcome::Declined { rivals, .. } if !rivals.is_empty()));
+}

@@ -96,7 +96,7 @@ fn is_a_trial(scene: &Scene) -> bool {
     let is_try =
         |(list, _): &(Node, Meaning)| list.head().is_some_and(|head| head == "try" || head.starts_with("thrown"));
     let innermost = scene.around.last().is_some_and(|(list, _)| list.at().is_none() && list.items.len() <= 2);
-    scene.mood.certainty != Certainty::Sure
+    (scene.mood.certainty != Certainty::Sure && !scene.mood.is_guessed)
         || scene.mood.in_comment
         || innermost
         || scene.around.iter().rev().take(2).any(is_try)

@@ -5,6 +5,7 @@ mod arity;
 mod byte_order_mark;
 mod discarded;
 mod empty_body;
+mod guessed;
 mod lazy_assertions;
 mod libraries;
 mod lone_comparison;
@@ -18,6 +19,7 @@ mod placement;
 mod private;
 mod recur;
 mod redefinition;
+mod stray_message;
 mod templates;
 mod unresolved;
 mod unused;
@@ -28,7 +30,8 @@ use super::report::Report;
 use super::{Check, Found, Level, Pass};
 use crate::model::{Namespace, Platform};
 use crate::near::nearest as near;
-use crate::resolve::{Certainty, Event, Observer, Scene};
+use crate::node::Node;
+use crate::resolve::{Event, Observer, Scene};
 use pillion_syntax::form::Tree;
 use pillion_syntax::position::Position;
 use pillion_syntax::reader::MAX_FAULTS;
@@ -56,7 +59,11 @@ impl<'a> Observer<'a> for Rules<'a> {
             Event::Fork(fork) => report.fork(fork),
             Event::Finished => self.unresolved.finish_form(),
             Event::Alias { at, alias, namespace: None } => self.aliases.see(scene, at, alias),
-            _ if scene.mood.certainty == Certainty::Unsure => {}
+            Event::Symbol { node, role, meaning } if !report.is_code(scene) && scene.mood.is_guessed => {
+                self.unresolved.see_doubtful(scene, node, role, meaning);
+            }
+            _ if !report.is_code(scene) && scene.mood.is_guessed => guessed::see(scene, event, report),
+            _ if !report.is_code(scene) => {}
             Event::Symbol { node, role, meaning } if node.at().is_none() => {
                 self.templates.see(scene, node, role, meaning, report);
             }
@@ -73,6 +80,7 @@ impl<'a> Observer<'a> for Rules<'a> {
                 empty_body::see(scene, list, callee, report);
                 nested_definition::see(scene, list, callee, report);
                 lone_comparison::see(scene, list, callee, report);
+                stray_message::see(scene, list, callee, report);
                 lazy_assertions::see(scene, list, callee, report);
                 discarded::see_call(scene, list, callee, place, report);
                 self.placement.see(scene, list, callee);
@@ -90,16 +98,23 @@ impl<'a> Observer<'a> for Rules<'a> {
                 self.libraries.see(scene, node, namespace, is_for_macros, report);
             }
             Event::Unbound(local) => self.unresolved.unbound(local),
-            Event::Malformed { node, fault } => {
-                let (message, fix) = fault.split_once("; ").unwrap_or((fault, ""));
-                report.add(scene, node, Level::Error, "malformed", message.into(), fix.into());
-            }
+            Event::Malformed { node, fault } => malformed(scene, node, fault, report),
             _ => {}
         }
     }
 }
 
+fn malformed(scene: &Scene, node: &Node, fault: &str, report: &mut Report) {
+    let (message, fix) = fault.split_once("; ").unwrap_or((fault, ""));
+    report.add(scene, node, Level::Error, "malformed", message.into(), fix.into());
+}
+
 impl<'a> Rules<'a> {
+    /// Rules that take every call for one of a function.
+    pub fn for_weighing() -> Self {
+        Self { report: Report::for_weighing(), ..Self::default() }
+    }
+
     pub fn new(check: &Check<'a>) -> Self {
         Self { path: check.path, unused: check.with_info.then(Default::default), ..Self::default() }
     }

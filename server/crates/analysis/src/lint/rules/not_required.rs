@@ -34,7 +34,11 @@ impl<'a> NotRequired<'a> {
         };
         let here = &scene.namespace;
         let is_full = node.text.strip_prefix(namespace).is_some_and(|rest| rest.starts_with('/'));
-        if !is_full || !matches!(role, Role::Head | Role::Value | Role::Var) || here.has_unknown_links {
+        if !is_full
+            || !matches!(role, Role::Head | Role::Value | Role::Var)
+            || here.has_unknown_links
+            || node.is_marked(":cljs.analyzer/no-resolve")
+        {
             return;
         }
         let is_given = standard::is_core(namespace)

@@ -45,15 +45,28 @@ impl<'a> Templates<'a> {
 
 /// A file that serves ClojureScript may name what only that has.
 fn in_template<'a>(scene: &Scene<'a>, node: &Node, missing: Missing<'a>, report: &mut Report) {
-    let is_in_macro = scene.around.first().and_then(|(_, callee)| callee.in_core()) == Some("defmacro");
-    let is_for_js = |name: &str| scene.shelf.namespace(name, Platform::JavaScript).found().is_some();
+    if !matches!(scene.around.first().and_then(|(_, callee)| callee.in_core()), Some("defmacro" | "definline")) {
+        return;
+    }
+    if let (Missing::Qualifier(name) | Missing::Class(name), Some(_)) = (missing, node.name().namespace)
+        && !name.contains('.')
+        && !matches!(name, "js" | "goog")
+        && !scene.text.contains("cljs")
+        && !is_for_js(scene, &scene.namespace.name)
+    {
+        let (message, fix) = (format!("nothing here is called `{name}`"), "it needs an alias or an import".into());
+        report.add(scene, node, Level::Warning, "unresolved-namespace", message, fix);
+    }
     if let Missing::Var(namespace, name) = missing
-        && is_in_macro
         && namespace != scene.namespace.name
         && node.name().namespace != Some(namespace)
-        && !(is_for_js(namespace) && matches!(scene.var(namespace, Platform::JavaScript, name), Meaning::Var(_)))
+        && !(is_for_js(scene, namespace) && matches!(scene.var(namespace, Platform::JavaScript, name), Meaning::Var(_)))
     {
         let fix = super::unresolved::near_var(scene, namespace, name, node).unwrap_or_default();
         report.add(scene, node, Level::Warning, "unresolved-var", format!("{namespace} has no `{name}`"), fix);
     }
+}
+
+fn is_for_js(scene: &Scene, namespace: &str) -> bool {
+    scene.shelf.namespace(namespace, Platform::JavaScript).found().is_some()
 }

@@ -6,6 +6,7 @@ use crate::model::{Namespace, Platform, standard};
 use crate::node::Node;
 use crate::resolve::{Certainty, Local, Meaning, Missing, Role, Scene};
 use pillion_syntax::position::Position;
+use pillion_syntax::reader::MAX_FAULTS;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Where the classes that code most often forgets to import are.
@@ -21,6 +22,8 @@ pub struct Unresolved<'a> {
     ended: [Vec<Local<'a>>; 2],
     /// By offset: each bare name that was reported, and whether that stands only if the file defines it later.
     names: FxHashMap<usize, (&'a str, bool)>,
+    /// The bare names that something unseen may have defined. If the file does so later, hardly anything else did.
+    doubtful: Vec<(usize, &'a str)>,
     pub is_for_javascript: bool,
 }
 
@@ -34,11 +37,28 @@ impl<'a> Unresolved<'a> {
         self.ended[0].clear();
     }
 
+    /// Notes a name that is not known for sure to be undefined.
+    pub fn see_doubtful(&mut self, scene: &Scene<'a>, node: &Node<'a>, role: Role, meaning: Meaning) {
+        let is_unknown = matches!(meaning, Meaning::Unknown(None) | Meaning::Missing(Missing::Name));
+        let is_in_function = scene.mood.in_function && !scene.mood.in_comment;
+        if is_unknown
+            && (is_in_function || scene.mood.certainty == Certainty::Sure && !scene.mood.in_comment)
+            && (role == Role::Head || role == Role::Value && scene.mood.certainty == Certainty::Sure)
+            && !scene.namespace.refers.contains_key(node.text)
+            && self.doubtful.len() < MAX_FAULTS
+            && !scene.may_be_bound(node)
+        {
+            self.doubtful.extend(node.at().map(|at| (at, node.text)));
+        }
+    }
+
     pub fn see(&mut self, scene: &Scene<'a>, node: &Node<'a>, role: Role, meaning: Meaning<'a>, report: &mut Report) {
-        let Meaning::Missing(missing) = meaning else { return };
+        let Meaning::Missing(missing) = meaning else { return self.see_doubtful(scene, node, role, meaning) };
         let is_js = scene.platform == Platform::JavaScript;
         let level = match role {
             Role::Hint { .. } if is_js => return,
+            // A hint that nothing needs may name a protocol.
+            Role::Hint { is_checked: false } if matches!(scene.global(node.text), Meaning::Var(_)) => return,
             Role::Hint { is_checked: false } => Level::Warning,
             Role::Template | Role::Quoted => return,
             _ if node.is_marked(":cljs.analyzer/no-resolve") => return,
@@ -47,6 +67,9 @@ impl<'a> Unresolved<'a> {
         let is_likely = scene.mood.certainty == Certainty::Likely;
         if !report.wants(scene, node) || (is_likely && scene.may_be_bound(node)) {
             return;
+        }
+        if report.is_weighing() {
+            return report.add(scene, node, level, "unknown", String::new(), String::new());
         }
         let (rule, message, fix) = match missing {
             Missing::Name | Missing::Class(_)
@@ -120,7 +143,13 @@ impl<'a> Unresolved<'a> {
     }
 
     /// Rewords what the file defines further down.
-    pub fn finish(self, text: &str, namespaces: &[Namespace], found: &mut Vec<Found>) {
+    pub fn finish(mut self, text: &str, namespaces: &[Namespace], found: &mut Vec<Found>) {
+        for (at, name) in self.doubtful {
+            if super::super::defined(namespaces, name).is_some_and(|var| var.is_settled) {
+                found.push(Found::new(at, Level::Warning, "unresolved-symbol", String::new()));
+                self.names.entry(at).or_insert((name, true));
+            }
+        }
         let mut said = FxHashSet::default();
         found.retain_mut(|found| {
             let name = self.names.get(&found.at).filter(|_| found.rule.starts_with("unresolved"));
