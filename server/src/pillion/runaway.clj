@@ -13,7 +13,7 @@
 (def ^:private library "libnrepl-linux-x64.so")
 
 (def ^:private tried-library
-  "Its SHA-256 in nREPL 1.2 to 1.7."
+  "Its SHA-256 in nREPL 1.2 to 1.8."
   "dc903c6697a337f101f980e4fc5123af5fd2f1cdbfb4af30d2b45f6841b66908")
 
 ;;; What the thread does

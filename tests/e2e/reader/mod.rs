@@ -43,16 +43,19 @@ fn compare(generate: fn(&mut Texts) -> String) -> Differences {
             (Err(_), Err(_)) => {}
         }
     }
+    let (refused, passed) = (differences.only_clojure_reads.len(), differences.only_we_read.len());
+    println!("Of {} texts, both read {readable}, only Clojure {refused}, and only we {passed}.", count());
     assert!((count() / 4..count() * 3 / 4).contains(&readable), "{readable} of the texts read");
     differences
 }
 
-/// What passes here and not there rests on a value that only Clojure builds, such as what a syntax quote expands to.
+/// What passes here and not there rests on a value that only Clojure builds, such as what a syntax quote expands to,
+/// or a key that holds `##NaN`. That is about 1.5 texts in 10,000.
 #[test]
 fn balanced_text_reads_as_it_does_in_clojure() {
     let Differences { only_clojure_reads, only_we_read } = compare(Texts::balanced);
     assert!(only_clojure_reads.is_empty(), "{only_clojure_reads:#?}");
-    assert!(only_we_read.len() <= count() / 10_000, "{only_we_read:#?}");
+    assert!(only_we_read.len() <= count() / 5_000, "{only_we_read:#?}");
 }
 
 /// Damage also makes tags that we do not know, and names in a regex's `\p{...}`.

@@ -1,7 +1,7 @@
 //! Finding REPLs, telling this project's from another's, and choosing among several.
 
 use super::*;
-use std::io::{BufRead, BufReader, Write};
+use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
 
 fn agent_of(project: &Project) -> Client {
@@ -156,11 +156,17 @@ fn a_checkout_does_not_get_the_repl_of_a_worktree_inside_it() {
 
 /// Whether the REPL at `port` has a namespace of Pillion's.
 fn has_runtime(port: u16) -> bool {
-    let code = "(str \"found \" (some? (find-ns 'pillion.runtime)) \"!\")";
+    let code = "(str \"found \" (some? (find-ns 'pillion.runtime)))";
     let mut socket = TcpStream::connect(("127.0.0.1", port)).unwrap();
     socket.write_all(format!("d4:code{}:{code}2:id1:12:op4:evale", code.len()).as_bytes()).unwrap();
-    let reply = BufReader::new(socket).split(b'!').next().unwrap().unwrap();
-    String::from_utf8(reply).unwrap().has("found ").ends_with("true")
+    // To the end of the reply: nbb dies of a connection that is closed with some unread.
+    let (mut reply, mut buffer) = (String::new(), [0; 4096]);
+    while !reply.contains("4:done") {
+        let length = socket.read(&mut buffer).unwrap();
+        assert_ne!(length, 0, "{reply}");
+        reply += &String::from_utf8_lossy(&buffer[..length]);
+    }
+    reply.has("found ").contains("found true")
 }
 
 fn only_its_own_project_gets_it(runtime: Runtime) {

@@ -46,7 +46,8 @@
         ns-symbol (symbol (Compiler/demunge munged))
         file-name (str (.getFileName frame))
         named (fn [file] {:name (str/join "/" (cons ns-symbol names)) :file file :line (.getLineNumber frame)})]
-    (cond (or (str/ends-with? file-name ".java") (str/starts-with? munged "pillion.")) nil
+    ;; nREPL's own frames are in no jar when it runs from a checkout.
+    (cond (or (str/ends-with? file-name ".java") (re-find #"^(pillion|nrepl\.middleware)\." munged)) nil
           (#{"NO_SOURCE_FILE" "REPL"} file-name) (when (some #(not= "fn" %) names) (named nil))
           :else (some-> (or (source-file (str (str/replace (str/replace munged #"[^.]*$" "") "." "/") file-name))
                             ;; A namespace that was loaded from outside the classpath.
