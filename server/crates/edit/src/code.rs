@@ -3,6 +3,7 @@
 use super::Reason;
 use super::name::is_definer;
 use super::source::BLANKS;
+use super::truncated::is_truncated;
 use pillion_repair::{Outcome, Repair};
 use pillion_syntax::lexer::{self, Collection, Kind, Token};
 use pillion_syntax::reader;
@@ -25,6 +26,7 @@ impl Code {
         let (mut faults, mut repair) = (reader::faults(given), None);
         if faults.iter().any(|fault| fault.kind.is_imbalance()) {
             match pillion_repair::repair(given) {
+                Outcome::Repaired(repaired) if is_truncated(given, &repaired) => return Err(Reason::Truncated),
                 Outcome::Repaired(repaired) => faults = reader::faults(&repair.insert(repaired).text),
                 unsure => return Err(Reason::Unbalanced(unsure)),
             }

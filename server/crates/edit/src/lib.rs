@@ -15,6 +15,7 @@ mod suggest;
 mod target;
 #[cfg(test)]
 mod tests;
+mod truncated;
 
 use std::ops::Range;
 

@@ -29,6 +29,8 @@ pub enum Reason {
     Countless,
     /// The code does not balance, and no repair is sure.
     Unbalanced(Outcome),
+    /// The code stops in the middle of a form.
+    Truncated,
     /// The code balances, but does not read.
     Unreadable(Fault),
     /// A definition found by its name would give way to a mere value or name.

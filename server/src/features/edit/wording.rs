@@ -56,6 +56,9 @@ fn reason(reason: &Reason, edit: &Edit, edits: &[(usize, &Edit)]) -> String {
             )
         }
         Reason::Unbalanced(outcome) => format!("`code` does not balance: {}", brackets::describe(&edit.code, outcome)),
+        Reason::Truncated => {
+            "`code` stops in the middle of a form, as if it was cut off. Send the whole form.".to_owned()
+        }
         Reason::Unreadable(fault) => format!("`code` does not read: {fault}"),
         Reason::NotADefinition => format!(
             "`{target}` names a whole definition, and `code` is not one. \
