@@ -29,3 +29,11 @@ pub fn unindent(doc: &str) -> String {
     let shared = doc.lines().skip(1).filter(|line| !line.trim().is_empty()).map(indent).min().unwrap_or(0);
     Vec::from_iter(doc.lines().map(|line| line[indent(line).min(shared)..].trim_end())).join("\n").trim().into()
 }
+
+/// `text` without a terminal's escape sequences, be they raw or as Clojure prints them.
+pub fn without_colours(text: &str) -> String {
+    static CODES: std::sync::LazyLock<regex_lite::Regex> = std::sync::LazyLock::new(|| {
+        regex_lite::Regex::new(r"(?:\x1b|\\u001[bB])\[[0-9;]*[A-Za-z]").expect("a valid pattern")
+    });
+    CODES.replace_all(text, "").into_owned()
+}

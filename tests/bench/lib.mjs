@@ -114,6 +114,10 @@ export class Project {
     fs.writeFileSync(path.join(this.root, file), text);
   }
 
+  read(file) {
+    return fs.readFileSync(path.join(this.root, file), "utf8");
+  }
+
   spawn(program, args = []) {
     const child = spawn(program, args, { cwd: this.root, env: this.env, stdio: ["pipe", "pipe", "inherit"] });
     cleanUps.defer(() => child.kill());
@@ -126,8 +130,8 @@ export class Project {
   }
 
   /** Starts a JVM nREPL with further jars from /usr/share/java, and gives its port. */
-  async nrepl(jars = []) {
-    this.spawn(java, nreplArguments(jars));
+  async nrepl(jars = [], { first, options = [] } = {}) {
+    this.repl = this.spawn(java, [...options, ...nreplArguments(jars, first)]);
     const file = path.join(this.root, ".nrepl-port");
     const port = () => fs.existsSync(file) && Number(fs.readFileSync(file, "utf8"));
     await until(port);

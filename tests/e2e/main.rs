@@ -32,3 +32,4 @@ mod setup;
 #[cfg(target_os = "linux")]
 mod soak;
 mod terminal;
+mod verdicts;

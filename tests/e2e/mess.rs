@@ -48,12 +48,13 @@ fn the_main_tools_work_by_a_link_to_an_odd_long_path_with_no_locale() {
 
     assert_eq!(agent.value("(count \"\u{e9}\u{2603}\")"), "2");
     agent.ok("load_namespace", json!({"path": project.path(PRICES)})).has("Loaded shop.prices");
-    agent.ok("run_tests", json!({})).has("2 assertions: 0 failures");
     agent.err("eval", json!({"code": "(shop.prices/find-item \"x\")"})).has("(src/shop/prices.clj:13)");
     let code = "(defn with-tax\n  \"25 % TVA, arrondie \u{e0} l'unit\u{e9}.\"\n  [cents]\n  (quot (* cents 125) 100))";
     let edit = json!({"path": project.path(PRICES), "op": "replace", "target": "with-tax", "code": code});
-    agent.ok("edit_forms", json!({"edits": [edit], "verify": true})).has("cart_test.clj:7").has("actual: 1000");
+    agent.ok("edit_forms", json!({"edits": [edit], "verify": true})).has("LOADING FAILED").has("byte order mark");
     assert!(project.read(PRICES).has(&code.replace('\n', "\r\n")).starts_with('\u{feff}'));
+    project.write(PRICES, project.read(PRICES).replace('\u{feff}', ""));
+    agent.err("run_tests", json!({})).has("cart_test.clj:7").has("actual: 1000");
     let card = agent.ok("symbol_info", json!({"symbol": "shop.prices/with-tax"}));
     card.has("at src/shop/prices.clj:6 (from the REPL)").has("\u{e0} l'unit\u{e9}");
     project.write("src/shop/d\u{e9} j\u{e0}.edn", "{:a 1 :a 2}");

@@ -9,10 +9,16 @@ const nrepl = process.env.PILLION_TEST_NREPL ?? "/usr/share/java/nrepl.jar";
 
 export const java = process.env.PILLION_TEST_JAVA ?? path.join(tools, "conda/jdk/bin/java");
 
-/** The arguments of `java` for an nREPL on loopback, with further jars from /usr/share/java. */
-export function nreplArguments(jars = []) {
-  const classpath = ["src", "test", clojure, nrepl, ...jars.map((jar) => `/usr/share/java/${jar}.jar`)];
+/** The options with which a JVM starts soonest. */
+export const quickStart = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
+
+/** A project's classpath, with further jars from /usr/share/java. */
+export const classpath = (jars = []) =>
+  ["src", "test", "resources", clojure, nrepl, ...jars.map((jar) => `/usr/share/java/${jar}.jar`)].join(":");
+
+/** The arguments of `java` for an nREPL on loopback, which evaluates `first` before it starts. */
+export function nreplArguments(jars = [], first = "nil") {
   // Where Debian keeps the native half of SQLite's driver. Only its own JDKs look there.
   const native = `-Djava.library.path=/usr/lib/${os.machine()}-linux-gnu/jni`;
-  return [native, "-cp", classpath.join(":"), "clojure.main", "-m", "nrepl.cmdline", "-b", "127.0.0.1"];
+  return [native, "-cp", classpath(jars), "clojure.main", "-e", first, "-m", "nrepl.cmdline", "-b", "127.0.0.1"];
 }

@@ -39,6 +39,10 @@ impl<'a> Limits<'a> {
         self.deadline.saturating_duration_since(Instant::now())
     }
 
+    pub fn is_reached(&self) -> bool {
+        self.already_reached().is_some()
+    }
+
     /// Waits for something that runs no code.
     pub async fn wait_for<T>(&self, wanted: impl Future<Output = T>) -> Result<T, Halt> {
         tokio::select! {

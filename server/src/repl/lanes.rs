@@ -15,6 +15,8 @@ use tokio_util::sync::CancellationToken;
 /// How many sessions one connection may hold, each a thread in the REPL.
 const SESSIONS_PER_AGENT: usize = 64;
 const WHO_LIMIT: usize = 80;
+/// The `who` of an agent's test runs, which may outlast their calls and must not hold up its own session.
+pub const TESTS: &str = "(tests)";
 
 /// The session, and the REPL that it was opened on.
 pub(super) type Opened = Option<(Session, Weak<Repl>)>;
@@ -121,7 +123,8 @@ impl Lanes {
     /// Interrupts what one agent runs, at the REPL named or at all of them.
     pub async fn interrupt(&self, agent: &Agent, who: Option<&str>, repl: Option<&str>) -> Vec<String> {
         let who = who.unwrap_or_default();
-        self.interrupt_where(|key| key.agent == agent.id && key.who == who && repl.is_none_or(|name| name == key.repl))
+        let is_meant = |key: &Key| key.who == who || (who.is_empty() && key.who == TESTS);
+        self.interrupt_where(|key| key.agent == agent.id && is_meant(key) && repl.is_none_or(|name| name == key.repl))
             .await
     }
 

@@ -20,13 +20,14 @@ mod script;
 mod search;
 mod silence;
 mod site;
+mod spare;
 mod transcript;
 
 pub use choice::Wanted;
 pub use evaluated::{Cut, Evaluated, NoNamespace, Outcome, Rebuilt};
 pub use evaluation::{Evaluation, allowed_time};
 pub use exchange::{Halt, Limits};
-pub use lanes::Turn;
+pub use lanes::{TESTS, Turn};
 pub use link::Repl;
 pub use output::Origin;
 pub use report::{Failure, Place, Printed};
@@ -34,6 +35,7 @@ pub(crate) use script::script;
 pub use script::{Script, edn as literal};
 pub use search::Status;
 pub use site::{Files, TheirFile, digest};
+pub use spare::{Recipe, Spare};
 pub use transcript::{Kind, Transcript};
 
 use crate::workspace::Workspace;

@@ -132,6 +132,11 @@ impl Site {
         mapped.unwrap_or_else(|| here.to_string_lossy().into_owned())
     }
 
+    /// Whether it has the workspace's very files, under the same paths.
+    pub fn is_local(&self) -> bool {
+        self.files == Files::Same && self.mount.is_none() && self.directory.is_dir()
+    }
+
     /// The folders of its classpath, here, in their order.
     pub fn classpath(&self) -> Vec<PathBuf> {
         self.classpath.lock().clone()

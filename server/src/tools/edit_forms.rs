@@ -2,19 +2,23 @@
 
 use super::{Call, Tool};
 use crate::features::edit::{Batch, Edit, Reach};
+use crate::repl::allowed_time;
 use crate::workspace::mode::Needs;
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use std::time::Duration;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct EditForms {
     edits: Vec<Edit>,
     #[serde(default)]
     dry_run: bool,
-    /// Then load the change and run the tests that depend on it
+    /// Then load the change and run the tests that it affects
     #[serde(default)]
     verify: bool,
+    /// For verify
+    timeout_ms: Option<u64>,
     repl: Option<String>,
 }
 
@@ -30,6 +34,7 @@ impl Tool for EditForms {
             edits: self.edits,
             dry_run: self.dry_run,
             verify: self.verify,
+            timeout: self.timeout_ms.map(|ms| allowed_time(Some(ms), Duration::ZERO)).transpose()?,
             repl: self.repl,
             reach: Reach::Clojure,
             ..Batch::default()

@@ -109,6 +109,12 @@ fn notes(evaluated: &Evaluated, provided: Option<Provided>) -> String {
     let provided = provided.map(|provided| match provided {
         Provided::Loaded(loaded) => loaded.text,
         Provided::MadeEmpty => format!("your namespace {ns} was gone and is not on disk, so it was made again, empty."),
+        Provided::Stale(names) => {
+            format!(
+                "changed on disk and not loaded, so this ran the old code: {}. Call load_namespace.",
+                shorten(&names.join(", "), 400)
+            )
+        }
         Provided::NeverLoaded => format!("{ns} is empty, as its file was never loaded. Call load_namespace."),
     });
     rebuilt.into_iter().chain(provided.as_deref()).map(|note| format!("note: {note}\n")).collect()

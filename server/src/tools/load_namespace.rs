@@ -1,4 +1,4 @@
-//! `load_namespace`: loads a namespace from disk, as a fresh JVM would have it.
+//! `load_namespace`: makes a namespace in the REPL as it is on disk.
 
 use super::{Call, Tool};
 use crate::features::reload::{self, DEFAULT_TIMEOUT, Depth};
@@ -13,7 +13,7 @@ pub struct LoadNamespace {
     ns: Option<String>,
     /// A file, instead of ns
     path: Option<String>,
-    /// Also reload what it requires that has not changed
+    /// Evaluate every form, also of what it requires
     reload_all: Option<bool>,
     timeout_ms: Option<u64>,
     repl: Option<String>,
@@ -21,7 +21,7 @@ pub struct LoadNamespace {
 
 impl Tool for LoadNamespace {
     const NAME: &str = "load_namespace";
-    const DESCRIPTION: &str = "Load a namespace from disk, with what it requires that changed. Removes vars that left \
+    const DESCRIPTION: &str = "Load what changed on disk in a namespace and what it requires. Removes vars that left \
         the file, updates dependents, names any state that was reset.";
     const NEEDS: Needs = Needs::Dev;
 

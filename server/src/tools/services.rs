@@ -4,6 +4,7 @@ use crate::features::clojuredocs::ClojureDocs;
 use crate::features::edit::Edits;
 use crate::features::lookup::Lookup;
 use crate::features::reload::Reloader;
+use crate::features::testing::Testing;
 use crate::index::Index;
 use crate::repl::{Repl, Repls, Source, Wanted};
 use crate::workspace::Workspace;
@@ -19,6 +20,7 @@ pub struct Services {
     pub index: Index,
     pub clojuredocs: ClojureDocs,
     pub reloader: Reloader,
+    pub testing: Arc<Testing>,
     pub edits: Arc<Edits>,
 }
 
@@ -26,12 +28,14 @@ impl Services {
     /// Returns at once: the handshake must not wait for a REPL, a scan or the network.
     pub fn start(workspace: Workspace, repl_source: Source, modes: &Modes) -> Self {
         let index = Index::new(&workspace);
+        let (repls, reloader) = (Arc::new(Repls::new(&workspace, repl_source, modes.watch())), Reloader::new(&index));
         Self {
             agents: Agents::default(),
-            repls: Arc::new(Repls::new(&workspace, repl_source, modes.watch())),
             clojuredocs: ClojureDocs::from_environment(),
-            reloader: Reloader::new(&index),
+            testing: Arc::new(Testing::new(&reloader, &repls, modes.watch())),
             edits: Arc::new(Edits::new(&index)),
+            repls,
+            reloader,
             index,
             workspace,
         }

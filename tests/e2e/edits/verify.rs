@@ -81,7 +81,7 @@ fn a_use_of_a_deleted_var_fails_to_load() {
     // No test calls `show`, so only compiling it again can tell.
     let answer = verified(client, [edit(PRICE, "delete", "label", "")]);
     answer.has("LOADING FAILED").has("No such var: p/label").has("src/cart.clj:12");
-    verified(client, [edit("src/cart.clj", "replace", "(p/label n)", "(str n)")]).has("Verified");
+    verified(client, [edit("src/cart.clj", "replace", "(p/label n)", "(str n)")]).has("Loaded; no test covers `show`");
 }
 
 #[test]
@@ -116,9 +116,9 @@ fn repaired_code_is_not_loaded() {
 #[test]
 fn new_files_are_loaded_and_a_script_is_not() {
     let (client, _jvm) = &mut loaded_shop();
-    verified(client, [edit("src/fresh.clj", "create", "", "(ns fresh)\n(def n 5)")]).has("no tests depend on it");
+    verified(client, [edit("src/fresh.clj", "create", "", "(ns fresh)\n(def n 5)")]).has("Loaded; no test covers");
     let head = "(ns fresh-test (:require [fresh] [clojure.test :as t]))";
-    verified(client, [edit("test/fresh_test.clj", "create", "", head)]).has("no tests depend on it");
+    verified(client, [edit("test/fresh_test.clj", "create", "", head)]).has("Loaded; no test covers");
     let test = "(t/deftest five (t/is (= 5 fresh/n)))";
     let edits = [edit("test/fresh_test.clj", "append", "", test), edit("run.clj", "create", "", "(System/exit 1)")];
     verified(client, edits).has("Verified").has("Not loaded, having no namespace: run.clj");

@@ -51,7 +51,7 @@ fn a_module_grows(project: &Project, agent: &mut Client, urls: &[&str]) {
     let create = |fields: &str| {
         format!("(keys (ledger.invoice.shell/create! {store} (assoc ledger.invoice.core-test/input {fields})))")
     };
-    agent.ok("generate", invoice()).has("Wrote 8 files. Verified: it loads and its tests pass.").has("3 tests");
+    agent.ok("generate", invoice()).has("Wrote 8 files. It loads and the tests that it affects pass").has("3 tests");
     for url in urls {
         connect(agent, url);
         agent.ok("migrate", json!({"action": "status"})).has("-create-invoice.up.sql");

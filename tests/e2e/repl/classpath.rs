@@ -41,9 +41,15 @@ impl Shop {
         assert_eq!(self.agent.value("((requiring-resolve 'app.user.interface/side))"), ":user");
     }
 
-    fn verify_added(&mut self, paths: &[&str], name: &str) -> String {
-        let code = format!("(def {name} 1)");
-        let edits = Vec::from_iter(paths.iter().map(|path| json!({"path": path, "op": "append", "code": code})));
+    /// Gives `side` in each file a new docstring.
+    fn verify_doc(&mut self, paths: &[&str], doc: &str) -> String {
+        let edit = |path: &&str| {
+            let is_interface = path.ends_with("interface.clj");
+            let code =
+                if is_interface { format!("(defn side {doc:?} [] own/side)") } else { format!("(def side {doc:?} 1)") };
+            json!({"path": path, "op": "replace", "target": "side", "code": code})
+        };
+        let edits = Vec::from_iter(paths.iter().map(edit));
         self.agent.call("edit_forms", json!({"edits": edits, "verify": true})).text
     }
 }
@@ -74,24 +80,24 @@ fn a_shadowed_file_is_refused() {
 #[test]
 fn an_edit_of_a_shadowed_file_is_not_verified() {
     let mut shop = polylith();
-    shop.verify_added(&[SHADOWED], "a").has("NOT VERIFIED").has("was not loaded").lacks("1 test");
+    shop.verify_doc(&[SHADOWED], "a").has("NOT VERIFIED").has("was not loaded").lacks("1 test");
     shop.runs_the_live_component();
 }
 
 #[test]
 fn nor_is_one_of_the_component_behind_it() {
-    let answer = polylith().verify_added(&["components/remote/src/app/user/remote.clj"], "b");
+    let answer = polylith().verify_doc(&["components/remote/src/app/user/remote.clj"], "b");
     answer.has("NOT VERIFIED").has("its project, components/remote, is not on the classpath");
 }
 
 #[test]
 fn an_edit_of_both_components_tests_the_live_one() {
-    polylith().verify_added(&[LIVE, SHADOWED], "c").has("NOT VERIFIED").has("1 test, 1 assertion: 0 failures");
+    polylith().verify_doc(&[LIVE, SHADOWED], "c").has("NOT VERIFIED").has("1 test, 1 assertion: 0 failures");
 }
 
 #[test]
 fn an_edit_of_the_live_component_is_verified() {
-    polylith().verify_added(&[LIVE], "d").has("Verified");
+    polylith().verify_doc(&[LIVE], "d").has("Verified");
 }
 
 #[test]

@@ -135,7 +135,7 @@ fn a_copy_is_sent_what_differed_from_the_start() {
     assert_eq!(agent.value("(require 'early) (reset! early/state 7) (early/f)"), "1");
     agent.ok("load_namespace", json!({"ns": "above"})).has("Loaded early, above.");
     assert_eq!(agent.value("[(early/f) @early/state]"), "[2 7]");
-    agent.ok("load_namespace", json!({"ns": "above"})).has("Loaded above.");
+    agent.ok("load_namespace", json!({"ns": "above"})).has("above is loaded as it is on disk.");
 }
 
 #[test]

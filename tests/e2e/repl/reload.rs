@@ -1,4 +1,4 @@
-//! `load_namespace` ends where a fresh JVM would, and disturbs no more than it must.
+//! A load changes what changed, and disturbs no more than it must.
 
 use super::*;
 
@@ -42,7 +42,19 @@ impl Shop {
         self.agent.err("load_namespace", ns(name))
     }
 
-    /// Saves a namespace and runs its tests, which loads only what changed.
+    /// Saves a namespace and loads it, with whatever outcome.
+    fn change(&mut self, name: &str, text: &str) -> String {
+        self.save(name, text);
+        self.agent.call("load_namespace", ns(name)).text
+    }
+
+    /// Has the JVM load a file in a version that Pillion never sees.
+    fn load_unseen(&mut self, name: &str, text: &str) {
+        let text = json!(text.replace("NS", name));
+        self.agent.value(&format!(r#"(do (spit "src/{name}.clj" {text}) (clojure.lang.RT/load "{name}"))"#));
+    }
+
+    /// Saves a namespace and runs its tests.
     fn test(&mut self, name: &str, text: &str) -> String {
         self.save(name, text);
         self.agent.call("run_tests", json!({"namespaces": [name]})).text
@@ -59,9 +71,12 @@ impl Shop {
 }
 
 #[test]
-fn the_state_that_a_load_resets_is_named() {
-    let expected = "Loaded shop.prices.\nState was reset: atom shop.prices/quotes.";
-    assert_eq!(loaded_shop().agent.ok("load_namespace", json!({"path": PRICES})), expected);
+fn state_is_reset_only_when_its_form_changes_and_is_then_named() {
+    let mut shop = loaded_shop();
+    shop.agent.ok("load_namespace", json!({"path": PRICES})).has("is loaded as it is on disk");
+    shop.replace(PRICES, "(atom 0)", "(atom 1)");
+    let expected = "Loaded the changes in shop.prices.\nState was reset: atom shop.prices/quotes.";
+    assert_eq!(shop.agent.ok("load_namespace", json!({"path": PRICES})), expected);
 }
 
 #[test]
@@ -222,7 +237,8 @@ fn new_protocols_and_records_are_named_and_reach_their_users() {
     let user = "(ns NS (:require shapes) (:import shapes.Square))
         (defrecord Line [] shapes/Shape (edges [_] 1)) (defn square [] (Square.))";
     shop.load("more", user);
-    shop.load("shapes", text).has("protocol shapes/Shape, record type shapes.Square, record type more.Line");
+    let answer = shop.load("shapes", &text.replace("(edges [s])", "(edges [s]) (area [s])"));
+    answer.has("protocol shapes/Shape, record type shapes.Square, record type more.Line");
     shop.gives("[(shapes/edges (more/->Line)) (shapes/edges (more/square))]", "[1 4]");
 }
 
@@ -292,10 +308,10 @@ fn methods_stay_as_long_as_the_forms_that_add_them() {
         (doseq [kind [:a :b]] (defmethod area kind [_] 2))
         (defmacro defshape [kind] `(defmethod area ~kind [_#] 3)) (defshape :c)
         (defn install! [] (defmethod area :late [_] 4))";
-    shop.test("kinds", text);
+    shop.change("kinds", text);
     shop.agent.value("(kinds/install!)");
-    shop.test("kinds", &format!("{text} (defn more [])")).lacks("Removed");
-    shop.test("kinds", &text.replace("[:a :b]", "[:a]")).has("method kinds/area :b");
+    shop.change("kinds", &format!("{text} (defn more [])")).lacks("Removed");
+    shop.change("kinds", &text.replace("[:a :b]", "[:a]")).has("method kinds/area :b");
     shop.gives("(sort (keys (methods kinds/area)))", "(:a :c :late :plain)");
 }
 
@@ -308,34 +324,34 @@ const BORROWED: &str = "(ns NS (:require [clojure.string :as lib]) (:import java
 #[test]
 fn forms_follow_an_alias_and_an_import_that_changed() {
     let mut shop = shop();
-    shop.test("borrower", BORROWED);
+    shop.change("borrower", BORROWED);
     shop.save("joiner", "(ns NS) (defn join [])");
-    shop.test("borrower", &BORROWED.replace("clojure.string", "joiner").replace("util.Date", "sql.Date"));
+    shop.change("borrower", &BORROWED.replace("clojure.string", "joiner").replace("util.Date", "sql.Date"));
     shop.gives("[borrower/lib-var borrower/date (borrower/walked)]", r#"["joiner" java.sql.Date 1]"#);
 }
 
 #[test]
 fn a_use_of_a_deleted_import_fails() {
     let mut shop = shop();
-    shop.test("importer", BORROWED);
-    shop.test("importer", &BORROWED.replace("(:import java.util.Date)", "")).has("Unable to resolve symbol: Date");
+    shop.change("importer", BORROWED);
+    shop.change("importer", &BORROWED.replace("(:import java.util.Date)", "")).has("Unable to resolve symbol: Date");
 }
 
 #[test]
 fn a_new_server_goes_on_where_the_last_one_stopped() {
     let (mut shop, text) = (shop(), "(ns NS) (def state (atom 0)) (def n 1)");
-    shop.test("resumed", text);
+    shop.change("resumed", text);
     shop.agent.value("(reset! resumed/state 7)");
     shop.restart_server();
-    shop.test("resumed", &text.replace('1', "2")).has("Loaded the changes in resumed.");
+    shop.change("resumed", &text.replace('1', "2")).has("Loaded the changes in resumed.");
     shop.gives("[resumed/n @resumed/state]", "[2 7]");
 }
 
 #[test]
 fn a_declared_var_that_loses_its_definition_is_unbound() {
     let mut shop = shop();
-    shop.test("unbound", "(ns NS) (declare old) (defn old [])");
-    shop.test("unbound", "(ns NS) (declare old)").has("left the file: unbound/old");
+    shop.change("unbound", "(ns NS) (declare old) (defn old [])");
+    shop.change("unbound", "(ns NS) (declare old)").has("left the file: unbound/old");
     shop.gives("(bound? #'unbound/old)", "false");
 }
 
@@ -343,9 +359,9 @@ fn a_declared_var_that_loses_its_definition_is_unbound() {
 fn a_second_definition_stays_on_top_of_the_first() {
     let (mut shop, text) = (shop(), "(ns NS) (defn f [] 1) (def f (comp inc f))");
     shop.load("twice", text);
-    shop.test("twice", &format!("{text} (defn more [])"));
+    shop.change("twice", &format!("{text} (defn more [])"));
     shop.gives("(twice/f)", "2");
-    shop.test("twice", &text.replace("inc", "dec"));
+    shop.change("twice", &text.replace("inc", "dec"));
     shop.gives("(twice/f)", "0");
 }
 
@@ -354,19 +370,9 @@ fn instances_of_an_old_record_type_keep_their_methods() {
     let (mut shop, text) = (shop(), "(ns NS) (defrecord R []) (defmulti m class) (defmethod m R [_] 1)");
     shop.load("aged", text);
     shop.agent.value("(def old (aged/->R))");
-    shop.load("aged", text);
-    shop.test("aged", &format!("{text} (defn more [])")).lacks("Removed");
+    shop.load("aged", &text.replace("R []", "R [x]"));
+    shop.change("aged", &format!("{text} (defn more [])")).lacks("Removed");
     shop.gives("(aged/m old)", "1");
-}
-
-#[test]
-fn state_that_must_agree_is_reset_together() {
-    let mut shop = shop();
-    let text = "(ns NS) (def names (atom #{:a})) (def table (atom {:a 1})) (assert (= @names (set (keys @table))))";
-    shop.test("paired", text);
-    shop.agent.value("(swap! paired/names conj :b) (swap! paired/table assoc :b 2)");
-    let answer = shop.test("paired", &text.replace(":a 1", ":a 2"));
-    answer.has("reset: atom paired/names, atom paired/table.").lacks("Assert");
 }
 
 #[test]
@@ -375,7 +381,7 @@ fn a_load_of_the_persons_that_stopped_halfway_is_completed() {
     shop.save("half", "(ns NS) (def a (/ 1 0)) (defrecord R []) (defonce r (->R))");
     shop.agent.err("eval", code(r#"(load-file "./src/half.clj")"#));
     let mend = json!({"path": "src/half.clj", "op": "replace", "target": "(/ 1 0)", "code": "1"});
-    shop.agent.ok("edit_forms", json!({"edits": [mend], "verify": true})).has("It loads");
+    shop.agent.ok("edit_forms", json!({"edits": [mend], "verify": true})).has("Loaded;");
     shop.gives("half/r", "#half.R{}");
 }
 
@@ -421,7 +427,7 @@ fn tested_pair(name: &str) -> (Lent<Shop>, Value) {
 fn a_fix_that_was_only_tried_at_the_repl_is_named() {
     let (mut shop, tests) = tested_pair("tried");
     shop.agent.ok("eval", json!({"code": "(defn f [] 2)", "ns": "tried"}));
-    shop.agent.ok("run_tests", tests.clone()).has("redefined at the REPL (load_namespace undoes that): tried/f.");
+    shop.agent.err("run_tests", tests.clone()).has("redefined at the REPL (load_namespace undoes that): tried/f.");
     shop.save("tried", "(ns NS) (defn f [] 2)");
     shop.agent.ok("run_tests", tests).lacks("redefined");
 }
@@ -443,9 +449,9 @@ fn a_cycle_of_requires_fails_until_it_is_cut() {
 
 #[test]
 fn a_require_of_a_deleted_file_fails() {
-    let (mut shop, tests) = tested_pair("lost");
+    let (mut shop, _) = tested_pair("lost");
     std::fs::remove_file(shop.project.path("src/lost.clj")).unwrap();
-    shop.agent.err("run_tests", tests).has("lost-test requires lost, whose file src/lost.clj is gone");
+    shop.agent.err("load_namespace", ns("lost-test")).has("Could not locate lost.clj on the classpath");
 }
 
 #[test]
@@ -465,7 +471,7 @@ fn a_part_and_its_main_file_leave_each_other_alone() {
     for _ in ["not loaded", "loaded"] {
         shop.agent.ok("load_namespace", json!({"path": "src/main_part.clj"})).has("src/main_part.clj");
     }
-    shop.test("main", &format!("{main} (defn h [])")).has("Loaded the changes in main");
+    shop.change("main", &format!("{main} (defn h [])")).has("Loaded the changes in main");
     shop.gives("(sort (keys (methods main/m)))", "(:main :part)");
 }
 
@@ -481,20 +487,17 @@ fn a_script_leaves_the_rest_of_user_alone() {
 #[test]
 fn a_file_of_an_unknown_version_is_loaded_but_for_its_state() {
     let (mut shop, text) = (shop(), "(ns NS) (def users (atom {})) (def rate 1) (defn f [] 1)");
-    shop.save("app", text);
-    shop.agent.value("(require 'app) (swap! app/users assoc :ann 1)");
-    shop.restart_server();
-    shop.test("app", &text.replace('1', "2")).has("load_namespace resets it): atom app/users.");
-    shop.gives("[app/rate (app/f) @app/users (.getWatches app/users)]", "[2 2 {:ann 1} {}]");
+    shop.load_unseen("app", text);
+    shop.agent.value("(swap! app/users assoc :ann 1)");
+    shop.change("app", &text.replace('1', "2")).has("`reload_all` resets it): atom app/users.");
+    shop.gives("[app/rate (app/f) @app/users]", "[2 2 {:ann 1}]");
 }
 
 #[test]
-fn a_file_of_an_unknown_version_that_fills_its_state_is_loaded_whole() {
+fn a_file_of_an_unknown_version_does_not_fill_its_state_twice() {
     let (mut shop, text) = (shop(), "(ns NS) (def all (atom [])) (defn add! [x] (swap! all conj x)) (add! :a)");
-    shop.save("hooks", text);
-    shop.agent.value("(require 'hooks)");
-    shop.restart_server();
-    shop.test("hooks", text).has("State was reset: atom hooks/all.");
+    shop.load_unseen("hooks", text);
+    shop.change("hooks", text).has("may have run already (`reload_all` runs them): src/hooks.clj:1.");
     shop.gives("@hooks/all", "[:a]");
 }
 
@@ -510,11 +513,12 @@ fn a_change_that_was_tried_by_require_and_then_undone_is_undone() {
 /// Another namespace computes `value` while loading, which must become 2 when each 1 in `text` does.
 fn a_value_follows(name: &str, text: &str, value: &str) {
     let (mut shop, user) = (shop(), format!("{name}-user"));
-    let uses = format!("(ns NS (:require {name}) (:use clojure.test)) (def v {value}) (deftest t (is (= 2 v)))");
     shop.save(name, &format!("(ns NS) {text}"));
-    shop.test(&user, &uses).has("1 failure");
+    shop.load(&user, &format!("(ns NS (:require {name})) (def v {value})"));
+    shop.gives(&format!("{user}/v"), "1");
     shop.save(name, &format!("(ns NS) {}", text.replace('1', "2")));
-    shop.agent.ok("run_tests", json!({"namespaces": [user]})).lacks("Removed");
+    shop.agent.ok("load_namespace", ns(name)).lacks("Removed");
+    shop.gives(&format!("{user}/v"), "2");
 }
 
 #[test]
@@ -555,17 +559,17 @@ fn a_value_follows_a_file_with_a_nested_definition() {
 #[test]
 fn an_unchanged_value_that_moves_above_its_function_fails() {
     let mut shop = shop();
-    shop.test("order", "(ns NS) (defn f [] 1) (def v (f))");
-    shop.test("order", "(ns NS) (def v (f)) (defn f [] 1)").has("Unable to resolve symbol: f");
+    shop.change("order", "(ns NS) (defn f [] 1) (def v (f))");
+    shop.change("order", "(ns NS) (def v (f)) (defn f [] 1)").has("Unable to resolve symbol: f");
 }
 
 #[test]
 fn state_outlasts_a_use_that_was_put_above_it() {
     let (mut shop, state, f, g) = (shop(), "(def state (atom (let [f 0] f)))", "(defn f [] 1)", "(defn g [] @state)");
-    shop.test("above", &format!("(ns NS) {state} {f}"));
+    shop.change("above", &format!("(ns NS) {state} {f}"));
     shop.agent.value("(reset! above/state 7)");
-    shop.test("above", &format!("(ns NS) {g} {state} {f}")).has("resolve symbol: state");
-    shop.test("above", &format!("(ns NS) {state} {f} {g}")).lacks("error");
+    shop.change("above", &format!("(ns NS) {g} {state} {f}")).has("resolve symbol: state");
+    shop.change("above", &format!("(ns NS) {state} {f} {g}")).lacks("error");
     shop.gives("(above/g)", "7");
 }
 
@@ -574,19 +578,19 @@ fn a_var_stays_the_same_one_when_it_names_itself_or_shadows_the_core() {
     let mut shop = shop();
     let text = "(ns NS) (def early (abs -1)) (def abs 5) (defn update [] 1)
         (defmacro twice ([] `(twice 1)) ([x] x)) (defn down [n] (if (pos? n) (same/down (dec n)) n))";
-    shop.test("same", text);
+    shop.change("same", text);
     shop.agent.value("(def held (ns-interns 'same))");
-    assert_eq!(shop.load("same", text).lines().next(), Some("Loaded same."));
-    shop.test("same", &format!("{text} (def more 1)")).lacks("Removed").lacks("WARNING");
+    shop.agent.ok("load_namespace", json!({"ns": "same", "reload_all": true})).has("Loaded same.");
+    shop.change("same", &format!("{text} (def more 1)")).lacks("Removed").lacks("WARNING");
     shop.gives("[(= held (dissoc (ns-interns 'same) 'more)) same/early same/abs]", "[true 1 5]");
 }
 
 #[test]
 fn a_server_that_calls_its_handler_by_var_keeps_running() {
     let (mut shop, text) = (shop(), "(ns NS) (defn handler [_] 1) (def server (atom {:handler #(#'handler %)}))");
-    shop.test("web", text);
+    shop.change("web", text);
     shop.agent.value("(swap! web/server assoc :up true)");
-    shop.test("web", &text.replace('1', "2")).lacks("reset");
+    shop.change("web", &text.replace('1', "2")).lacks("reset");
     shop.gives("[(:up @web/server) ((:handler @web/server) {})]", "[true 2]");
 }
 
@@ -594,8 +598,8 @@ fn a_server_that_calls_its_handler_by_var_keeps_running() {
 fn a_macro_may_declare_what_is_defined_further_down() {
     let mut shop = shop();
     let text = "(ns NS) (defmacro promised [n] `(declare ~n)) (promised a) (def b #(a)) (defn c [] (a)) (defn a [])";
-    shop.test("soon", text);
-    shop.test("soon", &format!("{text} (def more 1)")).has("Loaded the changes in soon.");
+    shop.change("soon", text);
+    shop.change("soon", &format!("{text} (def more 1)")).has("Loaded the changes in soon.");
 }
 
 #[test]
@@ -603,11 +607,12 @@ fn the_loader_replaces_one_that_another_version_left() {
     let mut shop = shop();
     shop.load("upgraded", "(ns NS)");
     shop.agent.value(
-        "(intern 'pillion.reload.forms 'read-at (fn [_] (throw (Exception. \"old\"))))
-         (alter-meta! (the-ns 'pillion.reload.forms) assoc :pillion.runtime/fingerprint \"old\")
+        "(intern 'pillion.reload.load 'read-at (fn [_] (throw (Exception. \"old\"))))
+         (alter-meta! (the-ns 'pillion.reload.load) assoc :pillion.runtime/fingerprint \"old\")
          (reset! @#'pillion.runtime/scripts {})",
     );
-    assert_eq!(shop.load("upgraded", "(ns NS)"), "Loaded upgraded.");
+    shop.load("upgraded", "(ns NS) (def n 1)");
+    shop.gives("upgraded/n", "1");
 }
 
 #[test]
@@ -617,9 +622,10 @@ fn pillions_namespaces_load_from_a_classpath_without_reflection() {
     let check = format!(
         "(let [loader (doto (clojure.lang.DynamicClassLoader.) (.addURL (.toURL (.toURI (java.io.File. {folder:?})))))]
            (with-bindings {{Compiler/LOADER loader #'*warn-on-reflection* true}}
-             (doseq [part '[live survey forms names step load]] (require (symbol (str \"pillion.reload.\" part)) :reload))
+             (doseq [part '[live ledger survey names load]] (require (symbol (str \"pillion.reload.\" part)) :reload))
+             (require 'pillion.testing.audit 'pillion.testing.fresh :reload)
              (require 'pillion.testing.run 'pillion.testing.kaocha 'pillion.project.query 'pillion.project.schema)
-             (map str (pillion.reload.forms/used '(def a (f #'g))))))"
+             (pillion.reload.load/read-at {{:text \"(f)\" :line 1 :column 1}})))"
     );
-    shop.agent.ok("eval", code(&check)).has("\"f\"").lacks("\"g\"").lacks("warning");
+    shop.agent.ok("eval", code(&check)).has("=> (f)").lacks("warning");
 }

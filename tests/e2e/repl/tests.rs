@@ -10,7 +10,7 @@ fn changed_code_is_loaded_and_failures_have_their_place() {
         .receive(|message| message["params"]["message"].as_str().is_some_and(|text| text.starts_with("Running shop.")));
     assert_eq!(
         shop.agent.ok("run_tests", json!({"vars": "shop.cart-test/totals"})),
-        "1 test, 1 assertion: 0 failures, 0 errors."
+        "1 test, 1 assertion: 0 failures, 0 errors. Ran in the REPL."
     );
 
     shop.replace("src/shop/prices.clj", "120", "110");
@@ -126,14 +126,22 @@ fn a_librarys_own_kind_of_failure_counts() {
 #[test]
 fn a_run_that_is_cut_short_keeps_its_verdicts() {
     let mut shop = Shop::open();
-    let stubborn = r#"(deftest fails (is (= 1 2)))
-        (deftest swallows (try (Thread/sleep 600000) (catch Exception _)))
-        (deftest after (spit "ran" ""))"#;
-    let answer = failing(&mut shop, "stubborn", stubborn, 3000);
-    answer.has("stubborn/swallows: timed out").has("The code has stopped.");
-    answer.has("Until then, 2 tests, 1 assertion: 1 failure").has("FAIL stubborn/fails");
-    failing(&mut shop, "fatal", "(deftest fails (is (= 1 2)))\n(deftest exits (System/exit 1))", 50_000)
-        .has("fatal/exits: lost the REPL")
-        .has("FAIL fatal/fails");
+    // Tests run in no set order, so each takes the next of these steps.
+    let steps = |name: &str, second: &str| {
+        format!(
+            r#"(defn step []
+                 (spit "{name}" "x" :append true)
+                 (case (count (slurp "{name}")) 1 (is (= 1 2)) 2 {second} (spit "ran" "")))
+               (deftest a (step)) (deftest b (step)) (deftest c (step))"#
+        )
+    };
+    let swallows = steps("stubborn", "(try (Thread/sleep 600000) (catch Exception _))");
+    let answer = failing(&mut shop, "stubborn", &swallows, 3000);
+    answer.has("Running stubborn/").has("timed out").has("The code has stopped.");
+    answer.has("Until then, 2 tests, 1 assertion: 1 failure").has("FAIL stubborn/");
+    failing(&mut shop, "fatal", &steps("fatal", "(System/exit 1)"), 100_000)
+        .has("the fresh JVM ended")
+        .has("FAIL fatal/");
     assert!(!shop.project.path("ran").exists());
+    assert_eq!(shop.agent.value("(+ 1 2)"), "3");
 }

@@ -16,9 +16,8 @@ mod wording;
 
 pub use unsaved::Unsaved;
 
-use crate::features::reload::Reloader;
+use crate::features::testing::Testing;
 use crate::index::Index;
-use crate::repl::Repls;
 use crate::text::count;
 use crate::threads::blocking;
 use crate::workspace::agents::Caller;
@@ -30,6 +29,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 const MAX_EDITS: usize = 5000;
 
@@ -102,6 +102,8 @@ pub struct Batch {
     pub verify: bool,
     /// Whether the mode lets `verify` load code and run tests.
     pub may_evaluate: bool,
+    /// For `verify`. With none, a long run goes on after the call.
+    pub timeout: Option<Duration>,
     /// The REPL to verify in, where the files' places do not decide it.
     pub repl: Option<String>,
     pub reach: Reach,
@@ -111,9 +113,10 @@ pub struct Batch {
 
 impl Batch {
     /// An error means that nothing was written. A verification that fails is told in the answer.
-    pub async fn run(self, edits: &Arc<Edits>, reloader: &Reloader, repls: &Repls, caller: &Caller) -> Result<String> {
+    pub async fn run(self, edits: &Arc<Edits>, testing: &Arc<Testing>, caller: &Caller) -> Result<String> {
         ensure!(!self.edits.is_empty(), "`edits` is empty");
         ensure!(self.edits.len() <= MAX_EDITS, "a batch takes at most {MAX_EDITS} edits");
+        verify::prepare(testing, &self).await;
         let (shared, caller_there) = (edits.clone(), caller.clone());
         let (batch, written) = blocking(move || {
             let written = self.write(&shared, &caller_there);
@@ -132,15 +135,19 @@ impl Batch {
         };
         let (repairs, mut verification) = (plan.repairs.join("\n"), String::new());
         if batch.verify {
-            let verdict = verify::run(reloader, repls, caller, &batch, &plan).await;
+            let verdict = verify::run(testing, caller, &batch, &plan).await;
             headline = format!("{headline} {}", verdict.headline);
             verification = verdict.details;
         }
-        let parts = [repairs, headline, recovered, plan.left_alone.join("\n"), details, verification];
+        // What lint has found is the likeliest cause of whatever the verdict says.
+        let (lint, none) = (findings::describe(&plan.findings), String::new());
+        let (lint_first, lint_last) = if batch.verify { (lint, none) } else { (none, lint) };
+        let parts =
+            [repairs, headline, lint_first, recovered, plan.left_alone.join("\n"), details, lint_last, verification];
         Ok(Vec::from_iter(parts.iter().map(|part| part.trim_end()).filter(|part| !part.is_empty())).join("\n"))
     }
 
-    /// Gives the plan, and its diff and findings as text.
+    /// Gives the plan, and its diff as text.
     fn write(&self, edits: &Edits, caller: &Caller) -> Result<(Plan, String)> {
         let turn = (!self.dry_run).then(|| (edits.turn.lock(), lock::take(&edits.index.workspace)));
         if turn.is_some() {
@@ -156,7 +163,7 @@ impl Batch {
             notes.extend(saved?.into_iter().map(|note| note + "\n"));
         }
         drop(turn);
-        let details = notes + &diff::of(&plan.files, self.dry_run) + &findings::describe(&plan.findings);
+        let details = notes + &diff::of(&plan.files, self.dry_run);
         Ok((plan, details))
     }
 }

@@ -3,16 +3,20 @@
 use super::Depth;
 use super::classpath::Classpath;
 use super::outcome::{Loaded, Outcome};
-use super::plan::{Goal, Role, steps};
-use super::source::Source;
-use super::stamps::{Stamps, modified};
+use super::plan::{Goal, Role, read, steps};
 use super::survey::Survey;
 use crate::repl::{Evaluation, Limits, Script, Turn};
 use anyhow::{Result, bail};
 use pillion_analysis::outline::DefinitionKind;
 use serde_json::json;
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
+use std::time::SystemTime;
 
 static FORGET: Script = Script::new(include_str!("forget.cljc"));
+
+/// By file, its time when it was loaded, and its vars.
+pub type Sent = HashMap<PathBuf, (Option<SystemTime>, BTreeSet<String>)>;
 
 /// Evaluates `code` without moving the session, as `load-file` can. An error ends with what the code printed.
 async fn run(turn: &mut Turn, code: &str, limits: &Limits<'_>) -> Result<()> {
@@ -39,7 +43,7 @@ pub async fn load(
     turn: &mut Turn,
     classpath: &Classpath<'_>,
     goal: &Goal,
-    stamps: &mut Stamps,
+    sent: &mut Sent,
     limits: &Limits<'_>,
 ) -> Result<Loaded> {
     let (repl, whole, mut outcome, mut survey) = (classpath.repl, goal.whole, Outcome::default(), Survey::default());
@@ -55,36 +59,42 @@ pub async fn load(
         return Ok(outcome.finish(repl));
     }
     for step in &steps {
-        let old = stamps.files.get(&step.path).cloned().unwrap_or_default();
+        let (then, old_vars) = sent.get(&step.path).cloned().unwrap_or_default();
+        let now = step.path.metadata().and_then(|about| about.modified()).ok();
         let forced = whole == Some(Depth::All) || (whole.is_some() && step.role == Role::Asked);
         let follows = step.requires.iter().any(|ns| outcome.loaded.contains(ns));
-        if !forced && !follows && old.modified.is_some() && old.modified == modified(&step.path) {
+        if !forced && !follows && then.is_some() && then == now {
             continue;
         }
-        let source = Source::read(&repl.workspace, &step.path).await?;
-        if step.role == Role::Optional && old.modified.is_none() {
-            stamps.files.insert(step.path.clone(), source.stamp);
+        let (text, outline) = read(&repl.workspace, &step.path).await?;
+        let defined = |wanted: fn(DefinitionKind) -> bool| {
+            let definitions = outline.definitions.iter().filter(move |found| wanted(found.kind) && !found.in_comment);
+            definitions.map(|found| found.name.clone())
+        };
+        let vars = BTreeSet::from_iter(defined(|kind| kind.is_var() && kind != DefinitionKind::Declaration));
+        if step.role == Role::Optional && then.is_none() {
+            sent.insert(step.path.clone(), (now, vars));
             continue;
         }
-        if source.forbids_reload() && old.modified.is_some() {
+        if outline.namespace().is_some_and(|namespace| namespace.no_reload) && then.is_some() {
             outcome.frozen.push(step.ns.clone());
             continue;
         }
         if repl.runs_scripts() {
-            let departed = old.vars.difference(&source.stamp.vars).map(String::as_str);
-            let names = Vec::from_iter(departed.chain(source.names_of(&[DefinitionKind::Multimethod])));
+            let departed = old_vars.difference(&vars).cloned();
+            let names = Vec::from_iter(departed.chain(defined(|kind| kind == DefinitionKind::Multimethod)));
             repl.query::<()>(&FORGET, json!({"ns": step.ns, "names": names})).await?;
         }
         turn.caller.progress(format!("Loading {}", step.ns));
         if let Err(error) = run(turn, &repl.driver().load_code(&step.ns, &repl.site.there(&step.path)), limits).await {
             outcome.fail(format!("loading {}: {error:#}", repl.workspace.display(&step.path)));
-            if source.text.starts_with('\u{feff}') {
+            if text.starts_with('\u{feff}') {
                 outcome
                     .remark("The file starts with a byte-order mark, which nbb cannot read. Save it without.".into());
             }
             break;
         }
-        stamps.files.insert(step.path.clone(), source.stamp);
+        sent.insert(step.path.clone(), (now, vars));
         outcome.loaded.push(step.ns.clone());
     }
     Ok(outcome.finish(&turn.repl))

@@ -2,25 +2,44 @@
 
 use super::Depth;
 use super::classpath::Classpath;
-use super::source::Source;
+use super::code::Code;
+use crate::features::brackets::check_readable;
 use crate::repl::Repl;
-use anyhow::Result;
+use crate::threads::blocking;
+use crate::workspace::Workspace;
+use anyhow::{Context, Result};
 use petgraph::algo::astar;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::DfsPostOrder;
 use pillion_analysis::outline::{Declaration, Outline, Require};
+use pillion_syntax::form::Tree;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// These files and namespaces, and what they require, must end up loaded and current.
 #[derive(Default)]
 pub struct Goal {
     pub files: Vec<PathBuf>,
     pub namespaces: Vec<String>,
-    /// Whether they are loaded whole even if unchanged, and what else with them.
+    /// Whether they are asked for by name, and not for the sake of something else.
     pub whole: Option<Depth>,
-    /// Texts that files had until a moment ago.
-    pub before: Vec<(PathBuf, Option<String>)>,
+    /// The code as it was until `files` were edited, a moment ago.
+    pub before: Option<Arc<Code>>,
+    /// Whether to leave out the `namespaces` that the REPL does not have.
+    pub only_loaded: bool,
+}
+
+/// The text and outline of a file that reads.
+pub async fn read(workspace: &Workspace, path: &Path) -> Result<(String, Outline)> {
+    let (workspace, path) = (workspace.clone(), path.to_owned());
+    blocking(move || {
+        let text = workspace.read(&path)?;
+        check_readable(&text).with_context(|| format!("{} does not read", workspace.display(&path)))?;
+        let outline = Outline::of(&Tree::parse(&text)?);
+        Ok((text, outline))
+    })
+    .await
 }
 
 pub fn main_namespace(outline: &Outline) -> &str {
@@ -79,7 +98,7 @@ pub async fn steps(classpath: &Classpath<'_>, goal: &Goal) -> Result<Vec<Step>> 
     for path in Vec::from_iter(goal.files.iter().chain(named).filter(|path| seen.insert(*path))) {
         steps.push(match snapshot.file(path) {
             Some(file) => Step::new(path, &file.outline, Role::Asked, repl),
-            None => Step::new(path, &Source::read(&repl.workspace, path).await?.outline, Role::Asked, repl),
+            None => Step::new(path, &read(&repl.workspace, path).await?.1, Role::Asked, repl),
         });
     }
     let mut unseen = |ns: &str, role| -> Vec<Step> {

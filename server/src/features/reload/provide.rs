@@ -1,7 +1,8 @@
 //! Evaluating in a namespace that the REPL may not have yet, or not any more.
 
+use super::classpath::Classpath;
 use super::survey::{self, Survey};
-use super::{DEFAULT_TIMEOUT, Depth, Loaded, Reloader, is_in_workspace, namespace, near_namespaces, stamps};
+use super::{DEFAULT_TIMEOUT, Depth, Loaded, Reloader, is_in_workspace, namespace, near_namespaces};
 use crate::repl::{Evaluated, Evaluation, Limits, NoNamespace, Outcome, Turn};
 use anyhow::{Result, bail, ensure};
 use pillion_syntax::edn;
@@ -9,13 +10,15 @@ use pillion_syntax::edn;
 /// Code with one of these may load files, by itself or through tools.namespace.
 const LOADING_WORDS: [&str; 5] = ["require", ":reload", "(load", "refresh", "reset)"];
 
-/// How the namespace of an evaluation came to be there.
+/// How the namespace of an evaluation came to be there, or what is amiss with it.
 pub enum Provided {
     Loaded(Loaded),
     /// It was the session's own, and has no file.
     MadeEmpty,
     /// `in-ns` and `:as-alias` make a namespace without loading its file. Not even the core resolves there.
     NeverLoaded,
+    /// It was there, but the code depends on these, whose files have changed since they were loaded.
+    Stale(Vec<String>),
 }
 
 /// As [`Turn::eval`], for `dev` mode: a namespace that is missing is first loaded from disk, and the session's own
@@ -25,10 +28,10 @@ pub async fn eval_loading(
     turn: &mut Turn,
     evaluation: &Evaluation<'_>,
 ) -> Result<(Option<Provided>, Evaluated)> {
-    if LOADING_WORDS.iter().any(|word| evaluation.code.contains(word)) {
-        Box::pin(stamps::expect_own_load(reloader, &turn.repl)).await;
+    let may_load = LOADING_WORDS.iter().any(|word| evaluation.code.contains(word));
+    if may_load {
+        Box::pin(reloader.take_stock(&turn.repl)).await;
     }
-    stamps::take_baseline_soon(reloader, &turn.repl);
     let rebuilt = turn.prepare().await?;
     let (provided, evaluated) = match turn.eval(evaluation).await.map_err(anyhow::Error::downcast) {
         Ok(evaluated) if is_never_loaded(reloader, turn, &evaluated).await => (Some(Provided::NeverLoaded), evaluated),
@@ -38,15 +41,27 @@ pub async fn eval_loading(
         }
         Err(Err(error)) => return Err(error),
     };
+    let stale = match turn.repl.driver().is_jvm() && !matches!(evaluated.outcome, Outcome::Halted(_)) {
+        true => Box::pin(reloader.stale_for(&turn.repl, &evaluated.ended_in, evaluation.code, may_load)).await,
+        false => None,
+    };
+    let provided = provided.or(stale.filter(|names| !names.is_empty()).map(Provided::Stale));
     Ok((provided, Evaluated { rebuilt, ..evaluated }))
+}
+
+async fn is_loaded(reloader: &Reloader, turn: &Turn, ns: &str) -> Result<bool> {
+    let (snapshot, mut survey) = (reloader.index.snapshot().await, Survey::default());
+    let classpath = Classpath::of(&snapshot, &turn.repl);
+    let files = classpath.files_for(ns).into_iter().map(|file| (file.origin.path.as_path(), ns, false));
+    survey.ask(&classpath, &Vec::from_iter(files)).await?;
+    Ok(survey.files.values().all(|standing| standing.loaded))
 }
 
 async fn is_never_loaded(reloader: &Reloader, turn: &Turn, evaluated: &Evaluated) -> bool {
     let (Outcome::Threw(failure), ns) = (&evaluated.outcome, evaluated.ended_in.as_str()) else { return false };
     failure.causes.iter().any(|cause| cause.message.starts_with("Unable to resolve symbol"))
         && turn.repl.driver().is_jvm()
-        && is_in_workspace(reloader, &turn.repl, ns).await
-        && Box::pin(Survey::ask(&turn.repl, [ns])).await.is_ok_and(|survey| !survey.of(ns).loaded)
+        && Box::pin(is_loaded(reloader, turn, ns)).await.is_ok_and(|is_loaded| !is_loaded)
 }
 
 async fn provide(reloader: &Reloader, turn: &mut Turn, ns: &str, evaluation: &Evaluation<'_>) -> Result<Provided> {

@@ -1,6 +1,8 @@
-//! Asking a JVM where namespaces stand, and any REPL whether its own copy of a file is the workspace's.
+//! Asking a JVM where files stand, and any REPL whether its own copy of a file is the workspace's.
 
 use super::classpath::Classpath;
+use super::keys::Salts;
+use super::stamp::Stamp;
 use crate::repl::{Repl, Script, TheirFile, digest, script};
 use crate::threads::blocking;
 use crate::workspace::files::{self, Sort};
@@ -11,18 +13,40 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-static SURVEY: Script = script!("survey" in "reload/live", "reload/survey");
+static SURVEY: Script = script!("survey" in "reload/live", "reload/ledger", "reload/survey");
+static SOURCES: Script = script!("sources" in "reload/live", "reload/ledger", "reload/survey");
+static NOTE: Script = script!("note!" in "reload/live", "reload/ledger");
 
-#[derive(Clone, Default, Deserialize)]
+/// How a var differs from what its file's stamp says.
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Drift {
+    /// It was defined by `eval` or from an editor.
+    Typed,
+    /// Someone else has required the file again.
+    Reloaded,
+    /// Someone else required the file, in a version that was not seen.
+    Unseen,
+}
+
+#[derive(Default, Deserialize)]
 pub struct Standing {
     pub loaded: bool,
     pub frozen: bool,
-    /// Whether Pillion loaded it, and nobody else has since.
-    pub sent: bool,
-    /// Its vars that were last defined by code from no file.
-    pub typed: Vec<String>,
-    /// What `require` would load, as the REPL has it: a path, or the URL of an entry in a jar.
-    pub file: Option<PathBuf>,
+    /// Whether the file has been saved since it was stamped.
+    pub touched: bool,
+    pub drift: Vec<(String, Drift)>,
+    /// If it is touched or asked for: the vars of its namespace, each with whether it is from this file.
+    pub vars: Option<Vec<(String, bool)>>,
+    #[serde(deserialize_with = "read_stamp")]
+    pub stamp: Option<Stamp>,
+    /// What tells the file as it is from any other save of it. None if the REPL reads another text for it.
+    #[serde(skip)]
+    pub version: Option<String>,
+}
+
+fn read_stamp<'d, D: serde::Deserializer<'d>>(from: D) -> Result<Option<Stamp>, D::Error> {
+    Ok(Option::<String>::deserialize(from)?.and_then(|text| Stamp::read(&text)))
 }
 
 /// A REPL's own copy of a file.
@@ -32,23 +56,40 @@ pub struct Duplicate {
     pub differs: bool,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default)]
 pub struct Survey {
+    /// When the JVM started, in milliseconds.
     started: u64,
-    namespaces: HashMap<String, Standing>,
+    pub is_linked: bool,
+    pub salts: Salts,
+    pub files: HashMap<PathBuf, Standing>,
+    /// By namespace, what `require` would load, as the REPL has it: a path, or the URL of an entry in a jar.
+    sources: HashMap<String, Option<PathBuf>>,
     /// By the workspace's file, for those that the REPL does not read in place.
-    #[serde(skip)]
     pub copies: HashMap<PathBuf, Duplicate>,
 }
 
+#[derive(Deserialize)]
+struct Reply {
+    started: u64,
+    linked: bool,
+    salts: Option<String>,
+    files: Vec<Standing>,
+}
+
+fn changed(path: &Path) -> Option<SystemTime> {
+    files::changed(&path.metadata().ok()?)
+}
+
 impl Survey {
-    pub async fn ask(repl: &Repl, names: impl IntoIterator<Item = &str>) -> Result<Self> {
-        repl.query(&SURVEY, json!({"names": Vec::from_iter(names)})).await
+    /// Finds where a JVM would load these namespaces from.
+    pub async fn locate(repl: &Repl, names: Vec<&str>) -> Result<Self> {
+        Ok(Self { sources: repl.query(&SOURCES, json!({"names": names})).await?, ..Self::default() })
     }
 
     /// Fills in `copies` for these files, each with its namespace.
     pub async fn compare(&mut self, classpath: &Classpath<'_>, files: Vec<(&Path, &str)>) -> Result<()> {
-        let copy = |(path, ns): (&Path, &str)| Some((path.to_owned(), classpath.copy_of(path, ns, self.file(ns))?));
+        let copy = |(path, ns): (&Path, &str)| Some((path.to_owned(), classpath.copy_of(path, ns, self.source(ns))?));
         let (here, there): (Vec<PathBuf>, Vec<String>) = files.into_iter().filter_map(copy).unzip();
         if here.is_empty() {
             return Ok(());
@@ -63,33 +104,58 @@ impl Survey {
         Ok(())
     }
 
-    pub fn of(&self, ns: &str) -> Standing {
-        self.namespaces.get(ns).cloned().unwrap_or_default()
+    /// Fills in the rest for these files, each with its namespace and whether it is asked for.
+    pub async fn ask(&mut self, classpath: &Classpath<'_>, files: &[(&Path, &str, bool)]) -> Result<()> {
+        self.compare(classpath, files.iter().map(|(path, ns, _)| (*path, *ns)).collect()).await?;
+        let version = |path| Some(format!("{:?}", changed(path).filter(|_| !self.differs(path))?));
+        let versions = Vec::from_iter(files.iter().map(|(path, ..)| version(path)));
+        let asked = files.iter().zip(&versions).map(|((path, ns, asked), version)| {
+            let resource = classpath.resource(path, ns);
+            json!({"ns": ns, "file": path.to_string_lossy(), "resource": resource, "version": version, "asked": asked})
+        });
+        let reply: Reply = classpath.repl.query(&SURVEY, json!({"files": Vec::from_iter(asked)})).await?;
+        (self.started, self.is_linked) = (reply.started, reply.linked);
+        self.salts = reply.salts.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
+        let standings = reply.files.into_iter().zip(versions).map(|(it, version)| Standing { version, ..it });
+        self.files = files.iter().map(|(path, ..)| path.to_path_buf()).zip(standings).collect();
+        Ok(())
     }
 
-    fn file(&self, ns: &str) -> Option<&Path> {
-        self.namespaces.get(ns)?.file.as_deref()
+    /// Has the JVM keep the salts, and these stamps, each with its file and that file's version.
+    pub async fn note(&self, repl: &Repl, stamps: Vec<(&Path, Option<&str>, Stamp)>) -> Result<()> {
+        let entries =
+            stamps.iter().map(|(path, version, stamp)| json!([path.to_string_lossy(), version, stamp.write()]));
+        let salts = json!(["salts", null, serde_json::to_string(&self.salts)?]);
+        repl.query(&NOTE, json!({"entries": Vec::from_iter(entries.chain([salts]))})).await
+    }
+
+    pub fn source(&self, ns: &str) -> Option<&Path> {
+        self.sources.get(ns)?.as_deref()
     }
 
     /// By namespace, the file that `require` would load, by its path here.
     pub fn found(&self, repl: &Repl) -> HashMap<String, PathBuf> {
-        self.namespaces.keys().filter_map(|ns| Some((ns.clone(), repl.site.here(self.file(ns)?)))).collect()
+        self.sources.keys().filter_map(|ns| Some((ns.clone(), repl.site.here(self.source(ns)?)))).collect()
     }
 
     pub fn differs(&self, path: &Path) -> bool {
         self.copies.get(path).is_some_and(|copy| copy.differs)
     }
 
+    pub fn started(&self) -> SystemTime {
+        SystemTime::UNIX_EPOCH + Duration::from_millis(self.started)
+    }
+
     /// Whether the file that the JVM reads for `path` has had the workspace's text since before the JVM started.
-    pub fn is_as_at_start(&self, path: &Path, modified: SystemTime) -> bool {
+    pub fn is_as_at_start(&self, path: &Path) -> bool {
         let time = match self.copies.get(path) {
             Some(copy) => copy.file.as_ref().filter(|_| !copy.differs).map(|file| file.changed),
-            None => Some(modified),
+            None => changed(path),
         };
-        time.is_some_and(|time| time <= SystemTime::UNIX_EPOCH + Duration::from_millis(self.started))
+        time.is_some_and(|time| time <= self.started())
     }
 }
 
 pub async fn is_on_classpath(repl: &Repl, ns: &str) -> bool {
-    repl.driver().is_jvm() && Survey::ask(repl, [ns]).await.is_ok_and(|survey| survey.file(ns).is_some())
+    repl.driver().is_jvm() && Survey::locate(repl, vec![ns]).await.is_ok_and(|survey| survey.source(ns).is_some())
 }

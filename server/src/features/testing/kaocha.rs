@@ -2,7 +2,8 @@
 
 use super::Selection;
 use super::results::Results;
-use crate::repl::{Limits, Repl, Script, Transcript};
+use super::runner::Jvm;
+use crate::repl::{Limits, Script};
 use crate::workspace::project::Project;
 use anyhow::Result;
 use serde::Deserialize;
@@ -28,17 +29,15 @@ pub fn uses_kaocha(project: &Project) -> bool {
 
 /// Takes what Kaocha ran out of `selection`. What is left is in none of its suites.
 pub(super) async fn run(
-    repl: &Repl,
+    jvm: &mut Jvm<'_>,
     selection: &mut Selection,
     is_all: bool,
     limits: &Limits<'_>,
-    transcript: &mut Transcript,
 ) -> Result<Results> {
+    let repl = jvm.repl;
     let chosen = Vec::from_iter(selection.0.iter().filter(|_| !is_all));
     let args = json!({"config": repl.site.there(&repl.folder.join(CONFIG)), "chosen": chosen});
-    let Some(Ran { mut results, covered, pending, skipped }) =
-        repl.run_script(&KAOCHA, &args, limits, transcript).await?
-    else {
+    let Some(Ran { mut results, covered, pending, skipped }) = jvm.run(&KAOCHA, &args, limits).await? else {
         let mut results = Results::default();
         results.runner = Some("Run by clojure.test: the project's Kaocha is not on the REPL's classpath.".to_owned());
         return Ok(results);

@@ -1,64 +1,62 @@
 (ns pillion.reload.live
-  "Reading and changing the vars and methods of a live namespace."
+  "Reading and changing the vars, multimethods and protocols of a live namespace."
   (:require [clojure.string :as str])
-  (:import (clojure.lang MultiFn Namespace RT Var)))
+  (:import (clojure.lang Compiler DynamicClassLoader MultiFn Namespace RT Var)))
+
+(defn- dynamic-loaders [loader]
+  (filter #(instance? DynamicClassLoader %) (take-while some? (iterate #(.getParent ^ClassLoader %) loader))))
+
+(defn share-classpath!
+  "What one nREPL session has added to its classpath, the others see only by chance. This gives it to the current one."
+  []
+  (let [threads (make-array Thread (+ 16 (Thread/activeCount)))
+        added (fn [loader] (mapcat #(.getURLs ^DynamicClassLoader %) (dynamic-loaders loader)))
+        own (set (map str (added (RT/baseLoader))))]
+    (Thread/enumerate threads)
+    (doseq [^Thread thread threads
+            :when (and thread (str/starts-with? (.getName thread) "nREPL-session"))
+            url (added (.getContextClassLoader thread))
+            :when (not (own (str url)))]
+      (.addURL ^DynamicClassLoader (last (dynamic-loaders (RT/baseLoader))) url))))
 
 (defn var-name [^Var v]
   (str (.ns v) "/" (.sym v)))
 
+(defn named
+  "The var with this full name, if there is one."
+  [full-name]
+  (let [sym (symbol full-name)]
+    (some-> ^Namespace (find-ns (symbol (namespace sym))) (.findInternedVar (symbol (name sym))))))
+
 (defn root [^Var v]
   (.getRawRoot v))
 
-(def ^:private sifted
-  "By namespace, its mappings and its own vars among them. Most are referred ones, and sifting them is slow."
-  (atom {}))
-
 (defn interns
-  "As `ns-interns`, and empty for a namespace that does not exist."
+  "The vars of a namespace, and none if it does not exist."
   [target]
-  (if-let [^Namespace found (find-ns target)]
-    (let [mappings (.getMappings found)
-          [known vars] (@sifted found)]
-      (if (identical? mappings known)
-        vars
-        (let [own? #(and (instance? Var %) (identical? found (.ns ^Var %)))
-              vars (persistent! (reduce-kv #(if (own? %3) (assoc! %1 %2 %3) %1) (transient {}) mappings))]
-          (swap! sifted assoc found [mappings vars])
-          vars)))
-    {}))
-
-(defn versions
-  "By var, its metadata and its value."
-  [target]
-  (persistent! (reduce-kv #(assoc! %1 %3 [(meta %3) (root %3)]) (transient {}) (interns target))))
+  (when-let [^Namespace found (find-ns target)]
+    (reduce-kv #(if (and (var? %3) (identical? found (.ns ^Var %3))) (conj %1 %3) %1) [] (.getMappings found))))
 
 (defn protocol? [value]
   (and (map? value) (not (sorted? value)) (contains? value :on-interface)))
 
-(defn state-kind [value]
+(defn multi? [value]
+  (instance? MultiFn value))
+
+(defn state-kind
+  "A word for a value that the app would miss if it were made anew."
+  [value]
   (condp instance? value
     clojure.lang.Atom "atom" clojure.lang.Ref "ref" clojure.lang.Agent "agent" clojure.lang.Volatile "volatile"
-    clojure.lang.Delay "delay" java.lang.AutoCloseable "resource" nil))
-
-(defn compiled-in?
-  "Whether code that uses the var holds on to more than the var, and must be compiled again when it changes."
-  [v old-meta old-root]
-  (or (some (some-fn :macro :inline :const :protocol) [(meta v) old-meta])
-      (some #(not= (% (meta v)) (% old-meta)) [:dynamic :private])
-      (:direct-linking *compiler-options*)
-      (protocol? old-root)
-      (and (fn? old-root) (some #(str/includes? (.getName ^Class %) "IFn$") (.getInterfaces (class old-root))))))
-
-(defn mapped? [^Var v]
-  (identical? v (.getMapping (.ns v) (.sym v))))
+    clojure.lang.Delay (when (realized? value) "delay")
+    java.lang.AutoCloseable "resource" java.util.concurrent.Executor "resource" Thread "resource" nil))
 
 (defn hide!
   "Takes the var out of its namespace, where its name then means what it would without it."
   [^Var v]
-  (when (mapped? v)
-    (ns-unmap (.ns v) (.sym v))
-    (when-let [core (.findInternedVar (the-ns 'clojure.core) (.sym v))]
-      (when (.isPublic core) (.refer (.ns v) (.sym v) core)))))
+  (ns-unmap (.ns v) (.sym v))
+  (when-let [core (.findInternedVar (the-ns 'clojure.core) (.sym v))]
+    (when (.isPublic core) (.refer (.ns v) (.sym v) core))))
 
 (defn core-var? [value]
   (and (var? value) (= 'clojure.core (ns-name (.ns ^Var value)))))
@@ -69,49 +67,44 @@
       (ns-unmap (.ns v) (.sym v))
       (.refer (.ns v) (.sym v) v))))
 
-(defn defined
-  "The var that `declare` must leave alone: it would lose its metadata, and its definition may not run again."
-  [short]
-  (let [v (get (interns (ns-name *ns*)) short)
-        {:keys [declared dynamic]} (meta v)]
-    (when (and (not declared) (or dynamic (not (:dynamic (meta short))))) v)))
-
-(defn multi? [v]
-  (instance? MultiFn (root v)))
-
-(defn own-methods
-  "[var dispatch-value method] for those that top-level forms of `target` added, not a function when it was called."
-  [target wanted?]
-  (let [spaces (all-ns)
-        own (munge (str target))
-        multis #(reduce-kv (fn [found short v] (if (and (multi? v) (wanted? (name short))) (conj found v) found)) [] %)]
-    ;; Removed namespaces must not be kept alive.
-    (swap! sifted select-keys spaces)
-    (vec (for [v (mapcat (comp multis interns ns-name) spaces)
-               [value method] (methods (root v))
-               :let [class-name (.getName (class method))]
-               :when (and (str/starts-with? class-name own)
-                          (re-find #"^\$(?:eval|fn__)\d" (subs class-name (count own))))]
-           [v value method]))))
+(defn home
+  "The namespace that a function was compiled in."
+  [f]
+  (symbol (Compiler/demunge (first (str/split (.getName (class f)) #"\$" 2)))))
 
 (defn- superseded? [value]
   (and (class? value)
        (try (not= value (RT/classForNameNonLoading (.getName ^Class value))) (catch ClassNotFoundException _ false))))
 
-(defn left-over?
-  "Whether one of `own-methods` is still in place. Instances of a type's old class are about, and need its methods."
-  [[v value method]]
-  (and (multi? v) (identical? method (get (methods (root v)) value)) (not (superseded? value))))
+(defn entries
+  "By dispatch value or type, the method or the map of methods that the multimethod or protocol has. Those for a type's
+  old class are left out: its instances are about, and need them."
+  [v]
+  (let [table (some-> v root)]
+    (into {} (remove (comp superseded? key)) (cond (multi? table) (methods table) (protocol? table) (:impls table)))))
 
-(defn redefine-multi!
-  "Evaluates a `defmulti`, which does nothing while its var holds a multimethod, and keeps the methods."
-  [form]
-  (let [v (get (interns (ns-name *ns*)) (second form))
-        old (some-> v root)]
-    (if (some-> v multi?)
-      (try (alter-var-root v (constantly #(apply old %&)))
-           (eval form)
-           (doseq [[value method] (methods old)] (.addMethod ^MultiFn (root v) value method))
-           (doseq [[value others] (prefers old) other others] (prefer-method (root v) value other))
-           (finally (when-not (multi? v) (alter-var-root v (constantly old)))))
-      (eval form))))
+(defn functions [entry]
+  (if (map? entry) (vals entry) [entry]))
+
+(defn set-entry!
+  "Nil takes the entry out."
+  [v k entry]
+  (let [table (root v)]
+    (cond (protocol? table)
+          (-reset-methods (alter-var-root v update :impls #(if entry (assoc % k entry) (dissoc % k))))
+
+          entry (.addMethod ^MultiFn table k entry)
+          :else (remove-method table k))))
+
+(defn keeping-methods
+  "Calls `define`, whose `defmulti` would do nothing while one of `vars` holds a multimethod, and keeps the methods."
+  [vars define]
+  (let [old (into {} (comp (map (juxt identity root)) (filter (comp multi? second))) vars)]
+    (doseq [[v table] old] (alter-var-root v (constantly #(apply table %&))))
+    (try (define)
+         (doseq [[v table] old :when (multi? (root v))]
+           (doseq [[k method] (methods table) :when (not (contains? (methods (root v)) k))] (set-entry! v k method))
+           (doseq [[k others] (prefers table) other others] (prefer-method (root v) k other)))
+         (catch Throwable e
+           (doseq [[v table] old] (alter-var-root v (constantly table)))
+           (throw e)))))

@@ -1,11 +1,12 @@
 (ns pillion.reload.survey
-  "Where namespaces stand in this JVM, and which of its own files it would load them from."
+  "Where namespaces and files stand in this JVM."
   (:require [clojure.string :as str]
+            [pillion.reload.ledger :as ledger]
             [pillion.reload.live :as live]
             [pillion.runtime :as runtime])
-  (:import (clojure.lang RT)
+  (:import (clojure.lang Namespace RT)
            (java.io File)
-           (java.net URL)))
+           (java.net URL URLClassLoader)))
 
 (def ^:private started
   "A trimmed JVM lacks the management classes, and under LANG=C in a non-ASCII folder they do not initialise."
@@ -14,51 +15,72 @@
           (-> (java.lang.ProcessHandle/current) .info .startInstant .get inst-ms)
           0]))
 
-(defn typed?
-  "Whether the var was last defined by code from no file."
-  [v]
-  (= "NO_SOURCE_PATH" (:file (meta v))))
-
-(def ^:private sent
-  "By namespace, the `definitions` that it had when Pillion last loaded it."
-  (atom {}))
-
-(defn- definitions
-  "Each load gives a var new metadata, so these tell one load from another."
-  [vars]
-  (into #{} (comp (remove typed?) (map #(System/identityHashCode (meta %)))) vars))
-
-(defn- source
-  "The path of the file that `require` would load, or the URL of its entry in a jar."
+(defn source
+  "The path of the file that `require` would load, or else the URL of its entry in a jar or of its class."
   [lib]
   (let [base (str/replace (namespace-munge lib) "." "/")]
-    (when-let [^URL url (some #(.getResource (RT/baseLoader) (str base %)) [".clj" ".cljc"])]
-      (if (= "file" (.getProtocol url)) (.getCanonicalPath (File. (.toURI url))) (str url)))))
+    (if-let [^URL url (some #(.getResource (RT/baseLoader) (str base %)) [".clj" ".cljc"])]
+      (if (= "file" (.getProtocol url)) (.getCanonicalPath (File. (.toURI url))) (str url))
+      (some-> (.getResource (RT/baseLoader) (str base "__init.class")) str))))
 
-(defn- standing [lib]
-  (let [found (find-ns lib)
-        vars (vals (live/interns lib))]
-    {:loaded (boolean (and found (or (contains? (loaded-libs) lib) (seq vars))))
-     :frozen (false? (:clojure.tools.namespace.repl/load (meta found)))
-     :sent (boolean (some-> (@sent lib) (every? (definitions vars))))
-     :typed (sort (map (comp :name meta) (filter typed? vars)))
-     :file (source lib)}))
+(defn classpath
+  "With what has been added since the start."
+  [_]
+  (live/share-classpath!)
+  (concat (map #(.getAbsolutePath (File. ^String %)) (.split (str (System/getProperty "java.class.path")) File/pathSeparator))
+          (for [loader (take-while some? (iterate #(.getParent ^ClassLoader %) (RT/baseLoader)))
+                :when (instance? URLClassLoader loader)
+                ^URL url (.getURLs ^URLClassLoader loader)
+                :when (= "file" (.getProtocol url))]
+            (try (str (File. (.toURI url))) (catch Exception _ (.getPath url))))))
 
-(defn survey [{:keys [names]}]
-  {:started started :namespaces (zipmap names (map (comp standing symbol) names))})
+(defn- drift
+  "How each var differs from what its file's stamp says, if it does."
+  [file v]
+  (cond (not (ledger/redefined? v)) (when (= :unseen (:trust (ledger/seal v))) :unseen)
+        (not (ledger/required? file v)) :typed
+        (ledger/seal v) :reloaded
+        :else :unseen))
 
-(defn note-load!
-  "Keeps a file's stamp for a server that starts later, which would else have to load the whole file again."
-  [target file stamp]
-  (swap! sent assoc target (definitions (vals (live/interns target))))
-  (alter-meta! (the-ns 'pillion.runtime) assoc-in [:pillion.runtime/stamps file] stamp))
+(defn- standing [{:keys [ns version] :as file}]
+  (let [lib (symbol ns)
+        vars (live/interns lib)
+        [stamped stamp] (@ledger/stamps (:file file))
+        touched? (not (and version (= version stamped)))]
+    (cond (not touched?) (ledger/adopt! file vars)
+          stamp (ledger/distrust! file vars))
+    {:loaded (boolean (and (find-ns lib) (or (contains? (loaded-libs) lib) (seq vars))))
+     :frozen (false? (:clojure.tools.namespace.repl/load (meta (find-ns lib))))
+     :stamp stamp
+     :touched touched?
+     :drift (for [v vars :let [how (drift file v)] :when how] [(live/var-name v) how])
+     :vars (when (or touched? (:asked file))
+             (for [v vars] [(live/var-name v) (boolean (ledger/from-file? file v))]))}))
 
-(defn recall [_]
-  (:pillion.runtime/stamps (meta (the-ns 'pillion.runtime)) {}))
+(defn survey [{:keys [files]}]
+  {:started started
+   :linked (boolean (:direct-linking *compiler-options*))
+   :salts (second (@ledger/stamps "salts"))
+   :files (mapv standing files)})
+
+(defn sources [{:keys [names]}]
+  (live/share-classpath!)
+  (zipmap names (map (comp source symbol) names)))
+
+(defn meant
+  "The namespaces of the vars that these symbols name in `ns`. `resolve` would initialise classes."
+  [{:keys [ns symbols]}]
+  (when-let [^Namespace here (find-ns (symbol ns))]
+    (set (for [sym (map symbol symbols)
+               :let [qualifier (some-> (namespace sym) symbol)
+                     found (if qualifier (get (ns-aliases here) qualifier qualifier) (.getMapping here sym))]
+               :when (and found (not (class? found)))]
+           (str (if (var? found) (.ns ^clojure.lang.Var found) found))))))
 
 (defn require!
   "Loads a namespace from the classpath, and says whether it was loaded already."
   [{:keys [ns]}]
+  (live/share-classpath!)
   (let [lib (symbol ns)
         loaded? (contains? (loaded-libs) lib)
         existed? (find-ns lib)]

@@ -4,6 +4,8 @@
             [clojure.test :as test]
             [pillion.runtime :as runtime]))
 
+(def none {:tests 0 :pass 0 :fail 0 :error 0 :problems [] :failed {}})
+
 (defn- show [value]
   (if (instance? Throwable value) (runtime/clip (str value) 1000) (:text (runtime/render value 30 1000))))
 
@@ -59,19 +61,33 @@
           (str/ends-with? (str test-file) (str file)) {:file test-file :line line}
           :else {:file (re-find #".*\.clj[cs]?$" (str file)) :line line})))
 
+(defn- literal? [form]
+  (cond (seq? form) (or (empty? form) (= 'quote (first form)))
+        (coll? form) (every? literal? form)
+        :else (not (symbol? form))))
+
+(defn- sides
+  "What was expected and what came, of `(= a b)` with these values. The first is expected, unless only the second is
+  written as a literal."
+  [form [_ one other]]
+  (if (and (seq? form) (= 3 (count form)) (literal? (nth form 2)) (not (literal? (nth form 1))))
+    [other one]
+    [one other]))
+
 (defn- problem [{:keys [type expected actual message] :as event}]
   (let [test-meta (meta (first test/*testing-vars*))
         failure (when (and (= :error type) (instance? Throwable actual)) (runtime/describe-failure actual))
         compared (when (and (seq? actual) (= 'not (first actual)) (seq? (second actual))) (second actual))
-        equality? (and (#{'= 'clojure.core/=} (first compared)) (= 3 (count compared)))]
+        equality? (and (#{'= 'clojure.core/=} (first compared)) (= 3 (count compared)))
+        [wanted got] (if equality? (sides expected compared) [expected actual])]
     {:test (when test-meta (str (:ns test-meta) "/" (:name test-meta)))
      :place (place event test-meta failure)
      :context (not-empty (test/testing-contexts-str))
      :message (some-> message str (runtime/clip 500))
      :form (when (and expected (or equality? failure)) (brief expected))
-     :expected (when-not failure (show (if equality? (nth compared 1) expected)))
-     :actual (when-not failure (show (if equality? (nth compared 2) actual)))
-     :diff (when equality? (vec (take 8 (differences [] (nth compared 1) (nth compared 2)))))
+     :expected (when-not failure (show wanted))
+     :actual (when-not failure (show got))
+     :diff (when equality? (vec (take 8 (differences [] wanted got))))
      :failure failure}))
 
 (defn- tell!
@@ -83,12 +99,14 @@
   ;; The test before may have set its own interrupt flag, or swallowed the caller's interrupt.
   (Thread/interrupted)
   (when (runtime/interrupted?) (throw (InterruptedException.)))
-  (swap! results update :tests inc)
+  (swap! results #(-> % (update :tests inc) (assoc :running test-name)))
   (tell! results {:running test-name}))
 
 (defn record!
-  "`kind` is :fail or :error."
+  "`kind` is :fail or :error. Each test's first failure is always kept, since it tells the cause."
   [results kind event]
-  (let [kept (when (< (count (:problems @results)) 20) [(problem event)])]
-    (swap! results #(-> % (update kind inc) (update :problems into kept)))
+  (let [test-name (some-> (first test/*testing-vars*) str (subs 2))
+        earlier (get (:failed @results) test-name 0)
+        kept (when (or (zero? earlier) (and (< earlier 20) (< (count (:problems @results)) 100))) [(problem event)])]
+    (swap! results #(-> % (update kind inc) (update :problems into kept) (update-in [:failed test-name] (fnil inc 0))))
     (when kept (tell! results {:problems kept}))))

@@ -65,7 +65,7 @@
   "Runs every suite, or the `chosen` pairs of a namespace and its tests. Gives nil when Kaocha is not on the classpath."
   [request]
   (when (.getResource (clojure.lang.RT/baseLoader) "kaocha/api.clj")
-    (let [results (atom {:tests 0 :pass 0 :fail 0 :error 0 :pending 0 :skipped 0 :problems [] :covered [] :unknown []})
+    (let [results (atom (assoc events/none :pending 0 :skipped 0 :covered [] :unknown []))
           halted (atom nil)
           config (configure request results halted)]
       (try (when-not (every? :kaocha.testable/skip (:kaocha/tests config))

@@ -45,7 +45,10 @@
         names (drop-while #(re-matches #"eval\d+" %) names)
         ns-symbol (symbol (Compiler/demunge munged))
         file-name (str (.getFileName frame))
-        named (fn [file] {:name (str/join "/" (cons ns-symbol names)) :file file :line (.getLineNumber frame)})]
+        ;; A load leaves a function as it is when only its place in the file has changed.
+        moved (some-> ^clojure.lang.Namespace (find-ns ns-symbol) (.findInternedVar (symbol (str (first names)))) meta ::moved)
+        named (fn [file]
+                {:name (str/join "/" (cons ns-symbol names)) :file file :line (+ (.getLineNumber frame) (or moved 0))})]
     ;; nREPL's own frames are in no jar when it runs from a checkout.
     (cond (or (str/ends-with? file-name ".java") (re-find #"^(pillion|nrepl\.middleware)\." munged)) nil
           (#{"NO_SOURCE_FILE" "REPL"} file-name) (when (some #(not= "fn" %) names) (named nil))

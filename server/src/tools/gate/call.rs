@@ -24,7 +24,7 @@ impl Call {
     /// Runs a batch of edits, within what the mode and the guard allow.
     pub async fn edit(&self, batch: Batch) -> Result<String> {
         let batch = Batch { may_evaluate: self.mode == Mode::Dev, protected: self.guard.protected_files(), ..batch };
-        batch.run(&self.services.edits, &self.services.reloader, &self.services.repls, &self.caller).await
+        batch.run(&self.services.edits, &self.services.testing, &self.caller).await
     }
 
     /// The time that the call gets when it asks for `wanted`.
