@@ -17,11 +17,11 @@ fn files_are_fresh() {
 }
 
 #[test]
-fn the_default_list_stays_under_8_kb() {
+fn the_default_list_stays_under_10_kb() {
     let project = Project::new();
     let list = project.mcp(&["--mode", "dev"]).request("tools/list", json!({}));
-    assert_eq!(list["result"]["tools"].as_array().unwrap().len(), 14);
-    assert!(list.to_string().len() < 8000, "{} bytes", list.to_string().len());
+    assert_eq!(list["result"]["tools"].as_array().unwrap().len(), 15);
+    assert!(list.to_string().len() < 10_000, "{} bytes", list.to_string().len());
 }
 
 #[test]

@@ -22,6 +22,7 @@ mod project;
 mod reader;
 #[cfg(unix)]
 mod reading;
+mod refactor;
 mod relay;
 #[cfg(target_os = "linux")]
 mod released;

@@ -9,6 +9,7 @@ pub mod lint;
 pub mod listing;
 pub mod lookup;
 pub mod project;
+pub mod refactor;
 pub mod reload;
 pub mod terminal;
 pub mod testing;

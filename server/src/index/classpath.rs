@@ -1,5 +1,6 @@
 //! Finds a workspace's libraries without running a build tool: from the tools' caches, else from Maven's folder.
 
+use crate::workspace::Workspace;
 use crate::workspace::files::{self, Sort};
 use crate::workspace::project::{Declared, Library, Project, Projects, Tool};
 use roxmltree::{Document, Node};
@@ -52,10 +53,11 @@ impl Classpath {
         for project in projects.into_iter().take(MOST_PROJECTS) {
             let uncached =
                 Vec::from_iter(project.tools.iter().filter(|&&tool| !classpath.add_cached(&project.folder, tool)));
+            if !uncached.is_empty() {
+                classpath.add_unpacked(project, &mut wanted);
+            }
             let libraries = project.libraries.iter().filter(|library| uncached.contains(&&library.tool));
-            wanted.extend(libraries.map(|library| &library.item).filter_map(|library| {
-                Some(Artifact::new(&library.artifact.group, &library.artifact.name, library.version.as_ref()?))
-            }));
+            wanted.extend(libraries.filter_map(|library| Artifact::of(&library.item)));
         }
         classpath.add_installed(wanted);
         classpath.add_installed(IMPLIED.iter().map(|name| Artifact::new("org.clojure", name, "")).collect());
@@ -81,6 +83,9 @@ impl Classpath {
         let mut wanted = VecDeque::new();
         for project in &members {
             let is_own = project.folder == folder;
+            if is_own && !is_resolved {
+                classpath.add_unpacked(project, &mut wanted);
+            }
             let has_git = project.libraries.iter().filter(|it| it.item.version.is_none()).count() > project.local.len();
             let libraries =
                 project.libraries.iter().filter(|it| (is_own || it.is_main) && project.is_built_by(it.tool));
@@ -97,9 +102,7 @@ impl Classpath {
                     let left = if *is_main { Completeness::Nothing } else { Completeness::Main };
                     classpath.completeness = classpath.completeness.min(left);
                 }
-                let artifact =
-                    item.version.as_ref().map(|it| Artifact::new(&item.artifact.group, &item.artifact.name, it));
-                wanted.extend(artifact);
+                wanted.extend(Artifact::of(item));
             }
             let mentions_java = |tool: &Tool| read(&project.folder.join(tool.file()), Sort::Clojure).contains("java");
             let has_java = |path: &Path| {
@@ -141,6 +144,23 @@ impl Classpath {
         self.roots.retain(|root| right.is_empty() || !wrong.contains(root));
         self.guesses.extend(wrong);
         !right.is_empty()
+    }
+
+    /// Adds the libraries that `project` has from git or from a folder, and those that they have.
+    fn add_unpacked(&mut self, project: &Project, wanted: &mut VecDeque<Artifact>) {
+        let named = |project: &Project| {
+            let local = project.local.iter().filter(|it| it.is_main).map(|it| it.item.clone());
+            Vec::from_iter(local.chain(project.git.clone()))
+        };
+        let (mut pending, mut seen) = (named(project), HashSet::new());
+        while let Some(folder) = pending.pop().filter(|_| seen.len() < MOST_PROJECTS) {
+            self.roots.extend(Some(folder.clone()).filter(|jar| jar.is_file()));
+            let Some(own) = Workspace::open(Some(&folder)).ok().filter(|_| seen.insert(folder)) else { continue };
+            let library = Project::read(&own, own.root());
+            self.roots.extend(library.paths.iter().filter(|it| it.is_main).map(|it| it.item.folder.clone()));
+            wanted.extend(library.libraries.iter().filter(|it| it.is_main).filter_map(|it| Artifact::of(&it.item)));
+            pending.extend(named(&library));
+        }
     }
 
     /// Adds what the tool last computed, and says whether there was any.
@@ -197,6 +217,10 @@ struct Artifact {
 }
 
 impl Artifact {
+    fn of(library: &Library) -> Option<Self> {
+        Some(Self::new(&library.artifact.group, &library.artifact.name, library.version.as_ref()?))
+    }
+
     fn new(group: &str, name: &str, version: &str) -> Self {
         let is_literal = !version.contains(['/', '\\', ':', '$']) && !version.starts_with('.');
         let version = if is_literal { version } else { "" };

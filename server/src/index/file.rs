@@ -1,6 +1,7 @@
 //! One source file, of the workspace or a library: its outline, and the way back to its text.
 
 use super::jar::Jar;
+use super::keywords::Keywords;
 use super::uses::Uses;
 use crate::workspace::Decoded;
 use crate::workspace::files::{self, Sort, changed};
@@ -83,6 +84,7 @@ pub struct SourceFile {
     /// The indices of the definitions, sorted by name.
     by_name: Vec<u32>,
     pub(super) uses: Uses,
+    pub keywords: Keywords,
     line_starts: Vec<u32>,
 }
 
@@ -99,7 +101,8 @@ impl SourceFile {
         let flaw = fault.map(|fault| format!("does not read: {fault}")).or_else(cut);
         let (uses, lines) = (Uses::of(&tree), Lines::new(text));
         let line_starts = (1..=lines.count()).map(|line| lines.range(line).map_or(0, |it| it.start as u32)).collect();
-        Ok(Self { origin, label, outline, flaw, digest: digest(text), by_name, uses, line_starts })
+        let keywords = Keywords::of(&tree, &outline);
+        Ok(Self { origin, label, outline, flaw, digest: digest(text), by_name, uses, keywords, line_starts })
     }
 
     pub(super) fn has_content(&self, text: &str) -> bool {
@@ -144,6 +147,16 @@ impl SourceFile {
                 found.kind != DefinitionKind::Method && self.outline.namespace_of(found).name == namespace
             },
         )
+    }
+
+    /// The name of the definition that holds `offset`.
+    pub fn definition_at(&self, offset: usize) -> Option<String> {
+        let all = &self.outline.definitions;
+        let mut before = all[..all.partition_point(|it| it.span.start <= offset)].iter().rev().take(64);
+        let found = before.find(|it| it.span.contains(&offset) && !it.kind.is_derived());
+        let named =
+            found.map(|it| it.dispatch.as_ref().map_or(it.name.clone(), |value| format!("{} {value}", it.name)));
+        named.or_else(|| Some(self.keywords.definitions.iter().find(|it| it.span.contains(&offset))?.keyword.clone()))
     }
 
     /// The number of the line that holds `offset`, and where it starts.

@@ -3,6 +3,7 @@
 mod classpath;
 mod file;
 mod jar;
+mod keywords;
 mod library;
 mod namesakes;
 mod program;
@@ -15,6 +16,8 @@ mod uses;
 mod watch;
 
 pub use file::{Origin, Platform, SIZE_LIMIT, SourceFile};
+pub use keywords::Keywords;
+pub use library::{Listed, Shelf};
 pub use namesakes::{Family, is_among};
 pub use program::Program;
 pub use references::{Reference, Usage};
@@ -81,13 +84,16 @@ impl Index {
     /// Runs `work`, off the runtime's thread, on a new snapshot and the libraries.
     pub async fn with_sources<T: Send + 'static>(&self, work: impl FnOnce(&Sources) -> T + Send + 'static) -> T {
         let index = self.clone();
-        blocking(move || work(&Sources::new(index.snapshot_blocking(), index.libraries))).await
+        blocking(move || work(&Sources::new(index.snapshot_blocking(), index))).await
     }
 
     /// Runs `work`, which may block, on the workspace as it is on disk now.
     pub fn with_program<T>(&self, work: impl FnOnce(&Program) -> T) -> T {
-        let (files, repl) =
-            (Files::Indexed(self.snapshot_blocking()), self.libraries.lock().repl_roots.as_slice().into());
+        self.with_program_of(self.snapshot_blocking(), work)
+    }
+
+    fn with_program_of<T>(&self, snapshot: Arc<Snapshot>, work: impl FnOnce(&Program) -> T) -> T {
+        let (files, repl) = (Files::Indexed(snapshot), self.libraries.lock().repl_roots.as_slice().into());
         work(&Program::new(&self.workspace, &files, &self.memory, repl))
     }
 

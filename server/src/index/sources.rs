@@ -3,7 +3,8 @@
 use super::file::{Platform, SourceFile};
 use super::library::Libraries;
 use super::snapshot::Snapshot;
-use parking_lot::{Mutex, MutexGuard};
+use super::{Index, Program, Shelf};
+use parking_lot::MutexGuard;
 use pillion_analysis::outline::{Definition, DefinitionKind, Namespace, Require};
 use pillion_syntax::form::Name;
 use std::cell::Cell;
@@ -16,7 +17,7 @@ use std::sync::Arc;
 #[derive(Clone)]
 pub struct Sources {
     pub workspace: Arc<Snapshot>,
-    libraries: Arc<Mutex<Libraries>>,
+    index: Index,
     is_classpath_checked: Cell<bool>,
     /// The file or folder that decides between namespaces of one name.
     from: Option<PathBuf>,
@@ -55,8 +56,8 @@ impl std::fmt::Display for VarName {
 }
 
 impl Sources {
-    pub(super) fn new(workspace: Arc<Snapshot>, libraries: Arc<Mutex<Libraries>>) -> Self {
-        Self { workspace, libraries, is_classpath_checked: Cell::new(false), from: None }
+    pub(super) fn new(workspace: Arc<Snapshot>, index: Index) -> Self {
+        Self { workspace, index, is_classpath_checked: Cell::new(false), from: None }
     }
 
     /// The sources as the code at `path` sees them.
@@ -65,11 +66,26 @@ impl Sources {
     }
 
     fn libraries(&self) -> MutexGuard<'_, Libraries> {
-        let mut libraries = self.libraries.lock();
+        let mut libraries = self.index.libraries.lock();
         if !self.is_classpath_checked.replace(true) {
             libraries.refresh(&self.workspace.projects);
         }
         libraries
+    }
+
+    /// Runs `work` with the resolver's view of the same moment, and the path that things are seen from.
+    pub fn with_program<T>(&self, work: impl FnOnce(&Program, &Path) -> T) -> T {
+        let from = self.from.as_deref().unwrap_or(self.index.workspace.root());
+        self.index.with_program_of(self.workspace.clone(), |program| work(program, from))
+    }
+
+    pub fn index(&self) -> &Index {
+        &self.index
+    }
+
+    /// The libraries, each with the source files that no earlier one hides.
+    pub fn shelves(&self) -> Arc<[Shelf]> {
+        self.libraries().shelves()
     }
 
     pub fn library_namespaces(&self) -> BTreeSet<String> {
@@ -87,7 +103,7 @@ impl Sources {
         };
         if let Some(from) = self.from.as_ref().filter(|_| own.len() > 1) {
             let owner = |path: &Path| self.workspace.projects.owner(path).map(|project| &project.folder);
-            let (loaded, depth) = (&self.libraries.lock().repl_roots, namespace.split('.').count());
+            let (loaded, depth) = (&self.index.libraries.lock().repl_roots, namespace.split('.').count());
             let is_loaded = |path: &Path| loaded.iter().any(|root| path.ancestors().nth(depth) == Some(root));
             own.sort_by_cached_key(|file| (owner(&file.origin.path) == owner(from), is_loaded(&file.origin.path)));
         }

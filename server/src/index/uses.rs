@@ -23,6 +23,7 @@ struct Group {
 enum StoredRole {
     Plain(&'static Role<'static>),
     Method(Span),
+    Sought(Span),
 }
 
 impl Uses {
@@ -38,6 +39,8 @@ impl Uses {
         for alike in all.chunk_by(|one, other| (one.name, one.role) == (other.name, other.role)) {
             let role = match alike[0].role {
                 Role::Code => StoredRole::Plain(&Role::Code),
+                Role::Core => StoredRole::Plain(&Role::Core),
+                Role::Sought(namespace) => StoredRole::Sought(keep(namespace)),
                 Role::Var => StoredRole::Plain(&Role::Var),
                 Role::Template => StoredRole::Plain(&Role::Template),
                 Role::Quoted => StoredRole::Plain(&Role::Quoted),
@@ -60,6 +63,7 @@ impl Uses {
         self.groups[first..].iter().take_while(move |group| self.word(group.symbol).name == name).flat_map(|group| {
             let role = match group.role {
                 StoredRole::Plain(role) => *role,
+                StoredRole::Sought(namespace) => Role::Sought(self.word(namespace)),
                 StoredRole::Method(owner) => Role::Method(self.word(owner)),
             };
             let (symbol, ends) = (self.word(group.symbol), &self.ends[group.ends.0 as usize..group.ends.1 as usize]);

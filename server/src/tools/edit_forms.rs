@@ -25,7 +25,8 @@ pub struct EditForms {
 impl Tool for EditForms {
     const NAME: &str = "edit_forms";
     const DESCRIPTION: &str = "Edit Clojure/EDN files by form: all or nothing, never unbalanced. \
-        append adds inside target, else at the file's end; rename covers the workspace.";
+        append adds inside target, else at the file's end; rename takes a var, record, namespace, keyword, alias or (with within) local, across the workspace; \
+        move takes defs to another namespace; require adds to the ns form.";
     const NEEDS: Needs = Needs::Write;
     const NARROW: &str = "Read the files or call run_tests for the rest.";
 

@@ -2,7 +2,6 @@
 
 use super::{Call, Tool};
 use crate::features::lint::{Hooks, Request};
-use crate::features::lookup::Lookup;
 use crate::threads::blocking;
 use crate::workspace::mode::{Mode, Needs};
 use anyhow::{Result, bail};
@@ -30,7 +29,7 @@ impl Tool for Lint {
         let request = Request { paths: self.paths.into_iter().map(Into::into).collect(), with_info: self.all, hooks };
         let (index, workspace) = (call.services.index.clone(), &call.services.workspace);
         let answer = async {
-            Lookup::new(&index, &call.services.repls, None).learn_classpath().await;
+            call.services.lookup(None).learn_classpath().await;
             let report = blocking(move || index.with_program(|program| request.run(program))).await?;
             Ok(report.with_kondo(workspace).await.words(workspace))
         };

@@ -18,6 +18,7 @@ mod load_namespace;
 mod ns_publics;
 mod output_log;
 mod run_tests;
+mod search;
 mod symbol_info;
 
 mod project;
@@ -44,6 +45,7 @@ const CLOJURE: &[Declaration] = &[
     declare::<list_namespaces::ListNamespaces>(),
     declare::<ns_publics::NsPublics>(),
     declare::<symbol_info::SymbolInfo>(),
+    declare::<search::Search>(),
     declare::<clojuredocs::Clojuredocs>(),
     declare::<output_log::OutputLog>(),
     declare::<balance_brackets::BalanceBrackets>(),

@@ -23,7 +23,7 @@ pub struct SymbolInfo {
 
 impl Tool for SymbolInfo {
     const NAME: &str = "symbol_info";
-    const DESCRIPTION: &str = "Doc, arglists and location of workspace or library vars. Needs no REPL.";
+    const DESCRIPTION: &str = "Doc, arglists and location of vars, keywords, Java classes and members. Needs no REPL.";
     const NEEDS: Needs = Needs::Nothing;
     const CHAT_REFERENCE: Option<&str> = Some("clojure-symbol");
     const NARROW: &str = "Ask for one symbol at a time, or read the file.";

@@ -112,7 +112,7 @@ impl Args {
         let (real, old) = (dunce::canonicalize(path)?, event.text_before(&saved));
         let here = Workspace::open(Some(&event.cwd.join(".")))?;
         let workspace = Workspace::open(Some(root_for(&real, here.root())))?;
-        let change = Change { path: &real, old: old.as_deref(), new: &text };
+        let change = Change { path: &real, from: &real, old: old.as_deref(), new: &text };
         let mut findings = with_program_once(&workspace, |program| lint::caused_by(program, &[change]));
         report.is_broken = findings.iter().any(|(_, finding)| finding.level == Level::Error);
         findings.sort_by_key(|(_, finding)| finding.level != Level::Error);

@@ -112,8 +112,7 @@ fn a_rename_that_would_change_a_meaning_is_refused() {
         ("src/cart.clj", "total", "a b", "a plain symbol"),
         ("src/cart.clj", "total", "if", "a plain symbol"),
         ("src/cart.clj", "totl", "sum", "Did you mean total?"),
-        ("src/local.clj", "R", "S", "only vars"),
-        ("src/impl.clj", "P", "Q", "src/impl.clj uses the protocol as the class impl.P"),
+        ("src/local.clj", "->R", "S", "Rename its record or type"),
         ("src/impl.clj", "p?", "q?", "src/api.clj re-exports `p?`"),
         ("src/api.clj", "p?", "q?", "src/api.clj re-exports `p?`"),
     ] {

@@ -2,10 +2,12 @@
 
 mod clojuredocs;
 mod fresh;
+mod kinds;
 mod libraries;
 mod live;
 mod on_disk;
 mod references;
+mod search;
 
 pub use live::LIBRARIES;
 

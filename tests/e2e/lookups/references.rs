@@ -25,10 +25,10 @@ fn references_are_uses_of_the_var_and_no_others() {
     src/late.clj
       2: (requiring-resolve 'shop.price/sum)
     src/shop/cart.clj
-      10: ([items discount] (- (vat (price/sum items)) discount)))
+      10: ([items discount] (- (vat (price/sum items)) discount)))  ; in total
       15: (price/sum [])
     src/shop/price.clj
-      8: (defmethod discount :sale [item] (sum [item]))
+      8: (defmethod discount :sale [item] (sum [item]))  ; in discount :sale
     src/used.clj
       2: (sum 1)
       5: #'sum
@@ -50,7 +50,7 @@ fn a_renamed_var_is_found_in_a_file_that_enters_the_namespace() {
     5 in 2 files
     src/shop/cart.clj
       4: [shop.price :as price :refer [tax] :rename {tax vat}]))
-      10: ([items discount] (- (vat (price/sum items)) discount)))
+      10: ([items discount] (- (vat (price/sum items)) discount)))  ; in total
     src/shop/cart/more.clj
       2: (vat 1)
       4: (price/tax 3)

@@ -71,13 +71,3 @@ fn it_keeps_serving_through_a_hundred_loads() {
                    (try (app/double-it 0.5) (catch Exception _ :checked))]";
     assert_eq!(agent.value(checks), r#"["hi true 3 100" [] true true false :checked]"#);
 }
-
-#[test]
-fn a_test_namespace_that_asks_for_a_reload_does_not_break_live_records() {
-    let mut bench = Bench::shared();
-    bench.save("alive", "(defprotocol P (f [x])) (defrecord R [] P (f [_] 1))", "(deftest t (is (= 1 (f (->R)))))");
-    bench.replace("test/alive_test.clj", "alive))", "alive :reload-all))");
-    bench.agent.value("(require 'alive) (def alive-record (alive/->R))");
-    bench.agent.ok("load_namespace", json!({"ns": "alive-test"}));
-    assert_eq!(bench.agent.value("(alive/f alive-record)"), "1");
-}

@@ -1,6 +1,7 @@
 //! What Clojure code means. Nothing here does I/O or runs any code: other files come from a [`model::World`].
 
 pub mod forms;
+pub mod keywords;
 pub mod lint;
 mod macros;
 pub mod model;

@@ -7,6 +7,7 @@ mod code;
 #[cfg(test)]
 mod model;
 mod name;
+mod ns_form;
 mod place;
 mod refusal;
 mod source;
@@ -19,12 +20,14 @@ mod truncated;
 
 use std::ops::Range;
 
+pub use ns_form::{Libspec, NsForm};
 pub use refusal::{Candidate, Reason, Refusal};
+pub use source::line_ending;
 pub use target::MAX_MATCHES;
 
 use code::Code;
 use pillion_repair::Repair;
-use pillion_syntax::form::{Detached, Tree};
+use pillion_syntax::form::{Detached, Form, Tree};
 use pillion_syntax::reader::{Fault, Readers};
 use source::Source;
 use splice::Splice;
@@ -47,6 +50,8 @@ pub enum Op {
 pub struct Target<'a> {
     /// A definition's name, or the text of a form or of several neighbours.
     pub text: &'a str,
+    /// The name of the definition that it must be inside, or nothing.
+    pub within: &'a str,
     /// With `column`, chooses among several matches.
     pub line: Option<usize>,
     pub column: Option<usize>,
@@ -60,7 +65,7 @@ pub struct Edit<'a> {
     pub code: &'a str,
 }
 
-/// A new name for one symbol. It yields to an edit that replaces or deletes the form around it.
+/// New text for some bytes, as a refactoring has worked it out. It yields to an edit that takes the form around it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Respelling {
     pub span: Range<usize>,
@@ -108,6 +113,17 @@ pub fn apply(tree: &Tree, edits: &[Edit], respellings: &[Respelling]) -> Result<
         Some(fault) => Err(of_the_batch(Reason::WouldNotRead { fault, text })),
         None => Ok(Edited { fault: imbalance.or(left.first()).cloned(), tree: after.detach(), text, removed, repairs }),
     }
+}
+
+/// The bytes of each definition that `name` names, as in a target.
+pub fn definitions_called(tree: &Tree, name: &str) -> Vec<Range<usize>> {
+    target::definitions_called(&Source::new(tree.text(), tree, &[]), name)
+}
+
+/// The bytes of a top-level form with the comments that belong to it.
+pub fn with_comments(tree: &Tree, form: Form) -> Range<usize> {
+    let found = target::Match { span: form.span(), form: Some(form), by: target::By::Text };
+    place::to_delete(&Source::new(tree.text(), tree, &[]), &found)
 }
 
 /// The text of a new file that holds `code`.

@@ -156,7 +156,7 @@ fn fit(source: &Source, code: &Code, at: usize, old: &str) -> String {
     if code.is_one_line() { code.text.clone() } else { code.shifted(&source.indentation(at), source.line_ending, old) }
 }
 
-fn to_delete(source: &Source, found: &Match) -> Range<usize> {
+pub(crate) fn to_delete(source: &Source, found: &Match) -> Range<usize> {
     let slot = slot(found);
     let mut span = match arm(&slot) {
         Some((conditional, _)) if conditional.pairs().count() == 1 => return to_delete(source, &whole(conditional)),

@@ -15,6 +15,10 @@ pub struct Refusal {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Reason {
     NoTarget,
+    /// No definition has the name in `within`.
+    NothingToBeWithin,
+    /// It changes a part of what a refactoring of the same batch rewrites.
+    InRefactored,
     NoCode,
     /// A deletion came with code.
     NeedlessCode,

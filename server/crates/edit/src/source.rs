@@ -25,7 +25,7 @@ pub(crate) struct Source<'t> {
 }
 
 /// The line ending that most of the text's lines have.
-pub(crate) fn line_ending(text: &str) -> &'static str {
+pub fn line_ending(text: &str) -> &'static str {
     let count = |byte| memchr::memchr_iter(byte, text.as_bytes()).count();
     let both = memchr::memmem::find_iter(text.as_bytes(), b"\r\n").count();
     let counts = [(count(b'\r') - both, "\r"), (both, "\r\n"), (count(b'\n') - both, "\n")];

@@ -33,13 +33,27 @@ pub(crate) fn join(
     respellings: &[Respelling],
 ) -> Result<(String, Vec<Range<usize>>), Refusal> {
     let covered = covered(&splices)?;
-    let is_free =
-        |at: usize| covered[..covered.partition_point(|span| span.start <= at)].last().is_none_or(|s| s.end <= at);
-    for Respelling { span, text } in respellings.iter().filter(|it| is_free(it.span.start)) {
-        // Pieces meet between tokens, so an alias in front of the name is written again with it.
-        let start = source.token_before(span.end).map_or(span.start, |token| token.start.min(span.start));
-        let action = Action::Replace([&source.text[start..span.start], text].concat());
-        splices.push(Splice { edit: usize::MAX, anchor: span.clone(), span: start..span.end, action });
+    let is_covered = |part: &Range<usize>| {
+        let before = &covered[..covered.partition_point(|span| span.start <= part.start)];
+        before.last().is_some_and(|span| part.start < span.end && part.end <= span.end)
+    };
+    let free = Vec::from_iter(respellings.iter().filter(|it| !is_covered(&it.span)));
+    for splice in &splices {
+        let next = free.get(free.partition_point(|it| it.span.end <= splice.span.start));
+        if next.is_some_and(|it| it.span.start < splice.span.end) {
+            return Err(Refusal { edit: Some(splice.edit), reason: Reason::InRefactored });
+        }
+    }
+    for Respelling { span, text } in free {
+        // Pieces meet between tokens, so the rest of a symbol is written again with the part that changes.
+        let around = |at: usize| source.token_before(at).filter(|token| at < token.end);
+        let start = around(span.start).map_or(span.start, |token| token.start);
+        let end = around(span.end).map_or(span.end, |token| token.end);
+        let action = match text.is_empty() && (start..end) == *span {
+            true => Action::Delete,
+            false => Action::Replace([&source.text[start..span.start], text, &source.text[span.end..end]].concat()),
+        };
+        splices.push(Splice { edit: usize::MAX, anchor: span.clone(), span: start..end, action });
     }
     splices.sort_by_key(|splice| (splice.span.start, splice.span.end, matches!(splice.action, Action::Before(_))));
 

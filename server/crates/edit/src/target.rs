@@ -59,7 +59,14 @@ pub(crate) fn choose<'t>(source: &Source<'t>, edit: &Edit) -> Result<Vec<Match<'
         return Err(Reason::NoTarget);
     }
     let code = words(edit.code);
-    let all = find(source, target.text);
+    let mut all = find(source, target.text);
+    if !target.within.trim().is_empty() {
+        let spans = definitions_called(source, target.within);
+        all.retain(|found| spans.iter().any(|span| span.contains(&found.span.start)));
+        if spans.is_empty() {
+            return Err(Reason::NothingToBeWithin);
+        }
+    }
     if all.len() > MAX_MATCHES {
         return Err(Reason::Countless);
     }
@@ -73,6 +80,11 @@ pub(crate) fn choose<'t>(source: &Source<'t>, edit: &Edit) -> Result<Vec<Match<'
     }
     chosen.dedup_by(|inner, outer| inner.span.start < outer.span.end);
     Ok(chosen)
+}
+
+pub(crate) fn definitions_called(source: &Source, name: &str) -> Vec<Range<usize>> {
+    let wanted = words(name);
+    source.definitions().filter(|it| it.is_called(&wanted)).map(|it| it.form.span()).collect()
 }
 
 fn narrow<'t>(source: &Source<'t>, matches: &[Match<'t>], target: Target) -> Vec<Match<'t>> {

@@ -253,7 +253,7 @@ fn every_suggested_retry_finds_its_candidate() {
         assert!(candidates[0].excerpt.starts_with(first), "{target}: {candidates:?}");
         for Candidate { target, position, needs_column, .. } in &candidates {
             let column = needs_column.then_some(position.column);
-            let target = Target { text: target, line: Some(position.line), column, all: false };
+            let target = Target { text: target, line: Some(position.line), column, ..Target::default() };
             let edited = run(&text, &[Edit { op: Replace, target, code: "(:found) (:it)" }]).unwrap().text;
             assert_eq!(pillion_syntax::position::Position::of(&edited, edited.find("(:found").unwrap()), *position);
         }
@@ -263,7 +263,7 @@ fn every_suggested_retry_finds_its_candidate() {
 #[test]
 fn a_line_only_breaks_ties_and_all_takes_every_match() {
     let at = |text, line, all| {
-        let target = Target { text, line, column: None, all };
+        let target = Target { text, line, all, ..Target::default() };
         run("(a 1)\n(a\n 1)\n(b)", &[Edit { op: Replace, target, code: "x" }]).ok().map(|edited| edited.text)
     };
     assert_eq!(at("(b)", Some(1), false).unwrap(), "(a 1)\n(a\n 1)\nx");

@@ -24,7 +24,7 @@ impl Export {
         Some(var.page(page))
     }
 
-    /// The vars that have every one of the words in their full name or doc, else those with a name near the text.
+    /// The vars that have every one of the words in their full name or doc, then in an example, else those with a name near the text.
     pub fn search(&self, text: &str) -> Option<String> {
         let text = text.to_lowercase();
         let (name, words) = (Name::parse(&text).name, Vec::from_iter(text.split_whitespace()));
@@ -33,7 +33,11 @@ impl Export {
             let in_name = words.iter().filter(|word| own.contains(**word)).count();
             let has_all = words.iter().all(|word| own.contains(word) || var.ns.contains(word) || doc.contains(word));
             let popularity = var.examples.as_ref().map_or(0, Vec::len);
-            (own == name || has_all).then_some((own != name, words.len() - in_name, usize::MAX - popularity))
+            let shows_it =
+                |body: &String| Some(body.to_lowercase()).is_some_and(|it| words.iter().all(|word| it.contains(word)));
+            let is_hit =
+                own == name || has_all || var.examples.iter().flatten().filter_map(|it| it.body.as_ref()).any(shows_it);
+            is_hit.then_some((own != name, !has_all, words.len() - in_name, usize::MAX - popularity))
         };
         let mut hits = Vec::from_iter(self.vars.iter().filter_map(|var| Some((rank(var)?, var))));
         hits.sort_by_key(|(rank, _)| *rank);

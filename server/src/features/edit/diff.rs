@@ -27,6 +27,7 @@ pub fn of(files: &[FileChange], dry_run: bool) -> String {
         let added: usize = changes().map(|op| op.new_range().len()).sum();
         let removed: usize = changes().map(|op| op.old_range().len()).sum();
         let _ = match file.old {
+            Some(_) if file.moved_from.is_some() => writeln!(text, "{} moved here, +{added} -{removed}", file.label),
             Some(_) => writeln!(text, "{} +{added} -{removed}", file.label),
             None => writeln!(text, "{} created, {}", file.label, count(added, "line")),
         };

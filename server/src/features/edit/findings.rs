@@ -12,8 +12,12 @@ const MAX_SHOWN: usize = 20;
 /// A line for each. The files are not saved yet.
 pub fn of(files: &[FileChange], edits: &Edits) -> Vec<String> {
     let code = files.iter().filter(|file| has_clojure_syntax(&file.path));
-    let changes =
-        Vec::from_iter(code.map(|file| Change { path: &file.path, old: file.old.as_deref(), new: &file.new }));
+    let changes = Vec::from_iter(code.map(|file| Change {
+        path: &file.path,
+        from: file.moved_from.as_deref().unwrap_or(&file.path),
+        old: file.old.as_deref(),
+        new: &file.new,
+    }));
     edits.index.with_program(|program| {
         let (found, workspace) = (lint::caused_by(program, &changes), program.workspace);
         let known: HashSet<_> =

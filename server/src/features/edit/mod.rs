@@ -9,7 +9,7 @@ mod findings;
 mod lock;
 mod orphans;
 mod plan;
-mod rename;
+mod refactored;
 mod unsaved;
 mod verify;
 mod wording;
@@ -67,6 +67,8 @@ pub enum Op {
     Append,
     Create,
     Rename,
+    Move,
+    Require,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -76,12 +78,15 @@ pub struct Edit {
     /// A def's name (`f`, `area :circle`, `ns`) or any form's text (`(let [x ...)` shortens it)
     #[serde(default)]
     pub target: String,
+    /// The def that target is in
+    #[serde(default)]
+    pub within: String,
     /// Breaks ties
     pub line: Option<usize>,
     pub column: Option<usize>,
     #[serde(default)]
     pub all: bool,
-    /// For rename, the new name
+    /// For rename, the new name; for move, the namespace; for require, a namespace, libspec or class
     #[serde(default)]
     pub code: String,
 }
@@ -159,7 +164,7 @@ impl Batch {
         if !self.dry_run {
             ensure!(!caller.cancel.is_cancelled(), "Nothing was changed: the call was cancelled.");
             let saved = plan.save();
-            edits.index.written(plan.files.iter().map(|file| file.path.clone()));
+            edits.index.written(plan.files.iter().flat_map(|file| file.moved_from.iter().chain([&file.path])).cloned());
             notes.extend(saved?.into_iter().map(|note| note + "\n"));
         }
         drop(turn);

@@ -2,8 +2,7 @@
 
 use super::Edits;
 use super::delta::Delta;
-use super::rename::Renames;
-use super::{Batch, Edit, Op, confine, wording};
+use super::{Batch, Edit, Op, confine, refactored, wording};
 use crate::workspace::files::{Sort, is_edn};
 use crate::workspace::save::{self, Change, Old};
 use crate::workspace::{Decoded, FILE_LIMIT};
@@ -31,6 +30,8 @@ pub struct Plan {
 pub struct FileChange {
     /// Canonical.
     pub path: PathBuf,
+    /// Where it was, if it moves to `path`.
+    pub moved_from: Option<PathBuf>,
     pub label: String,
     /// Nothing for a new file.
     pub old: Option<Decoded>,
@@ -50,34 +51,36 @@ struct Work<'b> {
     respellings: Vec<Respelling>,
     /// The text that the respellings point into.
     text: Option<String>,
+    moves_to: Option<PathBuf>,
 }
 
 impl Plan {
     pub fn of(batch: &Batch, edits: &Edits) -> Result<Self> {
         let (mut plan, mut errors) = (Self::default(), Vec::new());
-        let (mut by_file, mut renames) = (BTreeMap::<PathBuf, Work>::new(), Renames::default());
+        let (mut by_file, mut asked) = (BTreeMap::<PathBuf, Work>::new(), Vec::new());
         let mut resolved = HashMap::new();
         for (index, edit) in batch.edits.iter().enumerate() {
             let path = resolved
                 .entry((&edit.path, edit.op == Op::Create))
                 .or_insert_with(|| confine::resolve(&edits.index.workspace, batch, Path::new(&edit.path), edit.op));
-            let added = match path {
-                Err(error) => Err(anyhow!("{error:#}")),
-                Ok(path) if edit.op == Op::Rename => renames.add(edits, batch, path, edit),
-                Ok(path) => {
-                    by_file.entry(path.clone()).or_default().edits.push((index, edit));
-                    Ok(())
-                }
-            };
-            errors.extend(added.err().map(|error| format!("{}: {error:#}", wording::name(index, edit))));
+            match path {
+                Err(error) => errors.push(format!("{}: {error:#}", wording::name(index, edit))),
+                Ok(path) if in_text(edit).is_none() && edit.op != Op::Create => asked.push((index, path.clone(), edit)),
+                Ok(path) => by_file.entry(path.clone()).or_default().edits.push((index, edit)),
+            }
         }
-        if errors.is_empty() {
-            renames.ensure_complete()?;
+        let changes = refactored::changes(edits, &asked, &mut errors)?;
+        let confined = |path: &Path, op| confine::resolve(&edits.index.workspace, batch, path, op);
+        plan.left_alone = changes.left_alone;
+        for (path, changes) in changes.files {
+            let work = by_file.entry(confined(&path, Op::Rename)?).or_default();
+            work.moves_to = changes.moves_to.map(|path| confined(&path, Op::Create)).transpose()?;
+            (work.text, work.respellings) = (Some(changes.text), changes.respellings);
         }
-        plan.left_alone = renames.left_alone;
-        for (path, (text, respellings)) in renames.files {
-            let work = by_file.entry(path).or_default();
-            (work.text, work.respellings) = (Some(text), respellings);
+        let creation = |code| Edit { op: Op::Create, code, ..Edit::default() };
+        let created = Vec::from_iter(changes.created.into_iter().map(|(path, code)| (path, creation(code))));
+        for (path, edit) in &created {
+            by_file.entry(confined(path, Op::Create)?).or_default().edits.push((0, edit));
         }
         for (path, work) in by_file {
             errors.extend(plan.add(edits, path, work).err().map(|error| format!("{error:#}")));
@@ -88,12 +91,17 @@ impl Plan {
 
     /// Gives the notes of [`save::all`].
     pub fn save(&self) -> Result<Vec<String>> {
-        let changes = Vec::from_iter(self.files.iter().map(|FileChange { path, label, old, new, bytes, .. }| Change {
-            path,
-            label,
-            old: old.as_ref().map_or(Old::Missing, |old| Old::Bytes(old.bytes())),
-            new: bytes.as_deref().unwrap_or(new.as_bytes()),
-        }));
+        let mut changes = Vec::new();
+        for FileChange { path, moved_from, label, old, new, bytes, .. } in &self.files {
+            let (new, old) = (bytes.as_deref().unwrap_or(new.as_bytes()), old.as_ref().map(Decoded::bytes));
+            match moved_from.as_deref().zip(old) {
+                Some((from, old)) => changes.extend([
+                    Change { path, label, old: Old::MissingLike(from), new },
+                    Change { path: from, label, old: Old::Removed(old), new: &[] },
+                ]),
+                None => changes.push(Change { path, label, old: old.map_or(Old::Missing, Old::Bytes), new }),
+            }
+        }
         save::all(&changes).map_err(|failure| {
             let verdict = if failure.is_undone { "Nothing was changed.\n" } else { "" };
             anyhow!("{verdict}{}", failure.message)
@@ -122,7 +130,16 @@ impl Plan {
         let edited = match creation {
             Some(edit) if confine::is_sql(&path) => {
                 let (new, bytes, delta) = (edit.code.clone(), None, Delta::default());
-                self.files.push(FileChange { path, label, old: None, new, bytes, delta, is_broken: false });
+                self.files.push(FileChange {
+                    path,
+                    moved_from: None,
+                    label,
+                    old: None,
+                    new,
+                    bytes,
+                    delta,
+                    is_broken: false,
+                });
                 return Ok(());
             }
             Some(edit) => edit::create(&edit.code, readers).map_err(|reason| vec![Refusal { edit: Some(0), reason }]),
@@ -146,7 +163,9 @@ impl Plan {
         let after = edited.tree.attach(&edited.text);
         let delta = if is_edn(&path) { Delta::default() } else { Delta::of(&before, &after) };
         let (new, is_broken) = (edited.text, edited.fault.is_some());
-        self.files.push(FileChange { path, label, old, new, bytes, delta, is_broken });
+        let (path, moved_from) = work.moves_to.map_or((path.clone(), None), |to| (to, Some(path)));
+        let label = edits.index.workspace.display(&path);
+        self.files.push(FileChange { path, moved_from, label, old, new, bytes, delta, is_broken });
         Ok(())
     }
 }
@@ -158,8 +177,10 @@ fn in_text(edit: &Edit) -> Option<edit::Edit<'_>> {
         Op::InsertAfter => edit::Op::InsertAfter,
         Op::Delete => edit::Op::Delete,
         Op::Append => edit::Op::Append,
-        Op::Create | Op::Rename => return None,
+        Op::Create | Op::Rename | Op::Move | Op::Require => return None,
     };
-    let target = Target { text: &edit.target, line: edit.line, column: edit.column, all: edit.all };
+    // What is appended within a definition, with no target, goes at the end of that.
+    let text = if edit.target.trim().is_empty() && op == edit::Op::Append { &edit.within } else { &edit.target };
+    let target = Target { text, within: &edit.within, line: edit.line, column: edit.column, all: edit.all };
     Some(edit::Edit { op, target, code: &edit.code })
 }

@@ -32,6 +32,12 @@ fn reason(reason: &Reason, edit: &Edit, edits: &[(usize, &Edit)]) -> String {
     let target = shorten(&Vec::from_iter(edit.target.split_whitespace()).join(" "), 80);
     match reason {
         Reason::NoTarget => "`target` is missing: give a definition's name or the text of a form".to_owned(),
+        Reason::NothingToBeWithin => {
+            format!("`within` is `{}`, and the file has no definition of that name", shorten(&edit.within, 80))
+        }
+        Reason::InRefactored => {
+            "a move or a require of this batch rewrites the same code. Make them in two calls.".into()
+        }
         Reason::NoCode if edit.op == Op::Replace => "`code` is missing; to remove a form use `delete`".to_owned(),
         Reason::NoCode => "`code` is missing".to_owned(),
         Reason::NeedlessCode => "`delete` takes no `code`; say what to delete in `target`".to_owned(),

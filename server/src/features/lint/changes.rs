@@ -14,28 +14,38 @@ use std::path::{Path, PathBuf};
 pub struct Change<'c> {
     /// Absolute, with symlinks resolved.
     pub path: &'c Path,
+    /// Where the old text was.
+    pub from: &'c Path,
     /// Nothing for a new file, or if the old text is not known.
     pub old: Option<&'c str>,
     pub new: &'c str,
 }
 
 /// Those of the changed files come first.
-pub fn caused_by(program: &Program, changes: &[Change]) -> Vec<(PathBuf, Finding)> {
-    let after = program.with(changes.iter().map(|change| (change.path, Some(change.new))).collect());
-    let before = || after.with(changes.iter().map(|change| (change.path, change.old)).collect());
+pub fn caused_by<'c>(program: &Program, changes: &[Change<'c>]) -> Vec<(PathBuf, Finding)> {
+    // A file that moves is at only one of its places at a time.
+    let moved = || changes.iter().filter(|change| change.from != change.path);
+    let gone = moved().map(|change| (change.from, None));
+    let after = program.with(changes.iter().map(|change| (change.path, Some(change.new))).chain(gone).collect());
+    let not_yet = moved().map(|change| (change.path, None));
+    let before = after.with(changes.iter().map(|change| (change.from, change.old)).chain(not_yet).collect());
     let mut found = Vec::new();
     let mut suspects = BTreeMap::<&Path, Vec<(String, Option<Vec<String>>)>>::new();
-    for change in changes {
-        let new = new_findings(&after, before, change.path, change.old, change.new);
-        found.extend(new.into_iter().map(|finding| (change.path.to_owned(), finding)));
-        for (namespace, names) in altered(&after, change) {
+    let judge = |change: &Change<'c>| {
+        let new = new_findings(&after, &before, (change.from, change.old), change.path, change.new);
+        (change.path, new, altered(&after, change))
+    };
+    let mut judged = in_parallel(changes, judge);
+    judged.sort_by_key(|(path, ..)| *path);
+    for (path, new, altered) in judged {
+        found.extend(new.into_iter().map(|finding| (path.to_owned(), finding)));
+        for (namespace, names) in altered {
             let others = program.files.mentioning(&namespace).into_iter();
-            for path in others.filter(|path| changes.iter().all(|change| change.path != *path)) {
+            for path in others.filter(|path| changes.iter().all(|change| ![change.path, change.from].contains(path))) {
                 suspects.entry(path).or_default().push((namespace.clone(), names.clone()));
             }
         }
     }
-    let before = before();
     let mut elsewhere = in_parallel(&Vec::from_iter(suspects), |(path, altered)| {
         let text = Origin::file(path.to_path_buf()).read().ok()?;
         let is_touched = |(namespace, names): &(String, Option<Vec<String>>)| {
@@ -43,7 +53,7 @@ pub fn caused_by(program: &Program, changes: &[Change]) -> Vec<(PathBuf, Finding
                 || text.contains(&namespace.replace('-', "_"));
             is_named && names.as_ref().is_none_or(|names| names.iter().any(|name| text.contains(name)))
         };
-        altered.iter().any(is_touched).then(|| (*path, new_findings(&after, || &before, path, Some(&text), &text)))
+        altered.iter().any(is_touched).then(|| (*path, new_findings(&after, &before, (path, Some(&text)), path, &text)))
     });
     elsewhere.sort_by_key(|file| file.as_ref().map(|(path, _)| *path));
     let elsewhere =
@@ -77,16 +87,16 @@ fn altered<'t>(program: &Program, change: &Change<'t>) -> Vec<(String, Option<Ve
 }
 
 /// Lines move, so a finding is known by its words. Of several with the same words, those on new lines are the new ones.
-fn new_findings<'p, P: std::borrow::Borrow<Program<'p>>>(
+fn new_findings(
     after: &Program,
-    before: impl FnOnce() -> P,
+    before: &Program,
+    (old_path, old_text): (&Path, Option<&str>),
     path: &Path,
-    old_text: Option<&str>,
     new_text: &str,
 ) -> Vec<Finding> {
     let findings =
-        |program: &Program, text| check(program, path, text, false).map_or_default(|checked| checked.findings);
-    let mut found = findings(after, new_text);
+        |program: &Program, path, text| check(program, path, text, false).map_or_default(|checked| checked.findings);
+    let mut found = findings(after, path, new_text);
     let Some(old_text) = old_text.filter(|_| !found.is_empty()) else { return found };
     // What is left to mend in a broken file is worth repeating.
     if old_text != new_text && found.iter().any(|it| it.rule == "syntax") && reader::read(new_text).is_err() {
@@ -94,7 +104,7 @@ fn new_findings<'p, P: std::borrow::Borrow<Program<'p>>>(
     }
     let (old_lines, new_lines) = (Lines::new(old_text), Lines::new(new_text));
     let mut old = HashMap::<String, Vec<_>>::new();
-    for finding in findings(before().borrow(), old_text) {
+    for finding in findings(before, old_path, old_text) {
         old.entry(finding.message).or_default().push(old_lines.text(finding.line));
     }
     for by_line in [true, false] {

@@ -1,19 +1,15 @@
 //! The text that describes one var or namespace.
 
 use super::agreement::Agreement;
-use super::{SymbolQuery, flaws, gaps};
+use super::{SymbolQuery, flaws, relatives, uses};
 use crate::features::lookup::live::LiveVar;
+use crate::index::Snapshot;
 use crate::index::sources::{Sources, VarName, Written};
-use crate::index::{Snapshot, Usage};
-use crate::text::{count, shorten, unindent};
+use crate::text::unindent;
 use anyhow::Result;
 use pillion_analysis::outline::{Declaration, Definition, DefinitionKind};
 use std::fmt::Write;
-use std::path::Path;
 
-/// A file's lines are shown with their text while they keep the count within this, and else by number alone.
-const QUOTED_REFERENCES: usize = 60;
-const MOST_REFERENCES: usize = 1000;
 const OTHER_PLACES: usize = 3;
 
 /// What is known of one var.
@@ -50,13 +46,14 @@ impl Card {
         if !self.namesakes.is_empty() {
             write!(text, "\nalso in the workspace: {}", super::miss::listed(&self.namesakes))?;
         }
+        text += &self.written.as_ref().map_or_default(|written| relatives::of(&sources.workspace, &self.var, written));
         text += &self.other_places(&sources.workspace);
         text += &flaws(self.written.as_ref().map(|written| &written.file));
         if query.source {
             text += &self.source(agreement)?;
         }
         if query.references {
-            text += &references(&sources.workspace, &self.var, self.written.as_ref())?;
+            text += &uses::of_var(&sources.workspace, &self.var, self.written.as_ref())?;
         }
         Ok(text)
     }
@@ -133,54 +130,6 @@ fn traits(live: Option<&LiveVar>, written: Option<&Definition>) -> String {
         deprecated.map(|since| if since.is_empty() { "deprecated".into() } else { format!("deprecated ({since})") });
     let words = [Some(kind), private.then(|| "private".into()), dynamic.then(|| "dynamic".into()), deprecated];
     Vec::from_iter(words.into_iter().flatten()).join(", ")
-}
-
-fn references(workspace: &Snapshot, var: &VarName, written: Option<&Written>) -> Result<String> {
-    let is_type = written
-        .map(Written::definition)
-        .is_some_and(|it| matches!(it.kind, DefinitionKind::Record | DefinitionKind::Type));
-    let home = written.map_or(Path::new(""), |written| &written.file.origin.path);
-    let (target, family) = (workspace.target(home, &var.namespace, &var.name), workspace.family(home, &var.namespace));
-    let files = &family.users;
-    let (mut list, mut total, mut using, mut searched) = (String::new(), 0, Vec::new(), 0);
-    for &file in files {
-        if total >= MOST_REFERENCES {
-            break;
-        }
-        searched += 1;
-        let mut found = if is_type {
-            workspace.type_references_in_file(file, target)
-        } else {
-            workspace.references_in_file(file, target)
-        };
-        found.retain(|reference| reference.usage != Usage::Definition);
-        if found.is_empty() {
-            continue;
-        }
-        let mut lines = Vec::from_iter(found.iter().map(|reference| file.line_at(reference.span.start)));
-        lines.dedup();
-        write!(list, "\n{}", file.label)?;
-        let text = (total + lines.len() <= QUOTED_REFERENCES).then(|| file.text()).transpose()?;
-        for (number, start) in lines {
-            match text.as_ref().and_then(|text| text[start..].split(['\n', '\r']).next()) {
-                Some(line) => write!(list, "\n  {number}: {}", shorten(line.trim(), 120))?,
-                None => write!(list, " {number}")?,
-            }
-        }
-        total += found.len();
-        using.push(file);
-    }
-    let heading = match total {
-        0 => "none in the workspace".into(),
-        _ if searched < files.len() => {
-            format!("the first {total}; {} not searched", count(files.len() - searched, "file"))
-        }
-        _ => format!("{total} in {}", count(using.len(), "file")),
-    };
-    let left_out = family.left_out(workspace, target);
-    let notes = String::from_iter(left_out.iter().map(|what| format!("\nnote: left out {what}")));
-    let hint = if notes.is_empty() { "" } else { "\nGive a file's path as `ns` to look from there." };
-    Ok(format!("\nreferences: {heading}{list}{notes}{hint}{}{}", flaws(using), gaps(workspace)))
 }
 
 pub(super) fn namespace(sources: &Sources, name: &str) -> String {

@@ -49,7 +49,9 @@ pub(super) fn bare(sources: &Sources, name: &str, scope: Option<&str>, loaded: V
         return format!("`{name}` {problem}. The workspace has {}.", listed(&elsewhere));
     }
     if name.starts_with('.') || name.ends_with('.') || name.rsplit('.').next().is_some_and(is_class_name) {
-        return format!("`{name}` is no var. If it is a class or a member of one, Pillion does not read classes.");
+        return format!(
+            "`{name}` is no var, and no class that Pillion has found. Ask for a member with its class, as in `String/.length`."
+        );
     }
     if name.contains('.') {
         return namespace(sources, name);

@@ -2,11 +2,17 @@
 
 mod agreement;
 mod card;
+mod classes;
+mod keywords;
 mod live;
+mod made;
 mod miss;
 mod namespaces;
+mod relatives;
+mod search;
 mod special;
 mod symbols;
+mod uses;
 mod vars;
 
 pub use symbols::SymbolQuery;

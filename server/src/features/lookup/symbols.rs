@@ -1,7 +1,7 @@
 //! Works out what each symbol of a `symbol_info` call means. A REPL's word counts before the disk's.
 
 use super::card::{self, Card};
-use super::{Lookup, miss, namespace_of, plain_name, special};
+use super::{Lookup, classes, keywords, made, miss, namespace_of, plain_name, special};
 use crate::features::lookup::live::{Live, LiveVar, Meaning, Question, Reply, Topic};
 use crate::index::sources::{Scope, Sources, VarName, Written};
 use crate::index::{Platform, SourceFile};
@@ -33,6 +33,10 @@ enum Subject {
         is_repl_asked: bool,
     },
     Namespace(String),
+    /// In full, without its colon.
+    Keyword(String),
+    /// Why there is no answer.
+    Missed(String),
     /// An answer that needs nothing more.
     Said(String),
     /// With the loaded vars of that name.
@@ -148,7 +152,8 @@ impl Work {
         for (symbol, subject) in self.symbols.iter().zip(self.subjects) {
             let part = match subject {
                 Subject::Var { card, .. } if card.live.is_none() && card.written.is_none() => {
-                    Err(miss::var(sources, &card.var, card.is_namespace_loaded))
+                    let made = made_by_a_macro(sources, &card.var, &self.query)?;
+                    made.ok_or_else(|| miss::var(sources, &card.var, card.is_namespace_loaded))
                 }
                 Subject::Var { mut card, .. } => {
                     // The REPL may have a namesake from another project.
@@ -161,7 +166,12 @@ impl Work {
                 }
                 Subject::Namespace(name) => Ok(card::namespace(sources, &name)),
                 Subject::Said(text) => Ok(text),
-                Subject::Unknown(loaded) => Err(miss::bare(sources, &shorten(symbol, 100), scope, loaded)),
+                Subject::Missed(why) => Err(why),
+                Subject::Keyword(full) => keywords::describe(sources, &full, &self.query).map_err(|it| it.to_string()),
+                Subject::Unknown(loaded) => {
+                    let made = scope.map(|scope| made_by_a_macro(sources, &VarName::new(scope, symbol), &self.query));
+                    made.transpose()?.flatten().ok_or_else(|| miss::bare(sources, &shorten(symbol, 100), scope, loaded))
+                }
             };
             any_found |= part.is_ok();
             parts.push(part.unwrap_or_else(|miss| miss));
@@ -174,6 +184,24 @@ impl Work {
     }
 }
 
+/// With the var that it exports again, if it does.
+fn made_by_a_macro(sources: &Sources, var: &VarName, query: &SymbolQuery) -> Result<Option<String>> {
+    let Some(made) = made::vars(sources, &var.namespace).into_iter().find(|it| it.name == var.name) else {
+        return Ok(None);
+    };
+    let mut text = made.describe(var);
+    if query.references {
+        text += &super::uses::of_var(&sources.workspace, var, None)?;
+    }
+    let written = made.original.as_ref().and_then(|original| sources.definition(original, made.file.platform()));
+    if let Some(var) = made.original.filter(|_| written.is_some()) {
+        let card = Card { var, live: None, written, is_namespace_loaded: false, namesakes: Vec::new() };
+        text +=
+            &format!("\nIt is {}", card.describe(sources, &SymbolQuery { references: false, ..query.clone() }, false)?);
+    }
+    Ok(Some(text))
+}
+
 struct Resolver<'s> {
     sources: &'s Sources,
     scope: Scope<'s>,
@@ -183,6 +211,10 @@ struct Resolver<'s> {
 
 impl Resolver<'_> {
     fn subject(&self, text: &str, meaning: Meaning) -> Subject {
+        if text.starts_with(':') {
+            let full = keywords::in_full(self.sources, &self.scope, text);
+            return full.map_or_else(|why| Subject::Missed(why.to_string()), Subject::Keyword);
+        }
         let symbol = Name::parse(text);
         if let Some(said) = symbol.in_core().and_then(special::describe) {
             return Subject::Said(said);
@@ -206,6 +238,11 @@ impl Resolver<'_> {
         let loaded = meaning.namespace.as_deref();
         let on_disk =
             self.scope.resolve(Name { namespace: symbol.namespace.map(|alias| loaded.unwrap_or(alias)), ..symbol });
+        if on_disk.as_ref().is_none_or(|(_, written)| written.is_none())
+            && let Some(class) = classes::describe(self.sources, &self.scope, meaning.class.as_deref().unwrap_or(text))
+        {
+            return class.map_or_else(Subject::Missed, Subject::Said);
+        }
         if let Some((var, written)) = on_disk {
             let is_unknown = written.is_none() && loaded.is_none() && self.sources.files_of(&var.namespace).is_empty();
             let usual = self.sources.usual_meaning(&var.namespace).filter(|_| is_unknown && self.may_guess);
@@ -215,7 +252,7 @@ impl Resolver<'_> {
             };
         }
         if let Some(class) = meaning.class.as_deref().or_else(|| self.scope.imported(text)) {
-            return Subject::Said(format!("{class}\nclass; Pillion does not read classes"));
+            return Subject::Said(format!("{class}\nclass, which is in no jar or JDK that Pillion has found"));
         }
         let namespace = loaded.or_else(|| self.scope.aliased(text));
         if let Some(name) = namespace.or_else(|| (!self.sources.files_of(text).is_empty()).then_some(text)) {

@@ -1,7 +1,7 @@
 //! The answer of `ns_publics`: one line a var, in the order of the source.
 
 use super::agreement::Agreement;
-use super::{Lookup, flaws, miss, namespace_of, plain_name};
+use super::{Lookup, flaws, made, miss, namespace_of, plain_name};
 use crate::features::lookup::live::{Live, LiveVar, Question, Reply, Topic};
 use crate::index::SourceFile;
 use crate::index::sources::{Sources, VarName, definition_among, platform_of};
@@ -71,7 +71,7 @@ fn list(sources: &Sources, query: &VarsQuery, file: Option<Arc<SourceFile>>, rep
         |name: &str, private: bool| (query.private || !private) && name.to_lowercase().contains(&query.filter);
     let platform = reply.as_ref().and_then(Reply::platform).unwrap_or_else(|| platform_of(&files));
 
-    let mut rows = Vec::new();
+    let (mut rows, made) = (Vec::new(), made::vars(sources, namespace));
     for file in &files {
         let (before, mut winners) = (rows.len(), BTreeMap::new());
         let is_loaded =
@@ -98,12 +98,23 @@ fn list(sources: &Sources, query: &VarsQuery, file: Option<Arc<SourceFile>>, rep
                 rows.push(written_row(definition, state));
             }
         }
+        let registered = file.keywords.definitions.iter().filter(|it| query.private && is_wanted(&it.keyword, false));
+        rows.extend(
+            registered
+                .map(|it| Row::heading(format!("{} {} {}", file.line_at(it.span.start).0, it.definer, it.keyword))),
+        );
+        let made = made.iter().filter(|it| it.file.origin == file.origin && is_wanted(&it.name, it.var.is_private));
+        rows.extend(made.map(|it| Row::heading(format!("{} {} {}", it.line, it.maker, it.name))));
+        rows[before..].sort_by_key(|row| row.start.split(' ').next().and_then(|line| line.parse::<usize>().ok()));
         if rows.len() > before {
             rows.insert(before, Row::heading(file.label.clone()));
         }
     }
     let all_files = if is_one_file { [files.clone(), sources.files_of(namespace)].concat() } else { files.clone() };
-    let is_written = |name: &str| all_files.iter().any(|file| file.definitions_of(namespace, name).next().is_some());
+    let is_written = |name: &str| {
+        made.iter().any(|it| it.name == name)
+            || all_files.iter().any(|file| file.definitions_of(namespace, name).next().is_some())
+    };
     let mut unwritten =
         live.values().filter(|var| is_wanted(var.name().name, var.private) && !is_written(var.name().name)).peekable();
     if unwritten.peek().is_some() && !files.is_empty() {

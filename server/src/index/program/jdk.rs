@@ -37,9 +37,13 @@ impl Jdk {
 
     /// By a path such as `java/util/List.class`.
     pub fn class(&self, resource: &str) -> Known<Class> {
+        self.bytes(resource).map_or(Known::Missing, |bytes| Class::parse(&bytes).map_or(Known::Unseen, Known::Found))
+    }
+
+    pub fn bytes(&self, resource: &str) -> Option<Vec<u8>> {
         let found =
             self.modules.iter().find_map(|module| self.image.get_resource(&format!("/{module}/{resource}")).ok());
-        found.map_or(Known::Missing, |found| Class::parse(found.data()).map_or(Known::Unseen, Known::Found))
+        found.map(|found| found.data().to_vec())
     }
 }
 

@@ -1,13 +1,14 @@
 //! The [`World`] of one file.
 
 use super::super::file::{Origin, SIZE_LIMIT, Stamp, digest};
+use super::super::jar::Jar;
 use super::super::library::is_resource;
 use super::jdk::Jdk;
 use super::roots::Resource;
 use super::{Asked, Found, Outlook, Program, Summary};
 use crate::workspace::Decoded;
 use crate::workspace::files::is_source;
-use pillion_analysis::model::{Class, Known, Namespace, Platform, World};
+use pillion_analysis::model::{Class, Known, Namespace, Platform, Signatures, World};
 use pillion_analysis::near::near_names;
 use pillion_analysis::resolve::summarise;
 use pillion_syntax::form::{Name, Tree};
@@ -47,6 +48,17 @@ impl<'v, 'p> Viewpoint<'v, 'p> {
     /// Whether Java's own classes can be checked.
     pub fn has_jdk(&self) -> bool {
         self.jdk().is_some()
+    }
+
+    /// A compiled class of the JDK or of a jar, by its full name.
+    pub fn signatures(&self, name: &str) -> Option<Signatures> {
+        let resource = Some(name.replace('.', "/") + ".class").filter(|resource| is_resource(resource))?;
+        let in_jdk = self.jdk().filter(|_| Jdk::may_have(name)).and_then(|jdk| jdk.bytes(&resource));
+        let in_jar = || match self.outlook.surroundings.roots.find(&resource)? {
+            Resource::InJar(jar) => Some(class_file(jar, &resource)),
+            Resource::File(path) => std::fs::read(path).ok(),
+        };
+        Signatures::parse(&in_jdk.or_else(in_jar)?)
     }
 
     fn jdk(&self) -> Option<&Jdk> {
@@ -184,9 +196,8 @@ impl<'v, 'p> Viewpoint<'v, 'p> {
             // What a build left in a folder may be out of date.
             (_, Some(Resource::File(_))) => Known::Unseen,
             (_, Some(Resource::InJar(jar))) => {
-                let mut bytes = Vec::new();
-                let _ = jar.read(&resource, |entry| Ok(entry.take(LARGEST_CLASS).read_to_end(&mut bytes)?));
-                let class = Class::parse(&bytes).filter(|_| !roots.classpath.guesses.contains(&jar.path));
+                let class =
+                    Class::parse(&class_file(jar, &resource)).filter(|_| !roots.classpath.guesses.contains(&jar.path));
                 class.map_or(Known::Unseen, Known::Found)
             }
             (Some(Known::Unseen), None) => Known::Unseen,
@@ -242,6 +253,12 @@ impl<'v, 'p> Viewpoint<'v, 'p> {
         });
         files
     }
+}
+
+fn class_file(jar: &Jar, resource: &str) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let _ = jar.read(resource, |entry| Ok(entry.take(LARGEST_CLASS).read_to_end(&mut bytes)?));
+    bytes
 }
 
 impl World for Viewpoint<'_, '_> {

@@ -19,12 +19,6 @@
 
 ;;; One form
 
-(defn- without-reloads
-  "A `:reload` in an `ns` form would evaluate every form of other namespaces again, under the running app."
-  [form]
-  (let [strip #(if (seq? %) (remove #{:reload :reload-all} %) %)]
-    (if (and (seq? form) (= 'ns (first form))) (with-meta (apply list (map strip form)) (meta form)) form)))
-
 (defn- described [v value]
   (cond (some->> v meta :doc str (re-find #"^Positional factory function"))
         (str "record type " (namespace-munge (:ns (meta v))) "." (subs (str (:name (meta v))) 2))
@@ -69,7 +63,7 @@
   "A form that `is-gentle` may not have changed, and so is not worth the app's state."
   [job {:keys [defines is-gentle] :as written}]
   (run! live/unhide! (keep ledger/former defines))
-  (let [form (without-reloads (read-at written))
+  (let [form (read-at written)
         vars (vec (keep live/named defines))
         values (map live/root vars)]
     (cond (and is-gentle (some live/state-kind values)) (keep! job vars)
@@ -85,7 +79,7 @@
         old-fixtures (select-keys (meta space) fixtures)
         old-vars (live/interns target)]
     (if relinks (names/clear! links) (names/drop-stale! links))
-    (try (eval (without-reloads (read-at written)))
+    (try (eval (read-at written))
          ;; In Clojure 1.11 an `ns` form replaces the vars that have the name of one of the core's.
          (finally (run! live/unhide! old-vars)))
     ;; The file's own fixtures are about to be installed again.

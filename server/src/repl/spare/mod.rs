@@ -28,7 +28,6 @@ pub struct Spare {
     lines: mpsc::Receiver<(Kind, String)>,
     /// What each reply starts with.
     token: String,
-    /// It is needed only until the JVM is up.
     scratch: Option<tempfile::TempDir>,
 }
 
@@ -75,7 +74,6 @@ impl Spare {
                 bail!(Halt { fate: Fate::Stopped, ..halt })
             }
         };
-        self.scratch = None;
         match report.failure {
             Some(failure) => bail!("{}", failure.describe(repl)),
             None => serde_json::from_value(report.data).context("the JVM's answer has an unexpected shape"),
@@ -106,9 +104,13 @@ impl Spare {
 
 impl Drop for Spare {
     fn drop(&mut self) {
+        let (tree, scratch) = (self.tree.take(), self.scratch.take());
         // With no runtime left, the tree ends as it does when the server is killed.
-        if let (Some(tree), Ok(runtime)) = (self.tree.take(), tokio::runtime::Handle::try_current()) {
-            runtime.spawn(tree.end());
+        if let (Some(tree), Ok(runtime)) = (tree, tokio::runtime::Handle::try_current()) {
+            runtime.spawn(async move {
+                tree.end().await;
+                drop(scratch);
+            });
         }
     }
 }

@@ -6,7 +6,7 @@ use crate::workspace::Workspace;
 use crate::workspace::files::{self, Sort};
 use anyhow::Result;
 use pillion_syntax::form::{Form, Kind, Name, Tree};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// A build tool, known by the file that makes a folder its project.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,6 +73,16 @@ impl Project {
         reader.is_main = false;
         reader.path("test", None);
     }
+}
+
+/// `sha` may be shortened.
+fn git_checkout(library: &str, sha: &str) -> Option<PathBuf> {
+    let home = || Some(std::env::home_dir()?.join(".gitlibs"));
+    let Artifact { group, name } = Artifact::named(Name::parse(library));
+    let is_plain = [&group, &name].iter().all(|part| !part.starts_with('.') && !part.contains(['/', '\\', ':']));
+    let all = std::env::var_os("GITLIBS").map(PathBuf::from).or_else(home)?.join("libs").join(group).join(name);
+    let is_it = |folder: &PathBuf| folder.file_name().is_some_and(|it| it.to_string_lossy().starts_with(sha));
+    folders_in(&all).into_iter().find(is_it).filter(|_| is_plain)
 }
 
 struct Reader<'p> {
@@ -173,6 +183,9 @@ impl Reader<'_> {
                         locate(&self.project.folder, Path::new(&root).join(text(":deps/root").unwrap_or_default()));
                     self.project.local.push(self.declared(folder));
                 }
+                let checkout =
+                    text(":git/sha").or(text(":sha")).and_then(|sha| git_checkout(library.bare_text(), &sha));
+                self.project.git.extend(checkout.map(|folder| locate(&folder, text(":deps/root").unwrap_or_default())));
                 self.library(library, text(":mvn/version"));
             }
         }

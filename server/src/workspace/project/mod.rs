@@ -25,6 +25,8 @@ pub struct Project {
     pub libraries: Vec<Declared<Library>>,
     /// The folders of the projects that it has by `:local/root` or as Leiningen checkouts.
     pub local: Vec<Declared<PathBuf>>,
+    /// Where the Clojure CLI has checked out its libraries from git.
+    pub git: Vec<PathBuf>,
     /// A line for each alias, profile, task or build.
     pub aliases: Vec<String>,
     /// What is wrong with its build files.

@@ -35,6 +35,10 @@ pub struct Change<'a> {
 pub enum Old<'a> {
     /// A file with these bytes. All else about it is kept.
     Bytes(&'a [u8]),
+    /// A file with these bytes, which is removed.
+    Removed(&'a [u8]),
+    /// Nothing. The file gets the permissions and attributes of this one.
+    MissingLike(&'a Path),
     /// Nothing. The file gets the usual permissions.
     Missing,
     /// Nothing. The file is made owner-only.
@@ -172,6 +176,20 @@ mod tests {
         let (failure, left) = saved_meanwhile("a.clj");
         assert!(failure.is_undone && failure.message.contains("a.clj was changed by someone else"), "{failure:?}");
         assert_eq!(left, ["\"a.clj\" theirs"]);
+    }
+
+    #[test]
+    fn a_removed_file_comes_back_when_the_batch_is_undone() {
+        let folder = tempfile::tempdir().unwrap();
+        let [a, z] = ["a.clj", "z.clj"].map(|name| folder.path().join(name));
+        fs::write(&a, "old").unwrap();
+        let files = [change(&a, Old::Removed(b"old")), change(&z, Old::MissingLike(&a))];
+        let mut batch = Batch { swaps: files.iter().map(Swap::of).collect(), record: Record::default() };
+        batch.stage(&files).unwrap();
+        fs::write(&z, "theirs").unwrap();
+        let placed = batch.place();
+        assert!(batch.end(placed).unwrap_err().is_undone);
+        assert_eq!((fs::read_to_string(&a).unwrap().as_str(), fs::read_dir(&folder).unwrap().count()), ("old", 2));
     }
 
     #[test]

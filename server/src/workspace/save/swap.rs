@@ -37,8 +37,8 @@ impl Swap {
             path: file.path.to_owned(),
             label: file.label.to_owned(),
             tag: RandomState::new().hash_one(file.path),
-            old: if let Old::Bytes(bytes) = file.old { Some(xxh3_128(bytes)) } else { None },
-            new: Some(xxh3_128(file.new)),
+            old: if let Old::Bytes(bytes) | Old::Removed(bytes) = file.old { Some(xxh3_128(bytes)) } else { None },
+            new: (!matches!(file.old, Old::Removed(_))).then(|| xxh3_128(file.new)),
             new_folders: file.path.ancestors().skip(1).take_while(|folder| !folder.exists()).count(),
         }
     }
@@ -60,11 +60,16 @@ impl Swap {
         } else if let Some(folder) = self.path.parent() {
             fs::create_dir_all(folder)?;
         }
+        if self.new.is_none() {
+            return Ok(());
+        }
         let mut options = if let Old::Missing = file.old { File::options() } else { folders::private_file() };
         let mut spare = options.write(true).create_new(true).open(self.spare())?;
         spare.write_all(file.new)?;
-        if self.old.is_some() {
-            traits::copy(&self.path, &self.spare());
+        match file.old {
+            Old::Bytes(_) => traits::copy(&self.path, &self.spare()),
+            Old::MissingLike(other) => traits::copy(other, &self.spare()),
+            _ => {}
         }
         Ok(spare.sync_all()?)
     }
@@ -89,6 +94,9 @@ impl Swap {
     }
 
     pub fn place(&self) -> io::Result<()> {
+        if self.new.is_none() {
+            return fs::rename(&self.path, self.spare());
+        }
         if self.old.is_some() {
             return self.exchange();
         }
@@ -101,6 +109,12 @@ impl Swap {
     pub fn finish(&self) -> Option<String> {
         self.mend_exchange();
         let spare = self.spare();
+        if self.new.is_none() {
+            let _ = fs::remove_file(spare);
+            // Only the folders that it leaves empty go.
+            let _ = self.path.ancestors().skip(1).try_for_each(fs::remove_dir);
+            return None;
+        }
         let is_missed = traits::has_other_names(&spare)
             || (!traits::are_alike(&spare, &self.path) && self.old.is_some() && content(&spare) == self.old);
         let failure = if is_missed { self.keep_original().err() } else { None };
@@ -127,7 +141,11 @@ impl Swap {
         let (spare, now) = (self.spare(), content(&self.path));
         let kept = content(&spare);
         let is_as_before = !may_be_placed || kept == self.new || (now == self.old && [None, now].contains(&kept));
-        let put_back = || if self.old.is_some() { self.take_new_out() } else { Ok(fs::remove_file(&self.path)?) };
+        let put_back = || match (self.old, self.new) {
+            (None, _) => Ok(fs::remove_file(&self.path)?),
+            (_, None) => Ok(fs::rename(&spare, &self.path)?),
+            _ => self.take_new_out(),
+        };
         if is_as_before || (now == self.new && put_back().is_ok()) {
             let _ = fs::remove_file(spare);
             return None;

@@ -247,9 +247,6 @@ impl Collector {
         }
         let own = |name: &Node| format!("{}/{}", scene.namespace.name, name.name().name);
         match (head, &list.items[1..]) {
-            ("ns", _) if list.any(&mut |node| node.is_keyword(":reload") || node.is_keyword(":reload-all")) => {
-                self.run(scene, "clojure.core/:reload".to_owned(), Effect::Dynamic);
-            }
             ("use-fixtures", _) => self.form.kind = Kind::Fixture,
             ("set!", [target, ..]) if target.kind == NodeKind::Symbol => self.setting(scene, target),
             ("defonce", _) => self.form.is_once = true,

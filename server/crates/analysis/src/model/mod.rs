@@ -3,12 +3,14 @@
 mod arities;
 mod class;
 mod namespace;
+mod signature;
 pub(crate) mod standard;
 
 pub use arities::Arities;
 pub use class::{Class, Member, MemberKind};
 pub use namespace::{Link, Namespace, Var};
-pub use standard::customary_namespace;
+pub use signature::{Signature, Signatures};
+pub use standard::{customary_namespace, default_import};
 
 use pillion_syntax::form::Name;
 use std::sync::Arc;

@@ -58,6 +58,8 @@ pub struct Var {
     pub is_macro: bool,
     pub is_private: bool,
     pub is_dynamic: bool,
+    /// ClojureScript puts its value in a `case` test.
+    pub is_const: bool,
     /// It is only declared so far.
     pub is_declared: bool,
     /// It may be a macro or a function: it was made by a macro of unknown shape, or from another var.
@@ -81,6 +83,7 @@ impl Var {
         is_macro: false,
         is_private: false,
         is_dynamic: false,
+        is_const: false,
         is_declared: false,
         is_opaque: false,
         interns: false,

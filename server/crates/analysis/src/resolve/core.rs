@@ -212,7 +212,13 @@ impl<'a> Walker<'a, '_> {
 
     fn constants(&mut self, test: &Node<'a>, known: &mut rustc_hash::FxHashSet<(bool, &'a str)>) {
         self.seen.note_all(test);
+        let is_js = self.scene.platform == Platform::JavaScript;
         let all = if test.kind == Kind::List { test.items } else { std::slice::from_ref(test) };
+        for name in all.iter().filter(|it| it.kind == Kind::Symbol && is_js) {
+            if matches!(self.scene.global(name.text), Meaning::Var(named) if named.var.is_const) {
+                self.symbol(name, Role::Var);
+            }
+        }
         for constant in all.iter().filter(|it| matches!(it.kind, Kind::Keyword | Kind::String | Kind::Number)) {
             if !known.insert((constant.kind == Kind::String, constant.text)) {
                 self.malformed(constant, &format!("`case` has the constant `{}` twice", constant.text));

@@ -64,6 +64,7 @@ impl<'a> Walker<'a, '_> {
             is_macro: var.is_macro || name.is_marked(":macro"),
             is_private: var.is_private || name.is_marked(":private"),
             is_dynamic,
+            is_const: name.is_marked(":const"),
             // Unknown metadata may make a macro of it, which nobody does to a `defn`.
             is_opaque: var.is_opaque || (form.head() == Some("def") && name.meta.iter().any(Node::is_unknown)),
             is_settled: is_settled && !mood.is_conditional && !mood.in_function && mood.certainty == Certainty::Sure,

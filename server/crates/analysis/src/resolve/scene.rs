@@ -166,6 +166,11 @@ impl<'a> Scene<'a> {
         })
     }
 
+    /// Whether no bare name can come from a namespace that is referred whole, or from another file of this one.
+    pub fn has_only_known_refers(&self) -> bool {
+        self.namespace.refers_all.is_empty() && !self.namespace.has_unknown_links && !self.namespace.has_unknown_vars
+    }
+
     /// What a symbol means where only a class will do.
     pub fn class(&self, name: &'a str) -> Meaning<'a> {
         self.class_in(Home::Here, name)

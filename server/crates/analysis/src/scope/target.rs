@@ -26,6 +26,8 @@ impl Target<'_> {
         let Name { namespace: qualifier, name } = symbol;
         match role {
             Role::Code | Role::Var | Role::Template => self.is_named(symbol, context),
+            Role::Core => is_core(self.namespace) && self.is_named(symbol, Context { has_namesake: false, ..context }),
+            Role::Sought(namespace) => symbol == Name::parse(self.name) && namespace == Name::parse(self.namespace),
             Role::Quoted => name == self.name && qualifier == Some(self.namespace),
             Role::Definition => name == self.name && context.namespace.name == self.namespace,
             Role::Method(owner) => {

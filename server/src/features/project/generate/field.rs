@@ -66,7 +66,7 @@ impl<'t> Schema<'t> {
         let Position { line, column } = Position::of(form.source(), form.span().start);
         let code = Some(Vec::from_iter(pieces).join(between)).filter(|code| !code.is_empty())?;
         let (path, target) = (self.path.to_owned(), form.text().to_owned());
-        Some(Edit { path, op, target, line: Some(line), column: Some(column), code, all: false })
+        Some(Edit { path, op, target, line: Some(line), column: Some(column), code, ..Edit::default() })
     }
 
     fn additions(&self, prefix: &str, name: &str, columns: &[Column]) -> Result<Vec<Edit>> {

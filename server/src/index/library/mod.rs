@@ -1,5 +1,9 @@
 //! Reads a library's namespace from the classpath when it is first asked for.
 
+mod shelf;
+
+pub use shelf::{Listed, Shelf};
+
 use super::classpath::Classpath;
 use super::file::{Origin, SourceFile, Stamp};
 use super::jar::Jar;
@@ -38,6 +42,7 @@ struct Catalogue {
     projects: Arc<Projects>,
     evidence: Vec<(PathBuf, Option<Stamp>)>,
     checked: Instant,
+    shelves: Option<Arc<[Shelf]>>,
 }
 
 impl Catalogue {
@@ -57,7 +62,7 @@ impl Catalogue {
             entries.extend(names.into_iter().map(|name| (name, index)));
         }
         let (repl_roots, projects) = (repl_roots.to_vec(), projects.clone());
-        Self { roots, folders, entries, repl_roots, projects, evidence, checked: Instant::now() }
+        Self { roots, folders, entries, repl_roots, projects, evidence, checked: Instant::now(), shelves: None }
     }
 
     fn is_current(&mut self, repl_roots: &[PathBuf], projects: &Arc<Projects>) -> bool {
@@ -116,6 +121,21 @@ impl Libraries {
     pub fn namespaces(&self) -> impl Iterator<Item = String> {
         let entries = self.catalogue.iter().flat_map(|catalogue| catalogue.entries.keys());
         entries.filter_map(|entry| Some(entry.rsplit_once('.')?.0.replace('/', ".").replace('_', "-")))
+    }
+
+    pub fn shelves(&mut self) -> Arc<[Shelf]> {
+        let Some(Catalogue { roots, folders, entries, shelves, .. }) = &mut self.catalogue else {
+            return Arc::default();
+        };
+        let make = || {
+            let mut by_jar = BTreeMap::<usize, Vec<String>>::new();
+            entries.iter().for_each(|(name, index)| by_jar.entry(*index).or_default().push(name.clone()));
+            let outside =
+                folders.iter().map(|index| &roots[*index]).filter(|it| !it.starts_with(self.workspace.root()));
+            let jars = by_jar.into_iter().map(|(index, names)| Shelf::of_jar(&roots[index], names));
+            outside.map(|folder| Shelf::of_folder(folder)).chain(jars).collect()
+        };
+        shelves.get_or_insert_with(make).clone()
     }
 
     /// The files of `namespace` for every platform, each followed by those that it loads.

@@ -1,28 +1,24 @@
 //! Renames a var across the workspace, or refuses where that would change what some symbol means.
+//!
+//! Before: `(defn total [])` and `(cart/total)`. After: `(defn sum [])` and `(cart/sum)`.
 
-use super::Edits;
-use super::{Batch, Edit, Op, confine};
-use crate::index::{Family, Program, Reference, Snapshot, SourceFile, Usage, is_among};
+use super::changes::to;
+use super::{Ask, Refactoring, ensure_name};
+use crate::index::{Family, Reference, Snapshot, SourceFile, Usage, in_parallel, is_among};
 use crate::text::shorten;
-use crate::workspace::project::other_checkout;
 use anyhow::{Context, Result, bail, ensure};
 use pillion_analysis::model::World;
 use pillion_analysis::near::{did_you_mean, near_names};
 use pillion_analysis::outline::{DefinitionKind, Namespace, Outline, Require};
-use pillion_analysis::scope::{self, Role};
-use pillion_edit::Respelling;
+use pillion_analysis::scope::{self, Role, Target};
 use pillion_syntax::form::{Name, Tree};
 use pillion_syntax::position::Position;
-use pillion_syntax::{lexer, reader};
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use pillion_syntax::reader::Readers;
+use std::path::PathBuf;
+use std::sync::Arc;
 
 #[derive(Default)]
 pub struct Renames {
-    /// Each file's text as it was read, and the names to change in it.
-    pub files: BTreeMap<PathBuf, (String, Vec<Respelling>)>,
-    /// In words, what has the same name and is not renamed.
-    pub left_alone: Vec<String>,
     /// Each with the first file of its namespace, which tells that from its namesakes.
     done: Vec<(Rename, PathBuf)>,
     /// The renames that those call for, each with the file where one symbol means both vars.
@@ -37,84 +33,80 @@ struct Rename {
     kind: DefinitionKind,
 }
 
-impl Renames {
-    pub fn add(&mut self, edits: &Edits, batch: &Batch, path: &Path, edit: &Edit) -> Result<()> {
-        edits.index.with_program(|program| self.add_in(program, edits, batch, path, edit))
-    }
-
-    fn add_in(&mut self, program: &Program, edits: &Edits, batch: &Batch, path: &Path, edit: &Edit) -> Result<()> {
-        let snapshot = edits.index.snapshot_blocking();
-        ensure!(!snapshot.is_cut, "the workspace has too many files to be sure of finding every use");
-        let workspace = &edits.index.workspace;
-        let file = snapshot.file(path).with_context(|| match other_checkout(workspace, workspace.root(), path) {
-            Some(checkout) => {
-                format!("{} is another checkout. It needs a server of its own.", workspace.display(checkout))
-            }
-            None => "this file is not among the workspace's indexed sources".to_owned(),
-        })?;
-        let (rename, family) = Rename::asked_by(edit, file, &snapshot)?;
+impl<'r> Refactoring<'r> {
+    pub(super) fn rename_definition(&mut self, ask: Ask, file: &'r SourceFile) -> Result<()> {
+        let snapshot = self.snapshot;
+        let (rename, family) = Rename::asked_by(ask, file, snapshot)?;
         let home = &family.files.first().context("its namespace has no file")?.origin.path;
-        let Rename { namespace, old, new, .. } = &rename;
+        let Rename { namespace, old, new, kind } = &rename;
         let clashes = |(other, others_home): &(Rename, PathBuf)| {
             (&other.namespace, others_home) == (namespace, home) && (other.old == *old || other.new == *new)
         };
-        ensure!(!self.done.iter().any(clashes), "another rename in this batch has the same var or the same new name");
-        for (path, why) in &snapshot.unread {
-            let may_use = edits.index.workspace.read(path).map_or(true, |text| text.contains(old));
-            ensure!(!may_use, "a file that may use `{old}` was not searched: {why}");
-        }
-
+        ensure!(
+            !self.vars.done.iter().any(clashes),
+            "another rename in this batch has the same var or the same new name"
+        );
+        self.ensure_all_read(old)?;
         if let Some(file) = family.users.iter().find(|file| rename.is_reexported_by(&file.outline)) {
             bail!("{} re-exports `{old}` with import-vars, which a rename does not follow", file.label);
         }
-
-        let var = snapshot.target(path, namespace, old);
-        // A protocol is a Java interface too, which a file can use without requiring its namespace.
-        let interface = var.class(var.protocol.unwrap_or(old));
-        let imports = |file: &SourceFile| file.outline.namespaces.iter().any(|ns| ns.imports.contains(&interface));
-        let importers =
-            Vec::from_iter(snapshot.files().filter(|file| imports(file) && !is_among(file, &family.undecided)));
-        for file in [family.users.clone(), snapshot.meaning(&importers, namespace, &family.files)].concat() {
-            let text = file.text()?;
-            if !text.contains(old) && !text.contains(new) {
-                continue;
-            }
-            if let Some(flaw) = &file.flaw {
-                bail!("{} may use `{old}`, but it {flaw}", file.label);
-            }
-            let tree = Tree::parse(&text)?;
-            if rename.kind == DefinitionKind::Protocol {
-                let is_named = tree.root().descendants().any(|form| form.is_symbol(&interface));
-                ensure!(
-                    !is_named && !imports(file),
-                    "{} uses the protocol as the class {interface}, and only vars can be renamed",
-                    file.label
-                );
-            }
-            let world = program.seen_from(&file.origin.path);
-            let mut references = snapshot.references_in(&file.origin.path, &tree, &file.outline, var, &world);
-            references.retain(|reference| reference.usage != Usage::Renamed);
-            if let Some((offset, why)) = rename.clash(&tree, &file.outline, &references, &world) {
-                bail!("`{new}` {why} at {}:{}. Choose another name.", file.label, Position::of(&text, offset).line);
-            }
-            let rivals = rename.rivals(file, &references, &snapshot);
-            let owed = |rival: &str| (Rename { namespace: rival.to_owned(), ..rename.clone() }, file.label.clone());
-            self.owed.extend(rivals.into_iter().map(owed));
-            if !references.is_empty() {
-                let path = confine::resolve(&edits.index.workspace, batch, &file.origin.path, Op::Rename)?;
-                let (known, respellings) = self.files.entry(path).or_insert_with(|| (text.clone(), Vec::new()));
-                ensure!(*known == text, "{} changed during this call. Try again.", file.label);
-                respellings.extend(references.into_iter().map(|it| Respelling { span: it.span, text: new.clone() }));
-                // Two paths can lead to one file.
-                respellings.sort_by_key(|respelling| respelling.span.start);
-                respellings.dedup();
+        let var = snapshot.target(ask.path, namespace, old);
+        if !kind.is_var() || *kind == DefinitionKind::Protocol {
+            self.rename_datatype(&family, namespace, old, new)?;
+        } else {
+            // A protocol is a Java interface too, which a file can use without requiring its namespace.
+            let interface = var.protocol.map(|protocol| var.class(protocol));
+            let imports = |file: &&Arc<SourceFile>| {
+                let mut imports = file.outline.namespaces.iter().flat_map(|part| &part.imports);
+                interface.is_some()
+                    && imports.any(|it| Some(it) == interface.as_ref())
+                    && !is_among(file, &family.undecided)
+            };
+            let importers =
+                snapshot.meaning(&Vec::from_iter(snapshot.files().filter(imports)), namespace, &family.files);
+            let search = |file: &&'r Arc<SourceFile>| (*file, self.references_to(&rename, var, file));
+            let mut found = in_parallel(&[family.users.clone(), importers].concat(), search);
+            found.sort_by_key(|(file, _)| &file.label);
+            for (file, result) in found {
+                let (text, references) = result?;
+                let rivals = rename.rivals(file, &references, snapshot);
+                let owed = |rival: &str| (Rename { namespace: rival.to_owned(), ..rename.clone() }, file.label.clone());
+                self.vars.owed.extend(rivals.into_iter().map(owed));
+                if !references.is_empty() {
+                    let changes = self.changes.of(&file.origin.path, &file.label, &text)?;
+                    changes.respellings.extend(references.into_iter().map(|it| to(it.span, new)));
+                }
             }
         }
-        self.left_alone.extend(family.left_out(&snapshot, var).iter().map(|what| format!("Left alone: {what}")));
-        self.done.push((rename, home.clone()));
+        self.changes.left_alone.extend(family.left_out(snapshot, var).iter().map(|what| format!("Left alone: {what}")));
+        self.vars.done.push((rename, home.clone()));
         Ok(())
     }
 
+    /// With the file's text.
+    fn references_to(&self, rename: &Rename, var: Target, file: &SourceFile) -> Result<(String, Vec<Reference>)> {
+        let (Rename { old, new, .. }, text, path) = (rename, file.text()?, &file.origin.path);
+        if !text.contains(old) && !text.contains(new) {
+            return Ok((text, Vec::new()));
+        }
+        if let Some(flaw) = &file.flaw {
+            bail!("{} may use `{old}`, but it {flaw}", file.label);
+        }
+        let (tree, world) = (Tree::parse_on(&text, Readers::of_file(path))?, self.program.seen_from(path));
+        let mut references = self.snapshot.references_in(path, &tree, &file.outline, var, &world);
+        references.retain(|reference| reference.usage != Usage::Renamed);
+        let may_clash = text.contains(new);
+        if let Some((offset, why)) =
+            may_clash.then(|| rename.clash(&tree, &file.outline, &references, &world)).flatten()
+        {
+            bail!("`{new}` {why} at {}:{}. Choose another name.", file.label, Position::of(&text, offset).line);
+        }
+        drop(tree);
+        Ok((text, references))
+    }
+}
+
+impl Renames {
     /// For when all are added.
     pub fn ensure_complete(&self) -> Result<()> {
         for (Rename { namespace, old, new, .. }, label) in &self.owed {
@@ -130,19 +122,10 @@ impl Renames {
 
 impl Rename {
     /// The target is a var that `file` defines, or one that it names through an alias, a namespace or `:refer`.
-    fn asked_by<'s>(edit: &Edit, file: &SourceFile, snapshot: &'s Snapshot) -> Result<(Self, Family<'s>)> {
-        let new = edit.code.trim();
-        let is_one_symbol =
-            lexer::tokens(new).map(|token| (token.kind, token.text(new))).eq([(lexer::Kind::Symbol, new)]);
-        let is_plain = !new.contains(['/', '.']) && !new.starts_with('%') && !new.ends_with('#');
-        let is_reserved = matches!(new, "nil" | "true" | "false") || scope::is_special(new);
-        ensure!(
-            is_one_symbol && is_plain && reader::read_on(new, reader::Readers::Clj).is_ok() && !is_reserved,
-            "`code` must be the var's new name, a plain symbol, and `{}` cannot be one",
-            shorten(new, 80)
-        );
-        let given = edit.target.split_whitespace().last().context("`target` is missing: give the var's name")?;
-        let Name { namespace: qualifier, name: old } = Name::parse(given.trim_start_matches("#'"));
+    fn asked_by<'s>(ask: Ask, file: &SourceFile, snapshot: &'s Snapshot) -> Result<(Self, Family<'s>)> {
+        let (given, new) = (ask.target, ask.code);
+        ensure_name(new, "the var's new", false)?;
+        let Name { namespace: qualifier, name: old } = Name::parse(given);
         let requires = || file.outline.namespaces.iter().flat_map(|namespace| &namespace.requires);
         let candidates: Vec<&str> = match qualifier {
             Some(alias) => {
@@ -161,7 +144,7 @@ impl Rename {
         let mut candidates = candidates.into_iter().map(|namespace| (namespace, definers(namespace)));
         let Some((namespace, definers)) = candidates.find(|(_, definers)| !definers.is_empty()) else {
             bail!(
-                "`{}` is not a var of the workspace that this file defines or requires.{}",
+                "`{}` is not a var of the workspace that this file defines or requires. A local needs `within`.{}",
                 shorten(given, 80),
                 nearest(file, old)
             );
@@ -171,10 +154,7 @@ impl Rename {
         if let Some((other, _)) = definers.iter().find(|(other, _)| !is_among(other, &family.files)) {
             bail!("`{old}` may be that of {} or of {}. Give one of them as `path`.", definer.label, other.label);
         }
-        ensure!(
-            kind.is_var() && kind != DefinitionKind::Constructor,
-            "`{old}` is a class or its constructor, and only vars can be renamed"
-        );
+        ensure!(kind != DefinitionKind::Constructor, "`{old}` is a constructor. Rename its record or type.");
         let is_taken = family.files.iter().any(|file| file.definitions_of(namespace, new).next().is_some());
         ensure!(!is_taken, "{namespace} defines `{new}` already");
         Ok((Self { namespace: namespace.to_owned(), old: old.to_owned(), new: new.to_owned(), kind }, family))
@@ -238,7 +218,7 @@ impl Rename {
             }
             if symbol.name.name == new && !matches!(symbol.role, Role::Method(_)) && is_in_scope(offset) {
                 found = Some((offset, "means something else"));
-            } else if symbol.role == Role::Code && locals.contains(new) && is_renamed() {
+            } else if matches!(symbol.role, Role::Code) && locals.contains(new) && is_renamed() {
                 found = Some((offset, "is a local that would hide the var"));
             }
         });
