@@ -234,6 +234,14 @@ impl Collector {
         if is_stored(scene) {
             return;
         }
+        // `(#'f)` takes the value of `f` as `(f)` does.
+        if let [quote, name] = list.items[0].items
+            && quote.is_symbol("var")
+            && !scene.mood.in_function
+            && let Meaning::Var(named) = scene.global(name.text)
+        {
+            self.run(scene, format!("{}/{}", named.namespace, named.name), Effect::None);
+        }
         let head = standard_name(&callee).or(matches!(callee, Meaning::Special).then_some(list.items[0].text));
         let is_macro = matches!(callee, Meaning::Var(named) if named.var.is_macro || named.var.is_opaque);
         let only_holds = head.map_or(is_macro, |head| STORING.contains(&head) || effects::has(HOLDING, head));
@@ -343,11 +351,10 @@ impl Collector {
     }
 }
 
-/// Whether the `#'x` being looked at is called or dereferenced on the spot.
+/// Whether the `#'x` being looked at is dereferenced on the spot.
 fn is_taken(scene: &Scene) -> bool {
-    let [.., (outer, callee), (var, _)] = &scene.around[..] else { return false };
-    let is_head = outer.items[0].at() == var.at();
-    !scene.mood.in_function && (is_head || matches!(callee.in_core(), Some("deref" | "var-get")))
+    let [.., (_, callee), _] = &scene.around[..] else { return false };
+    !scene.mood.in_function && matches!(callee.in_core(), Some("deref" | "var-get"))
 }
 
 /// What stands between the methods of `extend-type` or `extend-protocol`.
