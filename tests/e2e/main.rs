@@ -7,6 +7,8 @@ mod balance;
 mod client;
 mod control;
 mod custom;
+#[cfg(unix)]
+mod dialects;
 mod edits;
 mod generated;
 mod guard;

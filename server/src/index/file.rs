@@ -117,7 +117,8 @@ impl SourceFile {
     }
 
     pub fn extension(&self) -> &str {
-        self.label.rsplit('.').next().unwrap_or_default()
+        // Only a babashka script is source without one.
+        self.label.rsplit(['/', '\\']).next().and_then(|name| name.rsplit_once('.')).map_or("bb", |(_, ending)| ending)
     }
 
     pub fn platform(&self) -> Platform {

@@ -5,6 +5,7 @@ use super::library::Libraries;
 use super::snapshot::Snapshot;
 use super::{Index, Program, Shelf};
 use parking_lot::MutexGuard;
+use pillion_analysis::model;
 use pillion_analysis::outline::{Definition, DefinitionKind, Namespace, Require};
 use pillion_syntax::form::Name;
 use std::cell::Cell;
@@ -136,7 +137,7 @@ impl Sources {
 
     /// The namespace that `alias` most likely stands for, when no namespace says.
     pub fn usual_meaning(&self, alias: &str) -> Option<&str> {
-        self.workspace.usual_meaning(alias).or_else(|| pillion_analysis::model::customary_namespace(alias))
+        self.workspace.usual_meaning(alias).or_else(|| model::customary_namespace(alias))
     }
 
     /// How symbols read inside `namespace`. One that is not on disk has just the core.
@@ -207,7 +208,16 @@ impl Scope<'_> {
             let twin = namespace.strip_prefix("clojure.").filter(|_| self.platform == Platform::JavaScript);
             let twin = twin.map(|rest| VarName::new(&format!("cljs.{rest}"), name));
             let written = |var: &VarName| Some((var.clone(), Some(self.sources.definition(var, self.platform)?)));
-            twin.as_ref().and_then(written).or_else(|| written(&var)).unwrap_or((var, None))
+            match twin {
+                // Its core takes many macros from Clojure's as they are, and lacks much of the rest.
+                Some(twin) if namespace == "clojure.core" => {
+                    let core = model::standard_namespace("cljs.core", model::Platform::JavaScript);
+                    let is_there = || core.is_some_and(|core| core.vars.contains_key(name));
+                    let found = written(&twin).or_else(|| written(&var).filter(|_| is_there()));
+                    (twin, found.and_then(|(_, written)| written))
+                }
+                twin => twin.as_ref().and_then(written).or_else(|| written(&var)).unwrap_or((var, None)),
+            }
         };
         if let Some(qualifier) = symbol.namespace {
             return Some(look(self.aliased(qualifier).unwrap_or(qualifier), symbol.name));

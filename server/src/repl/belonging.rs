@@ -1,13 +1,12 @@
 //! Whether the REPL at a port is the one of the project whose port file names it. A port file outlives its REPL and
 //! is copied with its folder, so the port may be that of another project, clone or worktree.
 
-use super::site::{Files, Mount, Site, TheirFile, Whereabouts, below, digest};
+use super::site::{Bare, Files, Mount, Site, TheirFile, Whereabouts, below, digest};
 use crate::threads::blocking;
 use crate::workspace::Workspace;
 use crate::workspace::files::{self, Sort, has_clojure_syntax, is_edn};
 use crate::workspace::project::{is_project, other_checkout, walk};
-use anyhow::Result;
-use pillion_nrepl::Session;
+use anyhow::{Result, ensure};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -20,8 +19,9 @@ const LEVELS: usize = 4;
 #[derive(Clone, PartialEq)]
 pub struct Claim {
     pub folder: PathBuf,
-    /// None for the person's own word, which stands.
     pub port_file: Option<PathBuf>,
+    /// It is only the port that babashka takes by default.
+    pub is_guess: bool,
 }
 
 /// The error for a REPL that no claim holds for.
@@ -29,6 +29,7 @@ pub struct Claim {
 pub struct Stranger {
     directory: PathBuf,
     project: PathBuf,
+    was_guessed: bool,
 }
 
 impl std::error::Error for Stranger {}
@@ -36,17 +37,23 @@ impl std::error::Error for Stranger {}
 impl std::fmt::Display for Stranger {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         let (directory, project) = (self.directory.display(), self.project.display());
-        write!(
-            f,
-            "that REPL runs in {directory}, and is not the one of this project, {project}. The port file is stale or \
-             was copied. If that REPL is meant, start Pillion with its port as `--port`."
-        )
+        write!(f, "that REPL runs in {directory}, and is not the one of this project, {project}. ")?;
+        f.write_str(match self.was_guessed {
+            true => "Start babashka on another port, and write that port to .nrepl-port.",
+            false => {
+                "The port file is stale or was copied. If that REPL is meant, start Pillion with its port as `--port`."
+            }
+        })
     }
 }
 
 /// Which of the claims to one port holds, and the REPL's site. Nothing is defined in the REPL.
-pub async fn settle(session: &Session, workspace: &Workspace, claims: &[Claim]) -> Result<(usize, Site)> {
-    let Some(whereabouts) = Whereabouts::ask(session).await? else { return Ok((0, Site::default())) };
+pub async fn settle(session: Bare<'_>, workspace: &Workspace, claims: &[Claim]) -> Result<(usize, Site)> {
+    let was_guessed = claims.iter().all(|claim| claim.is_guess);
+    let Some(whereabouts) = Whereabouts::ask(session).await? else {
+        ensure!(!was_guessed, "that REPL does not say whose it is");
+        return Ok((0, Site::default()));
+    };
     let mut upheld = Vec::new();
     for (index, claim) in claims.iter().enumerate() {
         upheld.extend(claim.site(session, workspace, &whereabouts).await?.map(|site| (index, site)));
@@ -56,23 +63,28 @@ pub async fn settle(session: &Session, workspace: &Workspace, claims: &[Claim]) 
         let folder = &claims[*index].folder;
         (site.here(&site.directory).starts_with(folder).then(|| folder.components().count()), claims.len() - index)
     };
-    let stranger = || Stranger { directory: whereabouts.directory, project: claims[0].folder.clone() };
+    let stranger = || Stranger { directory: whereabouts.directory, project: claims[0].folder.clone(), was_guessed };
     Ok(upheld.into_iter().max_by_key(rank).ok_or_else(stranger)?)
 }
 
 impl Claim {
-    async fn site(&self, session: &Session, workspace: &Workspace, whereabouts: &Whereabouts) -> Result<Option<Site>> {
+    /// The person's own word stands.
+    fn is_word(&self) -> bool {
+        self.port_file.is_none() && !self.is_guess
+    }
+
+    async fn site(&self, session: Bare<'_>, workspace: &Workspace, whereabouts: &Whereabouts) -> Result<Option<Site>> {
         let at_folder = Mount { there: whereabouts.directory.clone(), here: self.folder.clone() };
         if whereabouts.is_in(&self.folder) {
             return Ok(Some(Site::new(whereabouts, Files::Same, at_folder.widened(workspace, whereabouts))));
         }
-        let (is_local, is_word) = (whereabouts.is_in(&whereabouts.directory), self.port_file.is_none());
+        let (is_local, is_word) = (whereabouts.is_in(&whereabouts.directory), self.is_word());
         let local = Site::new(whereabouts, Files::Same, None);
         if is_local && self.homes().any(|home| runs_for(workspace, &local, &home)) {
             return Ok(Some(local));
         }
-        // On this machine, like files in another folder are another clone.
-        if is_local && !is_word {
+        // On this machine, like files in another folder are another clone. Elsewhere they may be, too.
+        if (is_local && !is_word) || self.is_guess {
             return Ok(None);
         }
         Ok(match self.look_for_files(session, workspace, whereabouts).await? {
@@ -94,7 +106,7 @@ impl Claim {
     /// The site of a REPL that has this project's files around its directory.
     async fn look_for_files(
         &self,
-        session: &Session,
+        session: Bare<'_>,
         workspace: &Workspace,
         whereabouts: &Whereabouts,
     ) -> Result<Option<Site>> {
@@ -104,7 +116,7 @@ impl Claim {
         let paths = places.iter().flat_map(|(way, _)| samples.iter().map(|sample| below(way, &sample.relative)));
         let found = TheirFile::ask(session, &Vec::from_iter(paths)).await?;
         let likenesses = found.chunks(samples.len().max(1)).map(|found| Likeness::of(&samples, found));
-        let convincing = likenesses.zip(places).filter(|(likeness, _)| likeness.convinces(self.port_file.is_none()));
+        let convincing = likenesses.zip(places).filter(|(likeness, _)| likeness.convinces(self.is_word()));
         let best = convincing.rev().max_by_key(|(likeness, _)| (likeness.inherited, likeness.equal, likeness.present));
         Ok(best.map(|(likeness, (_, there))| {
             let mount = Mount { there, here: self.folder.clone() }.widened(workspace, whereabouts);

@@ -37,6 +37,8 @@ pub enum Cut {
 pub enum Rebuilt {
     SameRepl,
     NewRepl,
+    /// The page of a build was reloaded, or another took its place.
+    NewRuntime,
 }
 
 /// The namespace to evaluate in does not exist. Nothing was run.

@@ -1,14 +1,13 @@
 //! Evaluating an agent's code in its own session, one top-level form at a time.
 
-use super::dialects::{Form, Plan, Returned};
+use super::dialects::{Form, Plan};
 use super::evaluated::{Cut, Evaluated, NoNamespace, Outcome, Rebuilt};
 use super::exchange::{self, Ended, Fate, Halt, Limits};
 use super::lanes::Turn;
-use super::report::{Failure, Missing, Printed, Report};
+use super::report::{Failure, Missing, Report};
 use super::transcript::{Kind, Transcript};
 use crate::text::shorten;
 use anyhow::{Result, ensure};
-use pillion_nrepl::{Request, Session};
 use pillion_syntax::position::Positions;
 use pillion_syntax::reader;
 use std::ops::Range;
@@ -121,7 +120,11 @@ impl Turn {
                 items: evaluation.max_items.unwrap_or(DEFAULT_ITEMS).min(VALUES_LIMIT),
                 limit,
             };
-            evaluated.outcome = match self.run_form(&form, &limits, transcript).await {
+            let ran = self.run_form(&form, &limits, transcript).await;
+            if ran.as_ref().is_ok_and(|report| report.missing.is_none() && self.has_moved(report)) {
+                evaluated.rebuilt = Some(Rebuilt::NewRuntime);
+            }
+            evaluated.outcome = match ran {
                 Ok(Report { missing: Some(Missing::Namespace), .. }) if index == 0 => {
                     return Err(NoNamespace(ns.clone()));
                 }
@@ -155,69 +158,39 @@ impl Turn {
         limits: &Limits<'_>,
         transcript: &mut Transcript,
     ) -> Result<Report, Halt> {
-        let driver = self.repl.driver();
-        let Some((session, _)) = self.session.as_ref() else {
-            return Ok(Report { failure: Some(Failure::plain("the session has ended")), ..Report::default() });
+        let failed = |words: &str| Report { failure: Some(Failure::plain(words)), ..Report::default() };
+        let Some((session, _)) = self.session.as_ref() else { return Ok(failed("the session has ended")) };
+        let request = match self.repl.driver().form(form) {
+            Plan::Request(request) => request,
+            Plan::Job(args) => {
+                let done = Box::pin(self.repl.do_job(session, "evaluate", &args, limits, transcript)).await;
+                let report =
+                    done.and_then(|done| if done.failure.is_some() { Ok(done) } else { Report::of(done.data) });
+                return report
+                    .or_else(|error| error.downcast().map_or_else(|other| Ok(failed(&format!("{other:#}"))), Err));
+            }
         };
-        let no_namespace = Report { missing: Some(Missing::Namespace), ..Report::default() };
-        let (request, bare) = match driver.form(form) {
-            Plan::Reported(request) => (request, false),
-            Plan::Bare(request) => (request, true),
+        let returned = match exchange::run(&self.repl, session, request, limits, transcript).await {
+            Ended::Returned(returned) => returned,
+            Ended::NoNamespace => return Ok(Report { missing: Some(Missing::Namespace), ..Report::default() }),
+            Ended::Halted(halt) => return Err(halt),
         };
-        let mut persons_ns = None;
-        if bare && driver.shared_namespace(form.ns).is_some() {
-            // Entering a namespace there would create it.
-            let (Plan::Reported(probe) | Plan::Bare(probe)) = driver.form(&Form { code: "nil", session: "", ..*form });
-            let Some(probed) = self.send(session, probe, limits, transcript).await? else { return Ok(no_namespace) };
-            if driver.report(&probed).missing.is_some() {
-                return Ok(no_namespace);
-            }
-            persons_ns = probed.ns;
+        // A reader conditional for another dialect reads as nothing.
+        if form.code.starts_with("#?") && returned.value.is_none() && !returned.threw && returned.stderr.is_empty() {
+            return Ok(Report { ns: returned.ns, ..Report::default() });
         }
-        let Some(returned) = self.send(session, request, limits, transcript).await? else { return Ok(no_namespace) };
-        if let Some(back) = persons_ns.and_then(|ns| driver.shared_namespace(&ns)) {
-            self.send(session, Request::eval(back), limits, transcript).await?;
-        }
-        if driver.is_lost(&returned) {
-            *self.session = None;
-        }
-        let report = match bare {
-            // A reader conditional for another dialect reads as nothing.
-            _ if form.code.starts_with("#?")
-                && returned.value.is_none()
-                && !returned.threw
-                && returned.stderr.is_empty() =>
-            {
-                Report::default()
-            }
-            true if driver.has_failed(&returned) => {
-                Report { failure: Some(Failure::plain(&returned.stderr)), ..Report::default() }
-            }
-            true => {
-                let text = returned.value.clone().unwrap_or("nil".to_owned());
-                Report { value: Some(Printed { text, cut: false }), ..Report::default() }
-            }
-            false => driver.report(&returned),
-        };
-        if report.failure.as_ref().is_some_and(Failure::is_plain) {
+        let report = self.repl.driver().report(&returned);
+        // The failure is then the server's own words, which came as output.
+        if report.failure.as_ref().is_some_and(|failure| failure.causes.iter().all(|cause| cause.class.is_empty())) {
             transcript.retract(Kind::Stderr);
         }
         Ok(Report { ns: report.ns.or(returned.ns), ..report })
     }
 
-    /// None when the request's namespace does not exist.
-    async fn send(
-        &self,
-        session: &Session,
-        request: Request,
-        limits: &Limits<'_>,
-        transcript: &mut Transcript,
-    ) -> Result<Option<Returned>, Halt> {
-        match exchange::run(&self.repl, session, request, limits, transcript).await {
-            Ended::Returned(returned) => Ok(Some(returned)),
-            Ended::NoNamespace => Ok(None),
-            Ended::Halted(halt) => Err(halt),
-        }
+    /// Whether a build has evaluated in another page or process than the last time.
+    fn has_moved(&self, report: &Report) -> bool {
+        let before = report.runtime.clone().and_then(|now| self.lane.runtime.lock().replace(now));
+        before.is_some() && before != report.runtime
     }
 
     /// After a halt, leaves the session fit for the next call.

@@ -1,6 +1,6 @@
 //! Seeing one request through: collecting its replies, and interrupting it when it must end early.
 
-use super::dialects::Returned;
+use super::dialects::{Returned, Stopping};
 use super::link::Repl;
 use super::runaway::{self, Runaway};
 use super::transcript::{Kind, Transcript};
@@ -80,6 +80,8 @@ pub enum Fate {
     Stopped,
     /// The session has a new thread, while the old one still runs.
     Lingers(Box<Runaway>),
+    /// It cannot be stopped, and runs where it does not hold up the session.
+    Abandoned(&'static str),
     /// The session is of no more use.
     Unknown(String),
 }
@@ -90,6 +92,7 @@ impl fmt::Display for Fate {
             Self::NotStarted => f.write_str("No further code was run."),
             Self::Stopped => f.write_str("The code has stopped."),
             Self::Lingers(outlook) => write!(f, "The code ignored the interrupt and is still running. {outlook}"),
+            Self::Abandoned(why) => f.write_str(why),
             Self::Unknown(why) => f.write_str(why),
         }
     }
@@ -230,7 +233,7 @@ pub async fn run(
             return Ended::Returned(returned);
         }
     };
-    if !repl.description.supports("interrupt") || repl.build.is_some() {
+    if !repl.description.supports("interrupt") {
         let words = format!("{} cannot interrupt code. {}", repl.dialect.name(), repl.driver().when_abandoned());
         return Ended::Halted(Halt { why, fate: Fate::Unknown(words) });
     }
@@ -276,10 +279,19 @@ async fn interrupt(
 
 /// nREPL says "interrupted" as soon as it has asked. Only the thread itself tells whether the code stopped.
 async fn fate(repl: &Repl, id: &str, force: bool) -> Fate {
-    let asking = repl.query(&runaway::FATE, json!({"id": id, "ms": UNWIND_MS, "force": force}));
-    match timeout(FATE_WAIT, asking).await {
-        Ok(Ok(None)) => Fate::Stopped,
-        Ok(Ok(Some(runaway))) => Fate::Lingers(runaway),
-        _ => Fate::Unknown("The REPL took the interrupt, but did not say whether the code stopped.".to_owned()),
-    }
+    let question = json!({"id": id, "ms": UNWIND_MS, "force": force});
+    let fate = async {
+        anyhow::Ok(match repl.driver().stopping() {
+            Stopping::Thread => {
+                repl.query::<Option<_>>(&runaway::FATE, question).await?.map_or(Fate::Stopped, Fate::Lingers)
+            }
+            Stopping::Asked(has_ended) if repl.query(has_ended, question).await? => Fate::Stopped,
+            Stopping::Asked(_) => Fate::Unknown(
+                "The code ignored the interrupt and is still running. Only a restart of the REPL ends it.".to_owned(),
+            ),
+            Stopping::Never(words) => Fate::Abandoned(words),
+        })
+    };
+    let unknown = || Fate::Unknown("The REPL took the interrupt, but did not say whether the code stopped.".to_owned());
+    timeout(FATE_WAIT, fate).await.ok().and_then(Result::ok).unwrap_or_else(unknown)
 }

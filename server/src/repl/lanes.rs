@@ -35,6 +35,8 @@ pub(super) struct Lane {
     session: Arc<tokio::sync::Mutex<Opened>>,
     /// Kept here and sent with each form, so that it outlives any session. None before the first evaluation.
     pub ns: Mutex<Option<String>>,
+    /// In a build, the page or process of the latest evaluation.
+    pub runtime: Mutex<Option<String>>,
     running: Mutex<Option<Running>>,
 }
 

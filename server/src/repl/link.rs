@@ -1,6 +1,7 @@
 //! One live REPL: the handshake, the runtime inside it, and sessions for the server's own questions.
 
 use super::belonging::{self, Claim};
+use super::build::Build;
 use super::dialects::{self, Driver};
 use super::exchange::{self, Ended, Limits};
 use super::listening::Listener;
@@ -8,12 +9,12 @@ use super::output::{Origin, OutputLog};
 use super::report::{Missing, Report};
 use super::script::{Script, fingerprint};
 use super::silence::Silence;
-use super::site::Site;
+use super::site::{Bare, Site};
 use super::transcript::Transcript;
 use crate::workspace::Workspace;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use parking_lot::Mutex;
-use pillion_nrepl::{Address, Connection, Description, Dialect, Reply, Request, Session, Stray};
+use pillion_nrepl::{Address, Connection, Description, Dialect, Reply, Session, Stray};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use std::path::PathBuf;
@@ -39,8 +40,12 @@ pub struct Repl {
     pub address: Address,
     pub dialect: Dialect,
     pub description: Description,
-    /// The shadow-cljs build that its sessions enter.
-    pub build: Option<String>,
+    /// The ClojureScript build that it stands for. The rest then describes the JVM that compiles that.
+    pub build: Option<Build>,
+    /// Whether it is the JVM of shadow-cljs itself, which runs none of the project but its macros.
+    pub only_compiles: bool,
+    /// Whether a tool for builds is loaded, once that has been asked.
+    pub(super) may_have_builds: Mutex<Option<bool>>,
     /// The namespace that a session starts in.
     pub home: String,
     pub workspace: Workspace,
@@ -89,10 +94,27 @@ impl Greeted {
         let silent = || anyhow!("it does not answer within {} s: it is frozen, or not an nREPL", HANDSHAKE.as_secs());
         let (description, anchor) = timeout(HANDSHAKE, greeting).await.map_err(|_| silent())??;
         let dialect = description.dialect().context("it runs none of Clojure, babashka, nbb and basilisp")?;
-        let (claim, site) = belonging::settle(&anchor, workspace, claims).await?;
-        let home = install(&anchor, dialects::driver(dialect)).await.context("it cannot load Pillion's runtime")?;
+        let (driver, is_guessed) = (dialects::driver(dialect), claims.iter().all(|claim| claim.is_guess));
+        let settled = match is_guessed && dialect != Dialect::Babashka {
+            true => Err(anyhow!("that REPL is not babashka")),
+            false => belonging::settle(Bare { session: &anchor, driver }, workspace, claims).await,
+        };
+        let (claim, site) = match settled {
+            Ok(settled) => settled,
+            Err(error) => {
+                // nbb dies of a connection that ends with its answer unread.
+                drop(anchor);
+                pillion_nrepl::sessions_closed().await;
+                return Err(error);
+            }
+        };
+        let home = install(&anchor, driver).await.context("it cannot load Pillion's runtime")?;
         let (address, anchor, site) = (address.clone(), Arc::new(anchor), Arc::new(site));
         Ok((claim, Self { address, description, dialect, anchor, home, site }))
+    }
+
+    pub fn hosts_shadow(&self) -> bool {
+        self.description.hosts_shadow()
     }
 
     pub fn kind(&self) -> &'static str {
@@ -102,15 +124,15 @@ impl Greeted {
 
 /// Loads the runtime unless this very one is there, and gives the session's namespace.
 async fn install(session: &Session, driver: &dyn Driver) -> Result<String> {
-    let source = driver.runtime().unwrap_or_default();
+    let source = driver.runtime();
     let version = format!("\"{}\"", fingerprint(source));
-    let found = exchange::plain(session, Request::eval(include_str!("clj/version.cljc")), PATIENCE).await?;
+    let found = exchange::plain(session, driver.bare(include_str!("clj/version.cljc")), PATIENCE).await?;
     let home = found.ns.unwrap_or("user".to_owned());
-    if found.value.as_ref() != Some(&version) {
-        let loaded = exchange::plain(session, Request::eval(source), PATIENCE).await?;
+    if found.value.as_deref().map(|printed| driver.bare_value(printed)) != Some(&version) {
+        let loaded = exchange::plain(session, driver.install(source), PATIENCE).await?;
         ensure!(!loaded.threw, "{}", loaded.stderr.trim());
-        let back = driver.shared_namespace(&home).unwrap_or_default();
-        exchange::plain(session, Request::eval(format!("(def version {version}) {back}")), PATIENCE).await?;
+        let mark = format!("(str (intern 'pillion.runtime 'version {version}))");
+        exchange::plain(session, driver.bare(&mark), PATIENCE).await?;
     }
     if let Some(request) = driver.on_connect() {
         exchange::plain(session, request, PATIENCE).await?;
@@ -139,6 +161,8 @@ impl Repl {
             dialect,
             description,
             build: None,
+            only_compiles: false,
+            may_have_builds: Mutex::default(),
             home,
             workspace,
             output,
@@ -149,11 +173,11 @@ impl Repl {
         }
     }
 
-    /// A ClojureScript build of this shadow-cljs server.
-    pub(super) fn for_build(&self, name: String, build: String) -> Self {
+    /// A REPL for a build of the same JVM.
+    pub(super) fn beside(&self, name: String, build: Build) -> Self {
         let (address, description, anchor) = (self.address.clone(), self.description.clone(), self.anchor.clone());
         let (home, site) = ("cljs.user".to_owned(), self.site.clone());
-        let greeted = Greeted { address, description, dialect: Dialect::Shadow, anchor, home, site };
+        let greeted = Greeted { address, description, dialect: build.dialect(), anchor, home, site };
         Self { build: Some(build), ..Self::new(greeted, name, self.folder.clone(), &self.workspace, &self.output) }
     }
 
@@ -169,9 +193,9 @@ impl Repl {
         dialects::driver(self.dialect)
     }
 
-    /// Whether scripts run here. They do not in a ClojureScript build.
+    /// Whether any script runs here. A ClojureScript build takes only those that have a job.
     pub fn runs_scripts(&self) -> bool {
-        self.driver().runtime().is_some()
+        self.build.is_none()
     }
 
     /// "Clojure 1.12.0, Java 21.0.4, nREPL 1.3.0"
@@ -180,7 +204,7 @@ impl Repl {
             [("clojure", "Clojure"), ("java", "Java"), ("nrepl", "nREPL"), ("node", "Node.js"), ("python", "Python")];
         let title = |name| known.iter().find(|(key, _)| *key == name).map_or(name, |(_, title)| *title);
         let versions = self.description.versions.iter().filter(|(_, version)| !version.is_empty());
-        let build = self.build.iter().map(|build| format!("shadow-cljs build :{build}"));
+        let build = self.build.iter().map(|build| format!("ClojureScript, by {}", build.host));
         Vec::from_iter(build.chain(versions.map(|(name, version)| format!("{} {version}", title(name))))).join(", ")
     }
 
@@ -193,13 +217,7 @@ impl Repl {
         };
         let cannot = || format!("cannot open a session on the REPL `{}` at {}", self.name, self.address);
         let session = timeout(HANDSHAKE, opening).await.ok().context("it does not answer, and may be frozen");
-        let session = session.flatten().with_context(cannot)?;
-        if let Some(build) = &self.build {
-            let (request, entered) = dialects::enter_build(build)?;
-            let returned = exchange::plain(&session, request, PATIENCE).await?;
-            ensure!(returned.value == Some(entered), "cannot enter the build :{build}: {}", returned.stderr.trim());
-        }
-        Ok(session)
+        session.flatten().with_context(cannot)
     }
 
     /// Runs `script` in a session of the server's own, so that it neither waits for nor disturbs an agent's.
@@ -216,17 +234,19 @@ impl Repl {
         limits: &Limits<'_>,
         transcript: &mut Transcript,
     ) -> Result<T> {
-        ensure!(
-            self.runs_scripts(),
-            "the ClojureScript REPL `{}` cannot answer this; only eval works there",
-            self.name
-        );
+        let job = self.build.as_ref().map(|_| script.job);
+        let job =
+            job.map(|job| job.with_context(|| format!("the ClojureScript REPL `{}` cannot answer this", self.name)));
+        let job = job.transpose()?;
         let idle = std::iter::from_fn(|| self.idle.lock().pop()).find(|session| session.is_open());
         let session = match idle {
             Some(session) => session,
             None => Box::pin(self.open_session(None, &self.name)).await?,
         };
-        let report = self.call(&session, script, args, limits, transcript).await?;
+        let report = match job {
+            Some(job) => Box::pin(self.do_job(&session, job, args, limits, transcript)).await?,
+            None => self.call(&session, script, args, limits, transcript).await?,
+        };
         let mut idle = self.idle.lock();
         if idle.len() < IDLE_SESSIONS {
             idle.push(session);
@@ -243,7 +263,7 @@ impl Repl {
         self.call(&self.anchor, script, args, &Limits::new(PATIENCE, &never), &mut Transcript::default()).await
     }
 
-    async fn call(
+    pub(super) async fn call(
         &self,
         session: &Session,
         script: &Script,

@@ -3,6 +3,7 @@
 //! Which calls the mode allows is for the gate to say. Here it decides only what may be changed in the app unasked.
 
 mod belonging;
+mod build;
 mod choice;
 mod dialects;
 mod discovery;
@@ -14,6 +15,7 @@ mod launch;
 mod link;
 mod listening;
 mod output;
+mod platforms;
 mod report;
 mod runaway;
 mod script;
@@ -30,6 +32,7 @@ pub use exchange::{Halt, Limits};
 pub use lanes::{TESTS, Turn};
 pub use link::Repl;
 pub use output::Origin;
+pub use platforms::Platforms;
 pub use report::{Failure, Place, Printed};
 pub(crate) use script::script;
 pub use script::{Script, edn as literal};
@@ -195,7 +198,7 @@ impl Repls {
         format!(
             "No REPL is running. {looked}{rejections}\nAsk the person to start one from the editor, or in the project \
              with:\n  {}\nThe next call finds it; nothing needs restarting.",
-            discovery::start_command(workspace.root())
+            self.search.start_command()
         )
     }
 

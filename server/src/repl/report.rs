@@ -1,6 +1,7 @@
 //! What the runtime inside a REPL reports, and the words for a failure.
 
 use super::link::Repl;
+use anyhow::{Context, Result};
 use serde::Deserialize;
 use std::fmt::Write;
 use std::path::Path;
@@ -14,6 +15,15 @@ pub struct Report {
     pub missing: Option<Missing>,
     /// The namespace after the evaluation.
     pub ns: Option<String>,
+    /// In a build, names the life of the page or process that evaluated.
+    pub runtime: Option<String>,
+}
+
+impl Report {
+    /// One that came as the data of another.
+    pub fn of(data: serde_json::Value) -> Result<Self> {
+        serde_json::from_value(data).context("the REPL's answer has an unexpected shape")
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -38,6 +48,22 @@ pub struct Failure {
     pub place: Option<Place>,
     #[serde(default)]
     pub frames: Vec<Place>,
+    /// Those that kept a ClojureScript compiler's output from being run.
+    #[serde(default)]
+    pub warnings: Vec<Warning>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Warning {
+    message: String,
+    place: Place,
+}
+
+impl Warning {
+    /// Each on a new line.
+    pub fn list(warnings: &[Self], repl: &Repl) -> String {
+        warnings.iter().map(|it| format!("\n  {}: {}", it.place.describe(repl), it.message)).collect()
+    }
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -71,12 +97,11 @@ impl Failure {
         Self { causes: vec![Cause { message, ..Cause::default() }], ..Self::default() }
     }
 
-    pub fn is_plain(&self) -> bool {
-        self.causes.iter().all(|cause| cause.class.is_empty())
-    }
-
     /// The cause chain from the outside in, then where it happened.
     pub fn describe(&self, repl: &Repl) -> String {
+        if !self.warnings.is_empty() {
+            return format!("the compiler warns, so it was not run:{}", Warning::list(&self.warnings, repl));
+        }
         let causes = self.causes.iter().map(|cause| {
             let said =
                 [Some(&cause.message), cause.data.as_ref()].into_iter().flatten().filter(|part| !part.is_empty());

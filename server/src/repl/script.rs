@@ -9,35 +9,64 @@ use std::sync::OnceLock;
 /// The argument is a map with keyword keys; the result comes back as JSON.
 pub struct Script {
     code: Code,
+    /// What stands in for it in a ClojureScript build: one of those in `pillion.cljs.jobs`.
+    pub(super) job: Option<&'static str>,
+    /// A further argument, before the usual one, which is sent only with the source.
+    given: Option<fn() -> Value>,
     key: OnceLock<String>,
 }
 
 enum Code {
     Form(&'static str),
-    Function { name: &'static str, files: &'static [(&'static str, &'static str)] },
+    Function { name: &'static str, files: Files, is_portable: bool },
 }
 
-/// A function of a namespace under src/pillion, for the JVM: `script!("run!" in "a/helpers", "a/main")`.
+/// Each as its path and its text.
+type Files = &'static [(&'static str, &'static str)];
+
+/// A function of a namespace under src/pillion, for the JVM: `script!("run!" in "a/helpers" as "cljc", "a/main")`.
 /// The files come in load order, and the function is in the last. They require each other with `:as`.
+/// With `portable` before the name, it is for the other dialects.
 macro_rules! script {
-    ($name:literal in $($file:literal),+) => {
-        $crate::repl::Script::function($name, &[$((
-            concat!("pillion/", $file),
-            include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/src/pillion/", $file, ".clj")),
-        )),+])
-    };
+    (portable $name:literal in $($files:tt)+) => { $crate::repl::Script::function($name, $crate::repl::script!(@files $($files)+), true) };
+    ($name:literal in $($files:tt)+) => { $crate::repl::Script::function($name, $crate::repl::script!(@files $($files)+), false) };
+    (@files $($file:literal $(as $extension:literal)?),+) => { &[$($crate::repl::script!(@file $file $($extension)?)),+] };
+    (@file $file:literal) => { $crate::repl::script!(@file $file "clj") };
+    (@file $file:literal $extension:literal) => {(
+        concat!("pillion/", $file, ".", $extension),
+        include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/src/pillion/", $file, ".", $extension)),
+    )};
 }
 pub(crate) use script;
 
 impl Script {
-    /// One form that gives the function, compiled in `pillion.runtime`. Every dialect that runs scripts takes this.
-    pub const fn new(source: &'static str) -> Self {
-        Self { code: Code::Form(source), key: OnceLock::new() }
+    const fn of(code: Code) -> Self {
+        Self { code, job: None, given: None, key: OnceLock::new() }
     }
 
-    /// For [`script!`]. Each file is its path without the extension, and its text.
-    pub const fn function(name: &'static str, files: &'static [(&'static str, &'static str)]) -> Self {
-        Self { code: Code::Function { name, files }, key: OnceLock::new() }
+    /// One form that gives the function, compiled in `pillion.runtime`. Every dialect but a build takes this.
+    pub const fn new(source: &'static str) -> Self {
+        Self::of(Code::Form(source))
+    }
+
+    /// For [`script!`].
+    pub const fn function(name: &'static str, files: Files, is_portable: bool) -> Self {
+        Self::of(Code::Function { name, files, is_portable })
+    }
+
+    /// A question that only a build is asked.
+    pub const fn job(job: &'static str) -> Self {
+        Self::new("(fn [_])").or_job(job)
+    }
+
+    pub const fn or_job(mut self, job: &'static str) -> Self {
+        self.job = Some(job);
+        self
+    }
+
+    pub(super) const fn given(mut self, given: fn() -> Value) -> Self {
+        self.given = Some(given);
+        self
     }
 
     /// The argument of the runtime's `answer`.
@@ -48,17 +77,30 @@ impl Script {
     }
 
     fn source(&self) -> String {
-        let (name, files) = match self.code {
-            Code::Form(source) => return source.to_owned(),
-            Code::Function { name, files } => (name, files),
+        let function = match self.code {
+            Code::Form(source) => source.to_owned(),
+            Code::Function { name, files, is_portable } => loading(name, files, is_portable),
         };
-        let (mut namespace, mut entries) = (String::new(), String::new());
-        for (path, text) in files {
-            namespace = path.replace('/', ".").replace('_', "-");
-            entries += &format!("[{namespace} \"{path}.clj\" \"{}\" {}]", fingerprint(text), Edn::from(*text));
+        match self.given {
+            Some(given) => format!("(partial {function} {})", data(&given())),
+            None => function,
         }
-        format!("({} '{namespace}/{name} '[{entries}])", include_str!("script.clj"))
     }
+}
+
+/// The form that loads `files` and gives the function `name` of the last.
+fn loading(name: &str, files: Files, is_portable: bool) -> String {
+    let (mut namespace, mut entries) = (String::new(), String::new());
+    for (path, text) in files {
+        namespace = path.split('.').next().unwrap_or_default().replace('/', ".").replace('_', "-");
+        let source = Edn::from(*text);
+        entries += &match is_portable {
+            true => source.to_string(),
+            false => format!("[{namespace} \"{path}\" \"{}\" {source}]", fingerprint(text)),
+        };
+    }
+    let loader = if is_portable { include_str!("portable.cljc") } else { include_str!("script.clj") };
+    format!("({loader} '{namespace}/{name} '[{entries}])")
 }
 
 pub(super) fn fingerprint(source: &str) -> String {

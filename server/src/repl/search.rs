@@ -1,8 +1,7 @@
 //! Keeping the list of live REPLs in step with the port files, the flags or the launched command.
 
 use super::belonging::{Claim, Stranger};
-use super::dialects::BUILDS;
-use super::discovery::{self, Hint};
+use super::discovery::{self, Folders, Hint};
 use super::launch::Launch;
 use super::link::{Greeted, Repl};
 use super::output::OutputLog;
@@ -12,7 +11,6 @@ use futures::future::join_all;
 use parking_lot::Mutex;
 use pillion_nrepl::{Address, Error};
 use serde::Serialize;
-use serde_json::json;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -23,8 +21,6 @@ const LIST_AGE: Duration = Duration::from_millis(500);
 const FOLDERS_AGE: Duration = Duration::from_secs(10);
 /// How long a quick search passes over a listener that was no nREPL, since asking it may take seconds.
 const REJECTION_AGE: Duration = Duration::from_secs(60);
-/// A shadow-cljs server that is silent for longer keeps the builds that it had.
-const BUILDS_WAIT: Duration = Duration::from_secs(5);
 
 pub enum Where {
     Workspace,
@@ -81,7 +77,7 @@ struct Found {
     repls: Vec<(String, Arc<Repl>)>,
     rejections: Vec<Rejection>,
     listed: Option<Instant>,
-    folders: Arc<Vec<PathBuf>>,
+    folders: Arc<Folders>,
     walked: Option<Instant>,
 }
 
@@ -125,6 +121,12 @@ impl Search {
             .collect()
     }
 
+    /// The command that would start a REPL here.
+    pub fn start_command(&self) -> String {
+        let root = self.workspace.root();
+        discovery::start_command(root, self.found.lock().folders.of_babashka.iter().any(|folder| folder == root))
+    }
+
     pub fn clear(&self) {
         self.found.lock().repls.clear();
     }
@@ -162,9 +164,8 @@ impl Search {
                 Err(rejection) => rejections.push(rejection),
             }
         }
-        for host in self.live().iter().filter(|repl| repl.description.hosts_shadow() && repl.build.is_none()) {
-            self.follow_builds(host).await;
-        }
+        let jvms = Vec::from_iter(self.live().into_iter().filter(|repl| repl.driver().is_jvm()));
+        join_all(jvms.iter().map(|jvm| self.follow_builds(jvm, effort))).await;
         let mut found = self.found.lock();
         (found.rejections, found.listed) = (rejections, Some(Instant::now()));
         drop(found);
@@ -191,15 +192,19 @@ impl Search {
         let root = self.workspace.root();
         let given = |from: &str, address| Lead {
             from: from.to_owned(),
-            claim: Claim { folder: root.to_owned(), port_file: None },
+            claim: Claim { folder: root.to_owned(), port_file: None, is_guess: false },
             address: Ok(address),
             written: None,
         };
         let hinted = |Hint { file, folder, port, written }| Lead {
             from: self.workspace.display(&file),
-            claim: Claim { folder, port_file: Some(file) },
+            claim: Claim { folder, port_file: Some(file), is_guess: false },
             address: port.map(loopback),
             written,
+        };
+        let guessed = |folder: &PathBuf| Lead {
+            claim: Claim { folder: folder.clone(), port_file: None, is_guess: true },
+            ..given("babashka's usual port", loopback(discovery::babashka_port()))
         };
         match &self.place {
             Where::Address(address) => vec![given("--port", address.clone())],
@@ -210,12 +215,16 @@ impl Search {
                 )
             }
             Where::PortFile(file) => Vec::from_iter(Hint::read(file.clone(), root).map(hinted)),
-            Where::Workspace => discovery::hints(&self.folders(effort).await).into_iter().map(hinted).collect(),
+            Where::Workspace => {
+                let folders = self.folders(effort).await;
+                let guesses = folders.of_babashka.iter().filter(|_| discovery::babashka_port() != 0).map(guessed);
+                discovery::hints(&folders.all).into_iter().map(hinted).chain(guesses).collect()
+            }
         }
     }
 
     /// A quick search makes do with the last walk, and starts the next in the background.
-    async fn folders(self: &Arc<Self>, effort: Effort) -> Arc<Vec<PathBuf>> {
+    async fn folders(self: &Arc<Self>, effort: Effort) -> Arc<Folders> {
         let walked = self.found.lock().walked;
         let must_wait = effort == Effort::Thorough || walked.is_none();
         if must_wait || walked.is_some_and(|at| at.elapsed() > FOLDERS_AGE) {
@@ -252,7 +261,9 @@ impl Search {
         match greeting {
             Ok((index, greeted)) => Ok((leads.swap_remove(index), greeted)),
             Err(error) => {
-                let (is_stranger, slow_at) = (error.is::<Stranger>(), (!refused(&error)).then(Instant::now));
+                // Another project's babashka at the usual port is nothing to remark on.
+                let is_stranger = error.is::<Stranger>() && !leads[0].claim.is_guess;
+                let slow_at = (!refused(&error)).then(Instant::now);
                 Err(Rejection { leads, reason: format!("{error:#}"), is_stranger, slow_at })
             }
         }
@@ -275,7 +286,10 @@ impl Search {
         let names = std::iter::once(first.clone()).chain((2..).map(|number| format!("{first}-{number}")));
         let name =
             names.into_iter().find(|name| found.repls.iter().all(|(_, repl)| repl.name != *name)).unwrap_or_default();
-        let repl = Repl::new(greeted, name, lead.claim.folder, &self.workspace, &self.output);
+        let (hosts_shadow, own_port) = (greeted.hosts_shadow(), discovery::shadow_port(&lead.claim.folder));
+        let mut repl = Repl::new(greeted, name, lead.claim.folder, &self.workspace, &self.output);
+        // An app's own nREPL may have shadow's middleware too.
+        repl.only_compiles = hosts_shadow && own_port.is_none_or(|port| port == repl.address.port);
         let (ended, search) = (repl.ended(), Arc::downgrade(self));
         tokio::spawn(async move {
             ended.await;
@@ -284,17 +298,20 @@ impl Search {
         found.repls.push((lead.from, Arc::new(repl)));
     }
 
-    async fn follow_builds(&self, host: &Arc<Repl>) {
-        let Ok(builds) = host.query_promptly::<Vec<String>>(&BUILDS, json!({}), BUILDS_WAIT).await else { return };
+    async fn follow_builds(&self, host: &Arc<Repl>, effort: Effort) {
+        let Some(builds) = host.builds(effort == Effort::Thorough).await else { return };
         let mut found = self.found.lock();
         let Some((from, _)) = found.repls.iter().find(|(_, repl)| Arc::ptr_eq(repl, host)).cloned() else { return };
-        found
-            .repls
-            .retain(|(other, repl)| *other != from || repl.build.as_ref().is_none_or(|build| builds.contains(build)));
+        let goes_on = |repl: &Repl| repl.build.as_ref().is_none_or(|build| builds.iter().any(|it| build.follow(it)));
+        found.repls.retain(|(other, repl)| *other != from || goes_on(repl));
         for build in builds {
-            if !found.repls.iter().any(|(other, repl)| *other == from && repl.build.as_ref() == Some(&build)) {
-                let name = self.name(&host.folder, &format!("cljs:{build}"));
-                found.repls.push((from.clone(), Arc::new(host.for_build(name, build))));
+            // A JVM with two nREPL servers lists its builds at both.
+            let name = self.name(&host.folder, &format!("cljs:{}", build.name));
+            if found.repls.iter().all(|(_, repl)| repl.name != name || !repl.is_alive()) {
+                let repl = Arc::new(host.for_build(name, build));
+                found.repls.push((from.clone(), repl.clone()));
+                // The first job compiles the code for all, which a look-up would not wait for.
+                tokio::spawn(async move { repl.build_status().await.map(drop) });
             }
         }
     }

@@ -2,12 +2,13 @@
 //!
 //! A path "there" is one as the REPL has it, and a path "here" is the same file's as this machine has it.
 
+use super::dialects::Driver;
 use super::exchange;
 use super::link::{PATIENCE, Repl};
 use super::script::{Script, edn};
 use anyhow::{Context, Result, ensure};
 use parking_lot::Mutex;
-use pillion_nrepl::{Request, Session};
+use pillion_nrepl::Session;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use std::path::{Path, PathBuf};
@@ -62,16 +63,23 @@ pub fn digest(content: &[u8]) -> String {
     hex::encode(Sha256::digest(content))
 }
 
-/// The string that `code` gives. Nothing if it throws.
-async fn ask(session: &Session, code: String) -> Result<Option<String>> {
-    let returned = exchange::plain(session, Request::eval(code), PATIENCE).await?;
-    let value = returned.value.and_then(|printed| pillion_syntax::edn::read(&printed).ok());
+/// A session in a REPL that may lack the runtime.
+#[derive(Clone, Copy)]
+pub(super) struct Bare<'a> {
+    pub session: &'a Session,
+    pub driver: &'static dyn Driver,
+}
+
+/// The string that `form` gives. Nothing if it throws.
+async fn ask(Bare { session, driver }: Bare<'_>, form: &str) -> Result<Option<String>> {
+    let returned = exchange::plain(session, driver.bare(form), PATIENCE).await?;
+    let value = returned.value.and_then(|printed| pillion_syntax::edn::read(driver.bare_value(&printed)).ok());
     Ok(value.and_then(|value| Some(value.as_str()?.to_owned())))
 }
 
 impl Whereabouts {
-    pub async fn ask(session: &Session) -> Result<Option<Self>> {
-        let said = ask(session, include_str!("whereabouts.cljc").to_owned()).await?.unwrap_or_default();
+    pub async fn ask(session: Bare<'_>) -> Result<Option<Self>> {
+        let said = ask(session, include_str!("whereabouts.cljc")).await?.unwrap_or_default();
         let mut lines = said.split('\n');
         let (Some(directory), Some(identity)) = (lines.next(), lines.next()) else { return Ok(None) };
         let classpath = lines.filter(|entry| !entry.ends_with(".jar")).map(|entry| Path::new(directory).join(entry));
@@ -91,8 +99,8 @@ impl Whereabouts {
 
 impl TheirFile {
     /// One for each of `paths`, in a session that may lack the runtime.
-    pub(super) async fn ask(session: &Session, paths: &[String]) -> Result<Vec<Option<Self>>> {
-        let said = ask(session, format!("({COPIES} {})", edn(&json!({"paths": paths})))).await?;
+    pub(super) async fn ask(session: Bare<'_>, paths: &[String]) -> Result<Vec<Option<Self>>> {
+        let said = ask(session, &format!("({COPIES} {})", edn(&json!({"paths": paths})))).await?;
         Self::read(&said.context("the REPL cannot tell of its files")?, paths)
     }
 
@@ -193,7 +201,7 @@ impl Repl {
         match self.runs_scripts() {
             true => TheirFile::read(&self.query::<String>(&SCRIPT, json!({"paths": paths})).await?, paths),
             // The JVM that compiles for a build reads its files.
-            false => TheirFile::ask(&self.anchor, paths).await,
+            false => TheirFile::ask(Bare { session: &self.anchor, driver: self.driver() }, paths).await,
         }
     }
 }

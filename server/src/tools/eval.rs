@@ -104,6 +104,9 @@ fn notes(evaluated: &Evaluated, provided: Option<Provided>) -> String {
             "the REPL is a new one, so your session was rebuilt. *1 and whatever was defined only at the old REPL are \
              gone."
         }
+        Rebuilt::NewRuntime => {
+            "the page or process is a new one. *1 and whatever was defined only at the REPL are gone."
+        }
     });
     let ns = &evaluated.started_in;
     let provided = provided.map(|provided| match provided {

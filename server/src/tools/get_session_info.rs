@@ -1,7 +1,10 @@
 //! `get_session_info`: where the agent is and what it may do.
 
 use super::{Call, Tool};
+use crate::repl::Repl;
+use crate::text::shorten;
 use crate::workspace::mode::{Mode, Needs};
+use crate::workspace::project::Project;
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -30,6 +33,11 @@ impl Tool for GetSessionInfo {
         for repl in &running {
             let ns = repls.ns(&call.caller.agent, repl);
             lines.push(format!("repl: {} at {}, ns {ns} ({})", repl.name, repl.address, repl.versions()));
+            match repl.build_status().await {
+                Some(Ok(status)) => lines.extend(status.notes(repl)),
+                Some(Err(error)) => lines.push(format!("warning: `{}` did not tell its state: {error:#}", repl.name)),
+                None => lines.extend(tasks(repl)),
+            }
         }
         lines.extend(repls.runaways(false).await.iter().map(|runaway| format!("warning: {runaway}")));
         if running.is_empty() {
@@ -38,4 +46,13 @@ impl Tool for GetSessionInfo {
         lines.extend(repls.notes().iter().map(|note| format!("note: {note}")));
         Ok(lines.join("\n"))
     }
+}
+
+/// How to run the tasks of bb.edn, at a REPL that has them.
+fn tasks(repl: &Repl) -> Option<String> {
+    let runner = repl.driver().task_runner()?;
+    let project = Project::read(&repl.workspace, &repl.folder);
+    let tasks = project.aliases.iter().filter_map(|line| line.strip_prefix("bb ")?.split(": ").next());
+    let tasks = shorten(&Vec::from_iter(tasks).join(", "), 400);
+    (!tasks.is_empty()).then(|| format!("tasks: {tasks}. eval runs one by ({runner} 'NAME)."))
 }

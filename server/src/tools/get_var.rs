@@ -14,7 +14,7 @@ use serde_json::json;
 use std::fmt::Write;
 use std::time::Duration;
 
-static GET_VAR: Script = Script::new(include_str!("get_var.cljc"));
+static GET_VAR: Script = Script::new(include_str!("get_var.cljc")).or_job("get-var");
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 const ITEMS: usize = 100;

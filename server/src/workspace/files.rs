@@ -3,6 +3,7 @@
 use super::{Decoded, FILE_LIMIT};
 use anyhow::{Context, Result, ensure};
 use std::fs::{File, Metadata};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -28,7 +29,23 @@ pub fn has_clojure_syntax(path: &Path) -> bool {
 }
 
 fn ends_in(path: &Path, endings: &[&str]) -> bool {
-    path.extension().is_some_and(|ending| endings.iter().any(|known| ending == *known))
+    extension(path).is_some_and(|ending| endings.contains(&ending))
+}
+
+/// A file with none counts as "bb" if its first line has babashka run it.
+pub fn extension(path: &Path) -> Option<&str> {
+    path.extension().map_or_else(|| is_babashka_script(path).then_some("bb"), |extension| extension.to_str())
+}
+
+fn is_babashka_script(path: &Path) -> bool {
+    let mut start = [0; 128];
+    // Opening a pipe would wait.
+    let file = (path.is_absolute() && path.is_file()).then(|| File::open(path).ok()).flatten();
+    let length = file.and_then(|mut file| file.read(&mut start).ok()).unwrap_or_default();
+    let start = String::from_utf8_lossy(&start[..length]);
+    let command = start.lines().next().and_then(|line| line.strip_prefix("#!")).unwrap_or_default();
+    let mut programs = command.split_whitespace().filter_map(|word| word.rsplit('/').next());
+    programs.find(|word| *word != "env" && !word.starts_with('-') && !word.contains('=')) == Some("bb")
 }
 
 /// What a reader expects a file to be. Any other is refused, so that no input, setting or symlink can put a file of

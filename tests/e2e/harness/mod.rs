@@ -2,6 +2,7 @@
 
 mod client;
 mod nrepl;
+mod person;
 mod process;
 mod project;
 mod shared;
@@ -10,6 +11,7 @@ mod shared;
 pub use {
     client::{Answer, Client},
     nrepl::{Nrepl, Runtime},
+    person::Person,
     process::{Finished, Process, finish},
     project::Project,
     serde_json::{Value, json},

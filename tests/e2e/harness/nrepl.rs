@@ -29,10 +29,14 @@ impl Nrepl {
         std::env::var("PILLION_TEST_CLOJURE").unwrap_or(jars.join(":"))
     }
 
+    /// Only Debian's nREPL 1.0.0 is to be had from a package. `PILLION_TEST_NREPL` is the classpath of another.
+    pub fn classpath() -> String {
+        std::env::var("PILLION_TEST_NREPL").unwrap_or("/usr/share/java/nrepl.jar".to_owned())
+    }
+
     /// The arguments of `java` for an nREPL with src, test and resources on its classpath.
     pub fn jvm_arguments(jars: &[&str]) -> Vec<String> {
-        // Only Debian's nREPL 1.0.0 is to be had from a package. `PILLION_TEST_NREPL` is the classpath of another.
-        let nrepl = std::env::var("PILLION_TEST_NREPL").unwrap_or("/usr/share/java/nrepl.jar".to_owned());
+        let nrepl = Self::classpath();
         let jars = String::from_iter(jars.iter().map(|jar| format!(":/usr/share/java/{jar}.jar")));
         let classpath = format!("src:test:resources:{}:{nrepl}{jars}", Self::clojure());
         let quick_start = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -Xmx768m -Dfile.encoding=UTF-8";

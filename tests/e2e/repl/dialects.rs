@@ -41,9 +41,9 @@ fn nbb() {
         "test/app_test.cljs",
         "(ns app-test (:require [app] [cljs.test :refer [deftest is]])) (deftest one (is (= 1 (app/f))))",
     );
-    agent.ok("run_tests", json!({})).has("Ran 1 tests");
+    agent.ok("run_tests", json!({})).has("1 test, 1 assertion");
     project.write("src/app.cljs", "(ns app) (defn f [] 2)");
-    agent.err("run_tests", json!({})).has("(not (= 1 2))");
+    agent.err("run_tests", json!({})).has("actual: 2");
     assert_eq!(agent.value("(resolve 'app/old)"), "nil");
     project.write("src/app.cljs", "(ns app) (defn f [] 1)");
     project.write("src/derived.cljs", "(ns derived (:require [app])) (def n (app/f))");
@@ -77,31 +77,4 @@ fn basilisp() {
     let stuck = json!({"code": "(.sleep (python/__import__ \"time\") 600)", "timeout_ms": 1000});
     agent.err("eval", stuck).has("basilisp cannot interrupt code");
     agent.ok("eval", code("(+ 1 2)")).has("session was rebuilt").has("=> 3\nns: mine");
-}
-
-/// shadow-cljs cannot be installed here. This middleware stands in for it on a real nREPL, and hands a build's code to
-/// a real nbb for the browser, so that at least the wrapper meets a ClojureScript reader and runtime.
-#[test]
-fn a_stand_in_for_shadow_cljs() {
-    let (project, browser) = (Project::sample("shadow"), Project::new());
-    let arguments =
-        [Nrepl::jvm_arguments(&[]), vec!["--middleware".into(), "[shadow.cljs.devtools.api/wrap]".into()]].concat();
-    let _shadow = Process::spawn(project.command(Nrepl::java()).args(arguments));
-    let mut agent = project.mcp(&["--mode", "dev"]);
-    wait_until("the build is listed", || agent.ok("get_session_info", json!({})).contains("repl: cljs:app"));
-    let in_build = |code: &str| json!({"code": code, "repl": "cljs:app", "timeout_ms": 50_000});
-    let on_jvm = |code: &str| json!({"code": code, "repl": "shadow"});
-    agent.err("eval", code("1")).has("`shadow`, `cljs:app`");
-    for form in ["(+ 1 2)", "(require 'clojure.set)"] {
-        agent.err("eval", in_build(form)).has("No available JS runtime").lacks("=> nil");
-    }
-
-    let nbb = browser.nrepl_in(".", Runtime::Nbb);
-    agent.ok("eval", on_jvm(&format!("(reset! shadow.cljs.devtools.api/browser {})", nbb.port)));
-    agent.ok("eval", in_build("(js/Math.abs -3) (inc *1) (range)")).has("=> 3\n=> 4\n").has(" 99 ...)").has("*1 holds");
-    agent.err("eval", in_build("(throw (ex-info \"no\" {:id 7}))")).has("no {:id 7}");
-
-    agent.ok("eval", on_jvm("(reset! shadow.cljs.devtools.api/browser :crashed)"));
-    agent.err("eval", in_build("(def leaked 1)")).has("The worker for this REPL has exited");
-    agent.ok("eval", on_jvm("(for [n (all-ns) :when (get (ns-interns n) 'leaked)] n)")).has("=> ()");
 }

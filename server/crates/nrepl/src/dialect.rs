@@ -11,6 +11,8 @@ pub enum Dialect {
     Basilisp,
     /// A ClojureScript build, reached through the JVM that runs shadow-cljs.
     Shadow,
+    /// One that ClojureScript's own compiler runs in a JVM, set up by Piggieback or figwheel-main.
+    Piggieback,
 }
 
 impl Dialect {
@@ -20,7 +22,7 @@ impl Dialect {
             Self::Babashka => "bb",
             Self::Nbb => "nbb",
             Self::Basilisp => "basilisp",
-            Self::Shadow => "cljs",
+            Self::Shadow | Self::Piggieback => "cljs",
         }
     }
 
@@ -29,7 +31,7 @@ impl Dialect {
         match self {
             Self::Jvm => &["clj", "cljc"],
             Self::Babashka => &["bb", "clj", "cljc"],
-            Self::Nbb | Self::Shadow => &["cljs", "cljc"],
+            Self::Nbb | Self::Shadow | Self::Piggieback => &["cljs", "cljc"],
             Self::Basilisp => &["lpy", "cljc"],
         }
     }

@@ -41,12 +41,6 @@ const PATIENCE: Duration = Duration::from_secs(10);
 /// The marked vars of each REPL.
 type Seen = Vec<(Arc<Repl>, Vec<Marked>)>;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Occasion {
-    Agent,
-    Timer,
-}
-
 pub struct CustomTools {
     repls: Arc<Repls>,
     /// Whether a name is that of a built-in tool.
@@ -69,7 +63,7 @@ impl CustomTools {
 
     /// The tools as they are now, or outside `dev` as they were last seen.
     pub async fn list(&self) -> Vec<Listing> {
-        self.look(Occasion::Agent, None).await;
+        self.look(None).await;
         self.known()
     }
 
@@ -99,10 +93,10 @@ impl CustomTools {
             // A known tool is nearly always where it was, and a large app has a thousand other namespaces.
             let home = || self.catalog.lock().tools.get(name).map(|tool| tool.ns.clone());
             if let Some(home) = home() {
-                self.look(Occasion::Agent, Some(&home)).await;
+                self.look(Some(&home)).await;
             }
             if home().is_none() {
-                self.look(Occasion::Agent, None).await;
+                self.look(None).await;
             }
         };
         if caller.cancel.run_until_cancelled(looking).await.is_none() {
@@ -118,13 +112,13 @@ impl CustomTools {
     async fn keep_looking(self: Arc<Self>) {
         let (mut mode, mut pause) = (self.mode.clone(), LOOK_EVERY);
         while mode.wait_for(|mode| *mode == Mode::Dev).await.is_ok() {
-            let occasion = tokio::select! {
-                () = self.code_has_run.notified() => Occasion::Agent,
-                () = tokio::time::sleep(pause) => Occasion::Timer,
-            };
+            tokio::select! {
+                () = self.code_has_run.notified() => {}
+                () = tokio::time::sleep(pause) => {}
+            }
             if self.changes.receiver_count() > 0 {
                 let started = Instant::now();
-                self.look(occasion, None).await;
+                self.look(None).await;
                 let rest = (started.elapsed() * LOOK_SHARE).min(PATIENCE);
                 pause = LOOK_EVERY.max(rest);
                 // A run of quick evaluations gets one look, not one each.
@@ -134,7 +128,7 @@ impl CustomTools {
     }
 
     /// Asks each REPL about one namespace, or all.
-    async fn look(&self, occasion: Occasion, only: Option<&str>) {
+    async fn look(&self, only: Option<&str>) {
         if *self.mode.borrow() != Mode::Dev {
             return;
         }
@@ -144,7 +138,7 @@ impl CustomTools {
             let before = seen.iter().find(|(other, _)| Arc::ptr_eq(other, &repl)).map(|(_, vars)| vars.clone());
             let only = only.filter(|_| before.is_some());
             let mut vars = before.unwrap_or_default();
-            if let Some(found) = ask(&repl, occasion, only).await {
+            if let Some(found) = ask(&repl, only).await {
                 vars.retain(|marked| only.is_some_and(|ns| marked.ns != ns));
                 vars.extend(found);
                 vars.sort_by_cached_key(Marked::var);
@@ -168,10 +162,6 @@ impl CustomTools {
     }
 }
 
-async fn ask(repl: &Repl, occasion: Occasion, only: Option<&str>) -> Option<Vec<Marked>> {
-    // The person's *1 would be gone every second.
-    if occasion == Occasion::Timer && repl.driver().shares_last_values() {
-        return None;
-    }
+async fn ask(repl: &Repl, only: Option<&str>) -> Option<Vec<Marked>> {
     repl.query_promptly(&MARKED, json!({"only": only}), PATIENCE).await.ok()
 }

@@ -3,13 +3,14 @@
 use super::Batch;
 use super::plan::{FileChange, Plan};
 use crate::features::testing::{Request, Standing, Tested, Testing};
-use crate::repl::{Repl, Wanted};
+use crate::repl::{Platforms, Repl, Wanted};
 use crate::text::{count, shorten};
 use crate::workspace::agents::Caller;
 use crate::workspace::files::is_source;
 use crate::workspace::project::{Tool, other_checkout};
 use anyhow::{Result, anyhow};
 use futures::future::join_all;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub struct Verdict {
@@ -36,6 +37,7 @@ pub async fn run(testing: &Arc<Testing>, caller: &Caller, batch: &Batch, plan: &
         return Verdict { headline: format!("Linted, but not loaded or tested: {why}."), details: String::new() };
     }
     let (mut verdicts, mut by_repl) = (Vec::<Tested>::new(), Vec::<(Arc<Repl>, Request)>::new());
+    let mut untried = BTreeSet::new();
     for file in plan.files.iter().filter(|file| matters(file)) {
         let in_this_checkout = |repl: Arc<Repl>| match other_checkout(&repl.workspace, &repl.folder, &file.path) {
             Some(checkout) => Err(anyhow!(
@@ -46,13 +48,20 @@ pub async fn run(testing: &Arc<Testing>, caller: &Caller, batch: &Batch, plan: &
             None => Ok(repl),
         };
         let edited = (file.path.clone(), file.old.as_deref().map(String::from));
-        match repl_for(testing, caller, batch, file).await.and_then(in_this_checkout) {
-            Ok(repl) => match by_repl.iter_mut().find(|(known, _)| Arc::ptr_eq(known, &repl)) {
-                Some((_, request)) => request.edited.push(edited),
-                None => {
-                    by_repl.push((repl, Request { edited: vec![edited], timeout: batch.timeout, ..Request::default() }))
+        let picked = repls_for(testing, caller, batch, file).await.and_then(|picked| {
+            untried.extend(picked.untried);
+            picked.repls.into_iter().map(in_this_checkout).collect::<Result<Vec<_>>>()
+        });
+        match picked {
+            Ok(picked) => {
+                for repl in picked {
+                    let known = by_repl.iter().position(|(known, _)| Arc::ptr_eq(known, &repl)).unwrap_or_else(|| {
+                        by_repl.push((repl, Request { timeout: batch.timeout, ..Request::default() }));
+                        by_repl.len() - 1
+                    });
+                    by_repl[known].1.edited.push(edited.clone());
                 }
-            },
+            }
             Err(error) if verdicts.iter().any(|known| known.text == format!("{error:#}")) => {}
             Err(error) => verdicts.push(Tested::new(Standing::Unfinished, format!("{error:#}"))),
         }
@@ -72,20 +81,22 @@ pub async fn run(testing: &Arc<Testing>, caller: &Caller, batch: &Batch, plan: &
     let details = verdicts.iter().map(|tested| tested.text.clone()).chain(scripts).filter(|part| !part.is_empty());
     let details = Vec::from_iter(details).join("\n");
     let details = if details.is_empty() { details } else { format!("verify:\n{details}") };
-    Verdict { headline: headline(&verdicts, &plan.findings), details }
+    let untried = Vec::from_iter(untried).join(" or ");
+    let untried = if untried.is_empty() { untried } else { format!(" It was not tried on {untried}.") };
+    Verdict { headline: headline(&verdicts, &plan.findings) + &untried, details }
 }
 
 /// A resource goes to the nearest JVM, since its name tells no dialect.
-async fn repl_for(testing: &Testing, caller: &Caller, batch: &Batch, file: &FileChange) -> Result<Arc<Repl>> {
+async fn repls_for(testing: &Testing, caller: &Caller, batch: &Batch, file: &FileChange) -> Result<Platforms> {
     let name = batch.repl.as_deref();
     if is_source(&file.path) {
-        return testing.repls.pick(Wanted { name, files: std::slice::from_ref(&file.path) }, caller).await;
+        return testing.repls.pick_each(Wanted { name, files: std::slice::from_ref(&file.path) }, caller).await;
     }
-    let running = testing.repls.running().await.into_iter();
+    let running = testing.repls.running().await.into_iter().filter(|repl| !repl.only_compiles);
     let around = running.filter(|repl| name.is_none() && repl.driver().is_jvm() && file.path.starts_with(&repl.folder));
     match around.max_by_key(|repl| repl.folder.clone()) {
-        Some(repl) => Ok(repl),
-        None => testing.repls.pick(Wanted { name, files: &[] }, caller).await,
+        Some(repl) => Ok(Platforms { repls: vec![repl], untried: Vec::new() }),
+        None => testing.repls.pick_each(Wanted { name, files: &[] }, caller).await,
     }
 }
 

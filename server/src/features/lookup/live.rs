@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-static LIVE: Script = Script::new(include_str!("live.cljc"));
+static LIVE: Script = Script::new(include_str!("live.cljc")).or_job("look-up");
 
 /// After this the source on disk answers alone.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -108,22 +108,18 @@ pub(super) struct Live {
 impl Live {
     /// Fails only when `name` is given and there is no such REPL.
     pub async fn find(index: &Index, repls: &Repls, name: Option<&str>, topic: Topic<'_>) -> Result<Self> {
-        let mut running = repls.running().await;
-        running.retain(|repl| repl.runs_scripts());
         let mut repl = None;
-        if name.is_some() || !running.is_empty() {
+        if name.is_some() || !repls.running().await.is_empty() {
             let files = match topic {
                 Topic::Any => Vec::new(),
                 Topic::Namespace(name) => index.paths_of(Some(name)).await,
                 Topic::File(file) => vec![file.origin.path.clone()],
             };
-            // A JVM REPL beside ClojureScript builds is the only one that can answer.
-            let only = running.pop().filter(|_| running.is_empty() && files.is_empty());
-            repl = repls.peek(Wanted { name, files: &files }).await?.or(only);
+            repl = repls.peek(Wanted { name, files: &files }).await?;
             let is_apart = |repl: &Repl, file| other_checkout(&index.workspace, &repl.folder, file).is_some();
             repl = repl.filter(|repl| !matches!(topic, Topic::File(file) if is_apart(repl, &file.origin.path)));
         }
-        Ok(Self { index: index.clone(), repl: repl.filter(|repl| repl.runs_scripts()), failure: None })
+        Ok(Self { index: index.clone(), repl, failure: None })
     }
 
     /// Nothing when there is no REPL or it fails, after which it is not asked again.

@@ -86,12 +86,14 @@ pub(super) fn bare(sources: &Sources, name: &str, scope: Option<&str>, loaded: V
 
 /// For a var that is neither loaded nor on disk.
 pub(super) fn var(sources: &Sources, var: &VarName, is_namespace_loaded: bool) -> String {
-    if let Some(said) = javascript(&var.namespace) {
-        return format!("`{}` is no var: {said}", var.name);
-    }
     let files = sources.files_of(&var.namespace);
     if files.is_empty() && !is_namespace_loaded {
-        if var.namespace.rsplit('.').next().is_some_and(is_class_name) || var.namespace == "js" {
+        if var.namespace.split('.').next() == Some("goog") {
+            return format!(
+                "`{var}` was not found. The Closure Library is read from the JVM of a ClojureScript build."
+            );
+        }
+        if var.namespace.rsplit('.').next().is_some_and(is_class_name) {
             return format!("`{var}` is no var. If it is a member of a class, Pillion does not read classes.");
         }
         return format!("`{var}` was not found: {}", namespace(sources, &var.namespace));

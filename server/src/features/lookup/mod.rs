@@ -52,7 +52,9 @@ impl<'a> Lookup<'a> {
     /// The workspace's file, also one that the index leaves out, if `name` is a path and not a namespace.
     async fn file(self, name: &str) -> Result<Option<Arc<SourceFile>>> {
         let (workspace, path) = (self.index.workspace.clone(), Path::new(name));
-        if !is_source(path) || !name.contains(['/', '\\']) && !workspace.root().join(path).exists() {
+        if !is_source(&workspace.root().join(path))
+            || !name.contains(['/', '\\']) && !workspace.root().join(path).exists()
+        {
             return Ok(None);
         }
         let path = workspace.resolve(path)?;

@@ -219,6 +219,9 @@ impl Resolver<'_> {
         if let Some(said) = symbol.in_core().and_then(special::describe) {
             return Subject::Said(said);
         }
+        if symbol.namespace == Some("js") {
+            return Subject::Said(format!("{text}\nglobal of JavaScript, which only the runtime knows; eval shows it"));
+        }
         // `(Book. title)` calls the constructor of `Book`.
         if let Some(class) = text.strip_suffix('.').filter(|class| class.ends_with(char::is_alphanumeric))
             && let Some((var, written @ Some(_))) = self.scope.resolve(Name::parse(class))
@@ -244,6 +247,9 @@ impl Resolver<'_> {
             return class.map_or_else(Subject::Missed, Subject::Said);
         }
         if let Some((var, written)) = on_disk {
+            if let Some(module) = miss::javascript(&var.namespace) {
+                return Subject::Said(format!("{text}\n`{}` of {}. {module}", var.name, var.namespace));
+            }
             let is_unknown = written.is_none() && loaded.is_none() && self.sources.files_of(&var.namespace).is_empty();
             let usual = self.sources.usual_meaning(&var.namespace).filter(|_| is_unknown && self.may_guess);
             return match usual {

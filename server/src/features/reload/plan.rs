@@ -26,6 +26,8 @@ pub struct Goal {
     pub whole: Option<Depth>,
     /// The code as it was until `files` were edited, a moment ago.
     pub before: Option<Arc<Code>>,
+    /// The same as the text of each edited file, for the dialects other than the JVM. A new file has none.
+    pub texts_before: Vec<(PathBuf, Option<String>)>,
     /// Whether to leave out the `namespaces` that the REPL does not have.
     pub only_loaded: bool,
 }
@@ -73,7 +75,7 @@ pub enum Role {
 
 impl Step {
     fn new(path: &Path, outline: &Outline, role: Role, repl: &Repl) -> Self {
-        let (own, foreign) = if repl.driver().is_javascript() { ("cljs", "clj") } else { ("clj", "cljs") };
+        let (own, foreign) = (repl.driver().feature(), if repl.driver().is_javascript() { "clj" } else { "cljs" });
         let requires = outline.namespaces.iter().filter(|part| !part.in_comment).flat_map(|part| &part.requires);
         let requires = requires.filter(|require| require.loads && require.feature.as_deref() != Some(foreign));
         let is_sure =

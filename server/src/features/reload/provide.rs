@@ -46,7 +46,7 @@ pub async fn eval_loading(
         false => None,
     };
     let provided = provided.or(stale.filter(|names| !names.is_empty()).map(Provided::Stale));
-    Ok((provided, Evaluated { rebuilt, ..evaluated }))
+    Ok((provided, Evaluated { rebuilt: rebuilt.or(evaluated.rebuilt), ..evaluated }))
 }
 
 async fn is_loaded(reloader: &Reloader, turn: &Turn, ns: &str) -> Result<bool> {

@@ -9,7 +9,8 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::json;
 
-static KAOCHA: Script = crate::repl::script!("run-suites" in "testing/events", "testing/kaocha");
+static KAOCHA: Script =
+    crate::repl::script!("run-suites" in "testing/differences" as "cljc", "testing/events", "testing/kaocha");
 
 const CONFIG: &str = "tests.edn";
 

@@ -7,6 +7,7 @@ mod agenda;
 mod choice;
 mod files;
 mod history;
+mod hosted;
 mod jobs;
 mod kaocha;
 pub mod naming;

@@ -1,16 +1,16 @@
-//! Running chosen tests in a JVM that has them, be it the REPL's or a fresh one, or by a dialect's own runner.
+//! Running chosen tests in a JVM that has them, be it the REPL's or a fresh one.
 
 use super::results::Results;
-use super::{Selection, Standing, Tested, kaocha};
-use crate::repl::{Evaluation, Limits, Repl, Script, Spare, Transcript, Turn, script};
+use super::{Selection, kaocha};
+use crate::repl::{Limits, Repl, Script, Spare, Transcript, Turn, script};
 use crate::workspace::project::Project;
-use anyhow::{Result, bail, ensure};
+use anyhow::Result;
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use std::sync::Arc;
 
-static RUN: Script = script!("run-namespace" in "testing/events", "testing/run");
+static RUN: Script = script!("run-namespace" in "testing/differences" as "cljc", "testing/events", "testing/run");
 
 pub struct Jvm<'a> {
     pub repl: &'a Repl,
@@ -71,36 +71,4 @@ pub async fn on_jvm(
         }
     }
     results
-}
-
-/// The dialect's `run-tests` prints the report, and its summary line gives the verdict.
-pub async fn by_own_runner(turn: &mut Turn, selection: &Selection, limits: &Limits<'_>) -> Result<Tested> {
-    let Some(library) = turn.repl.driver().test_library() else {
-        bail!("{} runs its tests outside the REPL: use `basilisp test`", turn.repl.dialect.name());
-    };
-    ensure!(
-        selection.0.values().all(Option::is_none),
-        "on {} tests run by namespace: pass `namespaces`",
-        turn.repl.dialect.name()
-    );
-    let quoted = Vec::from_iter(selection.0.keys().map(|ns| format!("'{ns}"))).join(" ");
-    let code = format!("(require '{library} {quoted}) ({library}/run-tests {quoted})");
-    let evaluated = turn.eval(&Evaluation::of(&code, limits.remaining())?).await?;
-    let printed = evaluated.events.output();
-    let text = Vec::from_iter(printed.lines().filter(|line| !line.is_empty())).join("\n");
-    if let Some(problem) = evaluated.problem(&turn.repl) {
-        bail!("{}", format!("error: {problem}\n{text}").trim_end());
-    }
-    // A test may print such lines too, so only the last summary counts.
-    let summary = text.rsplit_once("\nRan ").map(|(_, summary)| summary);
-    let (standing, heading) = match summary {
-        None => (
-            Standing::Unfinished,
-            "The tests are asynchronous and have not ended; output_log will have their results.\n",
-        ),
-        Some(summary) if summary.starts_with("0 ") => (Standing::NoTests, "No tests found.\n"),
-        Some(summary) if summary.lines().nth(1) == Some("0 failures, 0 errors.") => (Standing::Passed, ""),
-        Some(_) => (Standing::Failed, ""),
-    };
-    Ok(Tested::new(standing, format!("{heading}{text}").trim_end().to_owned()))
 }

@@ -11,7 +11,8 @@ use tokio::sync::{oneshot, watch};
 use tokio_util::sync::CancellationToken;
 
 /// It brings the test runner along, so that this too is compiled ahead.
-static PRELOAD: Script = script!("preload!" in "testing/events", "testing/run", "testing/fresh");
+static PRELOAD: Script =
+    script!("preload!" in "testing/differences" as "cljc", "testing/events", "testing/run", "testing/fresh");
 
 const IDLE_LIMIT: Duration = Duration::from_secs(10 * 60);
 

@@ -49,7 +49,7 @@ pub async fn reach(testing: &Testing, turn: &mut Turn, request: &Request, limits
         .await
 }
 
-/// The other dialects have only the one process, and run whole namespaces.
+/// The other dialects have only the one process.
 async fn hosted(
     testing: &Testing,
     turn: &mut Turn,
@@ -59,13 +59,14 @@ async fn hosted(
 ) -> Result<Tested> {
     ensure!(!request.fresh, "`fresh` needs a JVM REPL, and `{}` is {}", turn.repl.name, turn.repl.dialect.name());
     let Candidates { namespaces, left_out } = agenda::candidates(testing, &turn.repl, request, |_| false).await?;
-    let goal = Goal { files: edited, namespaces: Vec::from_iter(namespaces.iter().cloned()), ..Goal::default() };
+    let (asked, texts_before) = (Vec::from_iter(namespaces.iter().cloned()), request.edited.clone());
+    let goal = Goal { files: edited, namespaces: asked, texts_before, ..Goal::default() };
     let loaded = reload::reach(&testing.reloader, turn, goal, limits).await?;
     let selection =
         if request.selection.0.is_empty() { Selection::namespaces(namespaces) } else { request.selection.clone() };
     let mut tested = match (loaded.ok, loaded.is_broken) {
         (true, _) if selection.0.is_empty() => Tested::new(Standing::NoTests, String::new()),
-        (true, _) => runner::by_own_runner(turn, &selection, limits).await?,
+        (true, _) => super::hosted::run(turn, &selection, limits).await?,
         (_, is_broken) => {
             let standing =
                 if is_broken && !limits.remaining().is_zero() { Standing::LoadFailed } else { Standing::Unfinished };
@@ -166,7 +167,7 @@ impl Hearing<'_> {
         let Agenda { code, roots, selection, before, .. } = &self.agenda;
         let names = roots.iter().map(|root| &code.units[*root].ns).chain(selection.0.keys());
         let (files, namespaces) = (self.edited.clone(), names.cloned().collect());
-        let goal = Goal { files, namespaces, before: before.clone(), only_loaded, whole: None };
+        let goal = Goal { files, namespaces, before: before.clone(), only_loaded, ..Goal::default() };
         let loaded = reload::reach(&self.testing.reloader, self.turn, goal, self.limits).await?;
         // What the tests do not need is not loaded in a fresh JVM, so there the REPL has the last word.
         let needed = code.closure_of(roots.iter().copied());

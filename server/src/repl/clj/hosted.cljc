@@ -1,52 +1,101 @@
-;; Evaluation where the nREPL server has no hooks and keeps no state by session: nbb, basilisp and babashka.
-;; Continues runtime.cljc.
+;; Evaluation where the nREPL server has no hooks: nbb, basilisp and babashka. Continues sessions.cljc.
+
+;;; Failures
+
+(defn- sci-error? [e]
+  (= :sci/error (:type (ex-data e))))
+
+(defn- cause-of [e]
+  #?(:lpy (.-__cause__ e) :default (ex-cause e)))
+
+(defn- wrapper?
+  "The interpreter of nbb and babashka wraps a failure only to say where it happened."
+  [e]
+  (and (sci-error? e) (cause-of e)))
+
+(defn project-file?
+  "A library's file has no absolute path, unless it is a git checkout."
+  [file]
+  (and (string? file) (re-find #"^(/|[A-Za-z]:)" file) (not (str/includes? file ".gitlibs"))))
+
+(defn- project-frames
+  "One call is two frames: the place that it had reached, and its definition."
+  [e]
+  (when-let [stacktrace #?(:lpy nil :default (resolve 'sci.core/stacktrace))]
+    (->> (stacktrace e)
+         (filter #(and (:line %) (project-file? (:file %))))
+         (partition-by (juxt :ns :name))
+         (map first)
+         (map (fn [frame] (assoc (select-keys frame [:file :line]) :name (str/join "/" (keep frame [:ns :name])))))
+         distinct
+         (take 8))))
+
+(defn- cause [e]
+  {:class #?(:lpy (.-__name__ (python/type e))
+             :cljs (if (ex-data e) "ExceptionInfo" (str (or (some-> e .-name) "Error")))
+             :default (.getName (class e)))
+   :message (clip (str #?(:lpy (or (python/getattr e "message" nil) (python/getattr e "msg" nil) (python/str e))
+                          :default (or (ex-message e) e)))
+                  2000)
+   :data (when-let [data (and (not (sci-error? e)) (ex-data e))] (:text (render data 30 1500)))})
 
 (defn describe-failure [e]
-  (let [cause-of #?(:lpy #(.-__cause__ %) :default ex-cause)
-        chain (take 12 (take-while some? (iterate #(some-> % cause-of) e)))
-        sci? #(= :sci/error (:type (ex-data %)))
-        {:keys [file line column]} (ex-data (last (filter sci? chain)))]
-    {:causes (for [e (remove #(and (sci? %) (cause-of %)) chain)]
-               {:class #?(:lpy (.-__name__ (python/type e))
-                          :cljs (if (ex-data e) "ExceptionInfo" (str (or (.-name e) "Error")))
-                          :default (.getName (class e)))
-                :message (clip (str #?(:lpy (or (python/getattr e "message" nil) (python/getattr e "msg" nil) (python/str e))
-                                       :default (or (ex-message e) e)))
-                               2000)
-                :data (when-let [data (and (not (sci? e)) (ex-data e))] (:text (render data 30 1500)))})
-     :place (when (and file line) {:file file :line line :column column})}))
+  (let [chain (cons e (take 11 (take-while some? (rest (iterate #(some-> % cause-of) e)))))
+        placed (last (filter #(and (sci-error? %) (:line (ex-data %))) chain))
+        {:keys [file line column phase]} (ex-data placed)
+        frames (when (and placed (not phase)) (project-frames placed))]
+    {:causes (map cause (remove wrapper? chain))
+     :frames (vec frames)
+     :phase (when phase "compilation")
+     :place (when (and (empty? frames) (project-file? file)) {:file file :line line :column column})}))
 
-(defonce ^:private histories (atom {}))
+;;; Evaluation
 
-(defn- remember! [session change]
-  (swap! histories (fn [all]
-                     ;; Sessions end unannounced, so only the most recent are kept.
-                     (let [turn (inc (reduce max 0 (map :turn (vals all))))]
-                       (into {session (assoc (change (get all session)) :turn turn)}
-                             (filter (fn [[other history]] (and (not= other session) (< (- turn 10000) (:turn history)))) all))))))
+(defn- failed [session e]
+  (remember-error! session (first (drop-while wrapper? (iterate #(some-> % cause-of) e))))
+  (json {:failure (describe-failure e)}))
+
+(defn- evaluate
+  "Only the first form of a call brings `stdin`. The others read what it left."
+  [{:keys [session code stdin]}]
+  (let [form (read-form code)]
+    #?(:cljs (eval form)
+       :default (with-in-str (or stdin (:unread (get @histories session)) "")
+                  (let [value (eval form)
+                        unread (slurp *in*)]
+                    (remember! session #(assoc % :unread unread))
+                    value)))))
+
+(defn- report [{:keys [session] :as options} value]
+  (let [now-in (str (ns-name *ns*))
+        text #(json (assoc (shown options %1 %2) :ns now-in))]
+    #?(:cljs (if (thenable? value)
+               (-> (js/Promise.resolve value) (.then #(text % true)) (.catch #(failed session %)))
+               (text value false))
+       :default (text value false))))
+
+#?(:cljs
+   (defn- run-loading
+     "nbb loads code by promises, and so takes `ns` and `require` only at the top of a text."
+     [{:keys [session ns code] :as options}]
+     (-> (nbb.core/load-string (str "(ns " ns ") " code "\n(str *ns*)"))
+         (.then #(json (assoc (shown options nil false) :ns %)))
+         (.catch #(failed session %)))))
+
+(defn- run-in [target {:keys [session] :as options}]
+  (let [{[v1 v2 v3] :values last-error :error} (get @histories session)]
+    (binding [*ns* target *1 v1 *2 v2 *3 v3 *e last-error
+              ;; Its server passes on only *out*.
+              #?@(:lpy [*err* *out*])]
+      (try (report options (evaluate options))
+           #?(:cljs (catch ^:sci/error js/Error e (failed session e)))
+           (catch #?(:bb ^:sci/error Throwable :lpy python/Exception :cljs :default) e
+             (failed session e))))))
 
 (defn run
-  "Evaluates `code` in `ns` with the session's own *1, and gives the report as JSON.
-  Only the first form of a call brings `stdin`. The others read what it left."
-  [{:keys [session ns code items limit stdin]}]
-  (if-let [target (find-ns (symbol ns))]
-    (let [{[v1 v2 v3] :values last-error :error unread :unread} (get @histories session)
-          fail (fn [e]
-                 (remember! session #(assoc % :error e))
-                 (json {:failure (describe-failure e)}))]
-      (binding [*ns* target *1 v1 *2 v2 *3 v3 *e last-error
-                ;; Its server passes on only *out*.
-                #?@(:lpy [*err* *out*])]
-        (try
-          (let [form (read-form code)
-                [value unread] #?(:cljs [(eval form)] :default (with-in-str (or stdin unread "") [(eval form) (slurp *in*)]))
-                now-in (str (ns-name *ns*))
-                report (fn [shown label] (json {:value (update (render shown items limit) :text label) :ns now-in}))]
-            (when session (remember! session #(assoc % :values [value v1 v2] :unread unread)))
-            #?(:cljs (if (instance? js/Promise value)
-                       (.then value #(report % (fn [text] (str "#<Promise " text ">"))) fail)
-                       (report value identity))
-               :default (report value identity)))
-          (catch #?(:lpy python/Exception :cljs :default :default Throwable) e
-            (fail e)))))
-    (json {:missing "namespace"})))
+  "Evaluates `code` in `ns` with the session's own *1, and gives the report as JSON."
+  [options]
+  (let [target (find-ns (symbol (:ns options)))]
+    (cond (nil? target) (json {:missing "namespace"})
+          #?@(:cljs [(:loads options) (run-loading options)])
+          :else (run-in target options))))

@@ -1,4 +1,4 @@
-;; The hooks that nREPL on the JVM calls around an agent's code. Continues runtime.cljc.
+;; The hooks that nREPL on the JVM calls around an agent's code. Continues scripts.cljc.
 (import '[clojure.lang Compiler DynamicClassLoader LineNumberingPushbackReader RT]
         '[java.io File PrintWriter StringReader Writer]
         '[java.util Collections Map WeakHashMap])
@@ -29,10 +29,15 @@
 
 ;;; Failures
 
+(defn- typed?
+  "Whether the compiler's name of a file stands for code that was typed. Leiningen starts its REPL from a form-init file."
+  [file]
+  (re-find #"^(NO_SOURCE_FILE|REPL)$|(^|[/\\])form-init\d+\.clj$" (str file)))
+
 (defn source-file
   "The file of a classpath or absolute `path`. Nil for a library's, which is in a jar or a git checkout."
   [path]
-  (when (and (string? path) (re-find #"\.clj[cs]?$" path))
+  (when (and (string? path) (re-find #"\.clj[cs]?$" path) (not (typed? path)))
     (if (.isAbsolute (File. ^String path))
       path
       (when-let [url (.getResource (RT/baseLoader) path)]
@@ -51,7 +56,7 @@
                 {:name (str/join "/" (cons ns-symbol names)) :file file :line (+ (.getLineNumber frame) (or moved 0))})]
     ;; nREPL's own frames are in no jar when it runs from a checkout.
     (cond (or (str/ends-with? file-name ".java") (re-find #"^(pillion|nrepl\.middleware)\." munged)) nil
-          (#{"NO_SOURCE_FILE" "REPL"} file-name) (when (some #(not= "fn" %) names) (named nil))
+          (typed? file-name) (when (some #(not= "fn" %) names) (named nil))
           :else (some-> (or (source-file (str (str/replace (str/replace munged #"[^.]*$" "") "." "/") file-name))
                             ;; A namespace that was loaded from outside the classpath.
                             (some->> (find-ns ns-symbol) ns-interns vals (keep (comp :file meta))
@@ -78,7 +83,9 @@
     {:causes (map cause (remove wrapper? chain))
      :phase phase
      :place (when (and line (pos? line))
-              {:file (or (source-file source) (re-find #".*\.clj[cs]?$" (str source))) :line line :column column})
+              {:file (when-not (typed? source) (or (source-file source) (re-find #".*\.clj[cs]?$" (str source))))
+               :line line
+               :column column})
      :frames (->> (reverse chain)
                   (mapcat #(take 300 (.getStackTrace ^Throwable %)))
                   (keep project-frame)

@@ -1,5 +1,5 @@
-;; What Pillion keeps inside every REPL: a bounded printer, a JSON writer and the scripts compiled so far.
-;; jvm.clj or hosted.cljc follows it, in the same namespace.
+;; What Pillion keeps inside every REPL: a bounded printer and a JSON writer.
+;; Other files of this folder follow it, in the same namespace. Each driver names those that it takes.
 (ns pillion.runtime
   (:require [clojure.string :as str]))
 
@@ -160,7 +160,7 @@
 
 (defn- json-string [text]
   #?(:lpy (.dumps (python/__import__ "json") text)
-     :cljs (js/JSON.stringify (if (.-toWellFormed text) (.toWellFormed text) text))
+     :cljs (js/JSON.stringify (if (.-toWellFormed ^js text) (.toWellFormed ^js text) text))
      :bb (str \" (str/replace text (re-pattern "[\"\\\\\\p{Cntrl}]") #(format "\\u%04x" (int (first %)))) \")
      :clj (let [text (str text) out (StringBuilder. "\"")]
             (dotimes [index (.length text)]
@@ -183,32 +183,3 @@
           (coll? value) (joined "[" (mapv json value) "]")
           (and (float? value) (< -1e300 value 1e300)) (str value)
           :else (json-string (str value)))))
-
-;;; Scripts
-
-(declare describe-failure)
-
-(defonce ^:private scripts (atom {}))
-
-(defn read-form [text]
-  #?(:lpy (read-string text) :default (read-string {:read-cond :allow} text)))
-
-(defn answer
-  "Calls a script with `args`. Its source is sent only after the answer that it is missing."
-  [{:keys [script source args]}]
-  (try
-    (when source
-      (swap! scripts assoc script (binding [*ns* (the-ns 'pillion.runtime)] (eval (read-form source)))))
-    (json (if-let [f (get @scripts script)] {:data (f args)} {:missing "script"}))
-    (catch #?(:lpy python/Exception :cljs :default :default Throwable) e
-      (json {:failure (describe-failure e)}))))
-
-;;; tap>
-
-;; The tap of each server that listens, by its id.
-(defonce tapping (atom {}))
-
-(defn stop-tapping! [id]
-  (some-> (get @tapping id) :tap remove-tap)
-  (swap! tapping dissoc id)
-  nil)

@@ -5,8 +5,8 @@ use super::Driver;
 pub struct Basilisp;
 
 impl Driver for Basilisp {
-    /// Its tests are collected and run by pytest, outside the REPL.
-    fn test_library(&self) -> Option<&'static str> {
-        None
+    /// Its tests are collected and run by pytest.
+    fn outside_tests(&self) -> Option<&'static str> {
+        Some("basilisp test")
     }
 }

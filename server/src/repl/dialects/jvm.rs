@@ -1,6 +1,6 @@
 //! Clojure on the JVM. nREPL's own hooks call the runtime, so a form goes unwrapped, in one round trip.
 
-use super::{Driver, Form, Plan};
+use super::{Driver, Form, Plan, Stopping};
 use pillion_nrepl::Request;
 
 pub struct Jvm;
@@ -14,8 +14,16 @@ fn hooked(request: Request, evaluate: &str, print: &str) -> Request {
 }
 
 impl Driver for Jvm {
-    fn runtime(&self) -> Option<&'static str> {
-        Some(concat!(include_str!("../clj/runtime.cljc"), include_str!("../clj/jvm.clj")))
+    fn runtime(&self) -> &'static str {
+        concat!(
+            include_str!("../clj/runtime.cljc"),
+            include_str!("../clj/scripts.cljc"),
+            include_str!("../clj/jvm.clj")
+        )
+    }
+
+    fn stopping(&self) -> Stopping {
+        Stopping::Thread
     }
 
     fn is_jvm(&self) -> bool {
@@ -44,7 +52,7 @@ impl Driver for Jvm {
             .with("pillion-limit", form.limit)
             .with_some("pillion-stdin", form.stdin.filter(|_| form.is_first))
             .with_some("pillion-reads", form.stdin.map(|_| 1));
-        Plan::Reported(request)
+        Plan::Request(request)
     }
 
     /// A request is one form, the hooks flush its output first, and the session's thread takes requests in order.

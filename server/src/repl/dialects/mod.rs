@@ -2,20 +2,30 @@
 
 mod babashka;
 mod basilisp;
+mod compiled;
 mod jvm;
 mod nbb;
-mod shadow;
-
-pub use shadow::{BUILDS, enter_build};
 
 use super::report::{Failure, Report};
-use super::script::edn;
+use super::script::{Script, edn};
 use pillion_nrepl::{Dialect, Request};
 use pillion_syntax::lexer;
 use pillion_syntax::position::Position;
-use serde_json::json;
+use serde_json::{Value, json};
 
-const HOSTED_RUNTIME: &str = concat!(include_str!("../clj/runtime.cljc"), include_str!("../clj/hosted.cljc"));
+/// The runtime of the interpreters and basilisp, and then what one of them adds.
+macro_rules! hosted_runtime {
+    ($($more:expr),*) => {
+        concat!(
+            include_str!("../clj/runtime.cljc"),
+            include_str!("../clj/scripts.cljc"),
+            include_str!("../clj/sessions.cljc"),
+            include_str!("../clj/hosted.cljc"),
+            $($more),*
+        )
+    };
+}
+use hosted_runtime;
 
 /// One top-level form of an agent's code.
 pub struct Form<'a> {
@@ -35,7 +45,10 @@ impl Form<'_> {
     fn options(&self) -> String {
         let Self { session, ns, code, items, limit, .. } = self;
         let stdin = self.is_first.then(|| self.stdin.unwrap_or_default());
-        edn(&json!({"session": session, "ns": ns, "code": code, "items": items, "limit": limit, "stdin": stdin}))
+        edn(&json!({
+            "session": session, "ns": ns, "code": code, "items": items, "limit": limit, "stdin": stdin,
+            "loads": self.loads_code(),
+        }))
     }
 
     fn head(&self) -> Option<&str> {
@@ -47,7 +60,16 @@ impl Form<'_> {
     fn loads_code(&self) -> bool {
         matches!(
             self.head(),
-            Some("ns" | "require" | "require-macros" | "use" | "import" | "refer-clojure" | "load-file")
+            Some(
+                "ns" | "require"
+                    | "require-macros"
+                    | "use"
+                    | "import"
+                    | "refer-clojure"
+                    | "use-macros"
+                    | "require-global"
+                    | "refer-global"
+            )
         )
     }
 }
@@ -63,16 +85,31 @@ pub struct Returned {
 }
 
 pub enum Plan {
-    /// The request's value is a report.
-    Reported(Request),
-    /// The form goes as it is, and the server prints its value.
-    Bare(Request),
+    /// Its value is a report.
+    Request(Request),
+    /// The arguments of a build's job `evaluate`.
+    Job(Value),
+}
+
+/// What can be learnt of code once the server has taken an interrupt for it.
+pub enum Stopping {
+    /// Its thread can be watched, and stopped by force.
+    Thread,
+    /// The script says whether it has ended.
+    Asked(&'static Script),
+    /// Only the waiting for it has ended, and this is what to say.
+    Never(&'static str),
 }
 
 pub trait Driver: Sync {
-    /// The source of `pillion.runtime`, where scripts can run.
-    fn runtime(&self) -> Option<&'static str> {
-        Some(HOSTED_RUNTIME)
+    /// The source of `pillion.runtime` in the process of the nREPL server.
+    fn runtime(&self) -> &'static str {
+        hosted_runtime!()
+    }
+
+    /// For a build, the script that does each job in its JVM.
+    fn jobs(&self) -> Option<&'static Script> {
+        None
     }
 
     /// Whether it is Clojure on the JVM, whose reader, compiler and classes the guard and the loader rely on.
@@ -90,9 +127,24 @@ pub trait Driver: Sync {
         false
     }
 
-    /// Whether even a script changes the person's `*1`.
-    fn shares_last_values(&self) -> bool {
-        false
+    /// The arm of a reader conditional that it is sure to read.
+    fn feature(&self) -> &'static str {
+        "clj"
+    }
+
+    /// Evaluates one form where there may be no runtime.
+    fn bare(&self, form: &str) -> Request {
+        Request::eval(form)
+    }
+
+    /// The value of such a form, from what the server printed.
+    fn bare_value<'a>(&self, printed: &'a str) -> &'a str {
+        printed
+    }
+
+    /// Loads the runtime's source.
+    fn install(&self, source: &str) -> Request {
+        Request::eval(source)
     }
 
     fn script(&self, call: String) -> Request {
@@ -105,12 +157,12 @@ pub trait Driver: Sync {
     }
 
     fn form(&self, form: &Form) -> Plan {
-        Plan::Reported(Request::eval(format!("(pillion.runtime/run {})", form.options())))
+        Plan::Request(Request::eval(format!("(pillion.runtime/run {})", form.options())))
     }
 
     /// The report's JSON, from the value as the server printed it.
     fn unwrap(&self, printed: &str) -> Option<String> {
-        serde_json::from_str(printed).ok()
+        serde_json::from_str(self.bare_value(printed)).ok()
     }
 
     /// Whether a request has nothing left to say after its value, so that its `done` need not be waited for.
@@ -118,29 +170,18 @@ pub trait Driver: Sync {
         false
     }
 
-    /// Whether the session has stopped being what it was opened as.
-    fn is_lost(&self, _returned: &Returned) -> bool {
-        false
-    }
-
-    /// Whether a bare form failed.
-    fn has_failed(&self, returned: &Returned) -> bool {
-        returned.threw
-    }
-
-    /// Where all sessions share one `*ns*`, which is then the person's and must be put back: the code that sets it.
-    fn shared_namespace(&self, _ns: &str) -> Option<String> {
+    /// The command that runs its tests, where they do not run in the REPL.
+    fn outside_tests(&self) -> Option<&'static str> {
         None
     }
 
-    /// Code that loads a namespace again, where the runtime's own loader does not work.
-    fn load_code(&self, _ns: &str, file: &str) -> String {
-        format!("(load-file {})", edn(&json!(file)))
+    /// The function that runs a task of the project's build file.
+    fn task_runner(&self) -> Option<&'static str> {
+        None
     }
 
-    /// The namespace that has `run-tests`.
-    fn test_library(&self) -> Option<&'static str> {
-        Some("clojure.test")
+    fn stopping(&self) -> Stopping {
+        Stopping::Never(self.when_abandoned())
     }
 
     /// What becomes of code that is given up on, where it cannot be interrupted.
@@ -163,10 +204,7 @@ pub fn driver(dialect: Dialect) -> &'static dyn Driver {
         Dialect::Babashka => &babashka::Babashka,
         Dialect::Nbb => &nbb::Nbb,
         Dialect::Basilisp => &basilisp::Basilisp,
-        Dialect::Shadow => &shadow::Shadow,
+        Dialect::Shadow => &compiled::SHADOW,
+        Dialect::Piggieback => &compiled::PIGGIEBACK,
     }
-}
-
-fn require_again(ns: &str) -> String {
-    format!("(require '{ns} :reload)")
 }

@@ -1,10 +1,14 @@
 //! nbb: ClojureScript interpreted on Node.js, on one thread and with one state for all sessions.
 
-use super::{Driver, Form, Plan, require_again};
+use super::{Driver, Form, Plan, hosted_runtime};
+use crate::repl::script::edn;
 use pillion_nrepl::Request;
-use pillion_syntax::edn;
+use serde_json::json;
+use std::hash::{BuildHasher, RandomState};
 
 pub struct Nbb;
+
+const QUIETLY: &str = include_str!("../clj/quietly.cljs");
 
 /// nbb hangs on a long request that is not ASCII. Such characters stand only in our string literals.
 fn ascii(code: String) -> Request {
@@ -15,42 +19,45 @@ fn ascii(code: String) -> Request {
     Request::eval(if code.is_ascii() { code } else { code.encode_utf16().map(escape).collect() })
 }
 
+/// Waits for the promise that `hold` makes of an id, and then sends what was held: see nbb.cljs.
+fn awaiting(hold: impl FnOnce(u32) -> String) -> Request {
+    let id = RandomState::new().hash_one(()) as u32;
+    ascii(format!("(nbb.core/await {}) (pillion.runtime/release {id})", hold(id)))
+}
+
 impl Driver for Nbb {
+    fn runtime(&self) -> &'static str {
+        hosted_runtime!("(def quietly\n", include_str!("../clj/quietly.cljs"), ")", include_str!("../clj/nbb.cljs"))
+    }
+
     fn is_javascript(&self) -> bool {
         true
     }
 
-    fn shares_last_values(&self) -> bool {
-        true
+    fn feature(&self) -> &'static str {
+        "cljs"
+    }
+
+    fn bare(&self, form: &str) -> Request {
+        ascii(format!("({QUIETLY} [*1 *2 *3] {form}\n)"))
+    }
+
+    fn bare_value<'a>(&self, printed: &'a str) -> &'a str {
+        printed.strip_circumfix("#<Promise ", '>').or(printed.strip_circumfix("#js [", ']')).unwrap_or(printed)
+    }
+
+    /// Evaluated directly, its `ns` form would move the person.
+    fn install(&self, source: &str) -> Request {
+        let source = edn(&json!(source));
+        awaiting(|id| format!("(.then (nbb.core/load-string {source}) #((resolve 'pillion.runtime/hold) {id} %))"))
     }
 
     fn script(&self, call: String) -> Request {
-        ascii(format!("(pillion.runtime/answer {call})"))
+        awaiting(|id| format!("(pillion.runtime/hold {id} (pillion.runtime/answer {call}))"))
     }
 
     fn form(&self, form: &Form) -> Plan {
-        match self.shared_namespace(form.ns).filter(|_| form.loads_code()) {
-            Some(enter) => Plan::Bare(Request::eval(format!("{enter} {}", form.code))),
-            None => Plan::Reported(ascii(format!("(pillion.runtime/run {})", form.options()))),
-        }
-    }
-
-    fn unwrap(&self, printed: &str) -> Option<String> {
-        let awaited = printed.strip_prefix("#<Promise ").and_then(|rest| rest.strip_suffix('>'));
-        serde_json::from_str(awaited.unwrap_or(printed)).ok()
-    }
-
-    /// Its server passes over both a request's `ns` and `in-ns`.
-    fn shared_namespace(&self, ns: &str) -> Option<String> {
-        edn::Value::symbol(ns).ok().map(|ns| format!("(ns {ns})"))
-    }
-
-    fn load_code(&self, ns: &str, _file: &str) -> String {
-        require_again(ns)
-    }
-
-    fn test_library(&self) -> Option<&'static str> {
-        Some("cljs.test")
+        Plan::Request(awaiting(|id| format!("(pillion.runtime/hold {id} (pillion.runtime/run {}))", form.options())))
     }
 
     fn when_abandoned(&self) -> &'static str {

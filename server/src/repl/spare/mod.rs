@@ -49,7 +49,7 @@ impl Spare {
             {}
         });
         let name = scratch.path().file_name().unwrap_or_default().to_string_lossy();
-        let (token, runtime) = (format!("{name}:"), repl.driver().runtime().unwrap_or_default());
+        let (token, runtime) = (format!("{name}:"), repl.driver().runtime());
         requests.send(format!("{runtime}{}\n(fn [in] (serve in \"{token}\"))\n", include_str!("serve.clj")))?;
         Ok(Self { tree: Some(tree), requests, lines, token, scratch: Some(scratch) })
     }

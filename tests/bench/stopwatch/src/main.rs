@@ -3,6 +3,9 @@
 //!
 //! All three are driven from here, in turns, so that no runtime's overhead counts for one side alone. Node.js could
 //! not be the first: it cannot set TCP_QUICKACK.
+//!
+//! For a ClojureScript build, `STOPWATCH_ENTER` is the code that takes the bare client's one session into it, and
+//! `STOPWATCH_REPL` is its name. The ordinary client is then left out.
 
 use std::error::Error;
 use std::io::{BufRead, BufReader, Read, Write};
@@ -81,10 +84,13 @@ fn main() -> Result<()> {
         r#"{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}"#,
     )?;
 
-    let (eval, call) = (
-        format!("4:code{}:{code}2:op4:eval", code.len()),
-        format!(r#"{{"name":"eval","arguments":{{"code":{code:?}}}}}"#),
-    );
+    let repl = std::env::var("STOPWATCH_REPL").map_or_default(|name| format!(r#","repl":{name:?}"#));
+    let call = format!(r#"{{"name":"eval","arguments":{{"code":{code:?}{repl}}}}}"#);
+    let fields = |code: &str| format!("4:code{}:{code}2:op4:eval", code.len());
+    let (eval, mut entered) = (fields(code), None);
+    if let Ok(enter) = std::env::var("STOPWATCH_ENTER") {
+        entered.insert(Bare::open(port, true)?).ask(&fields(&enter))?;
+    }
     let mut times = [Vec::new(), Vec::new(), Vec::new()];
     for round in 0..2 * rounds {
         if round == rounds {
@@ -94,6 +100,10 @@ fn main() -> Result<()> {
         for (index, turns) in
             [(0, BATCH), (1, usize::from(round % rounds < 3))].into_iter().filter(|(_, turns)| *turns > 0)
         {
+            if let Some(bare) = &mut entered {
+                time(&mut times[0], BATCH, || bare.ask(&eval).map(drop))?;
+                break;
+            }
             let mut bare = Bare::open(port, index == 0)?;
             time(&mut times[index], turns, || bare.ask(&eval).map(drop))?;
             bare.ask("2:op5:close")?;
@@ -102,7 +112,7 @@ fn main() -> Result<()> {
     }
     for mut times in times {
         times.sort_by(f64::total_cmp);
-        println!("{}", times[times.len() / 2]);
+        println!("{}", times.get(times.len() / 2).unwrap_or(&f64::NAN));
     }
     drop(input);
     server.wait()?;

@@ -10,7 +10,7 @@ pub use arities::Arities;
 pub use class::{Class, Member, MemberKind};
 pub use namespace::{Link, Namespace, Var};
 pub use signature::{Signature, Signatures};
-pub use standard::{customary_namespace, default_import};
+pub use standard::{customary_namespace, default_import, namespace as standard_namespace};
 
 use pillion_syntax::form::Name;
 use std::sync::Arc;

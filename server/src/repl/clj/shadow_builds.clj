@@ -1,2 +1,0 @@
-(fn [_]
-  (map name ((resolve 'shadow.cljs.devtools.api/active-builds))))

@@ -1,0 +1,3 @@
+(ns shadow.cljs.devtools.server.runtime)
+
+(def instance-ref (atom {}))
