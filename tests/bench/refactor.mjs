@@ -103,8 +103,8 @@ for (const [index, name] of names.entries()) {
       files = round.at(-1).files;
       continue;
     }
-    const culprit = Object.assign(round[bad - 1], { fails: true, isListed: /Left alone|lint:|Check these/.test(round[bad - 1].answer) });
-    console.log(`FAILS in ${name}:`, culprit.file, culprit.edit, `\n${culprit.answer}`);
+    const culprit = Object.assign(round[bad - 1], { fails: true, isListed: /Left alone|may mean|Check these/.test(round[bad - 1].answer) });
+    console.log(`FAILS in ${name}:`, culprit.file, culprit.edit, culprit.answer.split("\n").filter((line) => /^Left alone|: error: /.test(line)));
     files = round[bad - 2]?.files ?? files;
     restore(project, files);
   }

@@ -59,7 +59,8 @@ impl Changes {
         let more = if more > 0 { format!(" and {}", count(more, "more place")) } else { String::new() };
         places.truncate(PLACES_SHOWN);
         let line = format!("Left alone: {what}: {}{more}", shorten(&places.join(", "), 2000));
-        self.left_alone.extend((!places.is_empty()).then_some(line));
+        let is_news = !places.is_empty() && !self.left_alone.contains(&line);
+        self.left_alone.extend(is_news.then_some(line));
     }
 
     pub(super) fn finished(mut self) -> Result<Self> {

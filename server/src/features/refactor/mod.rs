@@ -15,13 +15,13 @@ mod var;
 
 pub use changes::{Changes, FileChanges};
 
-use crate::index::{Index, Program, Snapshot, SourceFile};
+use crate::index::{Family, Index, Program, Snapshot, SourceFile};
 use crate::text::shorten;
 use crate::workspace::project::other_checkout;
 use anyhow::{Context, Result, ensure};
 use opened::Opened;
 use pillion_analysis::outline::DefinitionKind;
-use pillion_analysis::scope;
+use pillion_analysis::scope::{self, Target};
 use pillion_syntax::form::Name;
 use pillion_syntax::{lexer, reader};
 use std::path::Path;
@@ -99,6 +99,16 @@ impl<'r> Refactoring<'r> {
             }
             None => "this file is not among the workspace's indexed sources".to_owned(),
         })
+    }
+
+    /// Lists the code that goes through the vars of a namespace, and so may notice one that goes.
+    fn leave_reflection(&mut self, family: &Family) {
+        let mut places = Vec::new();
+        for (file, name) in family.users.iter().flat_map(|file| ["ns-publics", "ns-interns", "ns-map"].map(|name| (file, name))) {
+            let calls = self.snapshot.references_in_file(file, Target { namespace: "clojure.core", name, protocol: None });
+            places.extend(calls.iter().map(|it| format!("{}:{}", file.label, file.line_at(it.span.start).0)));
+        }
+        self.changes.leave("code that lists the vars of a namespace", places);
     }
 
     /// Refuses if a file that is not indexed has `word`.

@@ -79,6 +79,7 @@ impl<'r> Refactoring<'r> {
             }
         }
         self.changes.left_alone.extend(family.left_out(snapshot, var).iter().map(|what| format!("Left alone: {what}")));
+        self.leave_reflection(&family);
         self.vars.done.push((rename, home.clone()));
         Ok(())
     }

@@ -80,6 +80,7 @@ impl<'r> Refactoring<'r> {
         let users = self.open_all(&family.users, &words)?;
         self.ensure_movable(&this, &users)?;
         self.ensure_no_cycle(&this, &users)?;
+        self.leave_reflection(&family);
 
         let ending = line_ending(destination.as_ref().map_or(&source.text, |it| &it.text));
         let mut new_form = NsForm::new(&format!("(ns {name})"), ending);

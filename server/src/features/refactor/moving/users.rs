@@ -67,6 +67,7 @@ impl Refactoring<'_> {
             respellings.extend(text.map(|text| to(mention.span.clone(), text)));
         }
         if needs_it && !is_destination {
+            options.sort();
             self.changes.ns_form(user)?.require(&Libspec {
                 namespace: there.clone(),
                 options,
