@@ -105,7 +105,8 @@ fn mentions<'t>(var: Target<'t>, tree: &'t Tree, outline: &'t Outline) -> impl I
     let extends = is_method && tree.root().descendants().any(|form| form.core_head() == Some("extend"));
     tree.root().descendants().filter(move |&form| match form.symbol() {
         Some(name) if name.name == var.name => {
-            let is_data = |it: Form| it.quoted().is_some() && it.parent().and_then(|map| map.get(":arglists")) != Some(it);
+            let is_data =
+                |it: Form| it.quoted().is_some() && it.parent().and_then(|map| map.get(":arglists")) != Some(it);
             let is_quoted = form.ancestors().skip(1).any(is_data);
             let context = Context { namespace: outline.namespace_at(form.span().start), has_namesake: false };
             is_quoted && var.is_meant_by(name, Role::Code, context)

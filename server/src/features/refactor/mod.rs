@@ -104,8 +104,11 @@ impl<'r> Refactoring<'r> {
     /// Lists the code that goes through the vars of a namespace, and so may notice one that goes.
     fn leave_reflection(&mut self, family: &Family) {
         let mut places = Vec::new();
-        for (file, name) in family.users.iter().flat_map(|file| ["ns-publics", "ns-interns", "ns-map"].map(|name| (file, name))) {
-            let calls = self.snapshot.references_in_file(file, Target { namespace: "clojure.core", name, protocol: None });
+        for (file, name) in
+            family.users.iter().flat_map(|file| ["ns-publics", "ns-interns", "ns-map"].map(|name| (file, name)))
+        {
+            let calls =
+                self.snapshot.references_in_file(file, Target { namespace: "clojure.core", name, protocol: None });
             places.extend(calls.iter().map(|it| format!("{}:{}", file.label, file.line_at(it.span.start).0)));
         }
         self.changes.leave("code that lists the vars of a namespace", places);

@@ -190,11 +190,13 @@ impl<'a> Walker<'a, '_> {
             interns: INTERNING
                 .iter()
                 .take(if definer == "defmacro" { 1 } else { INTERNING.len() })
-                .any(|it| text.contains(it)),
+                .any(|it| text.contains(it))
+                || definer != "defmacro" && self.calls_an_interner(rest),
             has_source: true,
             ..Var::PLAIN
         };
         self.define(list, name, var, true);
+        self.interners.extend(var.interns.then_some(name.text));
         self.scoped(|walker| {
             if definer == "defmacro" {
                 // The compiler of ClojureScript runs it on the JVM.
@@ -250,6 +252,12 @@ impl<'a> Walker<'a, '_> {
             _ => {}
         }
         self.arguments(list);
+    }
+
+    /// Whether `forms` name a function of this file that may add names to a namespace.
+    pub(super) fn calls_an_interner(&self, forms: &[Node<'a>]) -> bool {
+        let is_one = |node: &Node| node.kind == Kind::Symbol && self.interners.contains(&node.text);
+        !self.interners.is_empty() && forms.iter().any(|form| form.any(&mut |node| is_one(node)))
     }
 
     /// Whether the function around is one without a name, such as `run!` may be given.

@@ -68,6 +68,10 @@ impl<'a> Walker<'a, '_> {
             self.open(!var.is_macro);
         }
         if !var.is_macro && !var.is_opaque {
+            // As in `(run! make-function! names)`.
+            if self.scene.around.len() == 1 && self.calls_an_interner(list.items) {
+                self.open(true);
+            }
             return self.arguments(list);
         }
         if is_core(named.namespace) {

@@ -91,6 +91,7 @@ impl<'a> Walk<'a> {
             observer,
             reach: self.reach,
             left: Vec::new(),
+            interners: Vec::new(),
             depth: 0,
             fuel: 200_000 + 8 * text.len(),
             seen: expansion::Seen::new(self.reach, text.len()),
@@ -140,6 +141,8 @@ struct Walker<'a, 'o> {
     reach: Reach,
     /// The namespaces that the file was in before this one.
     left: Vec<Namespace>,
+    /// The file's functions that may add names to a namespace when they are called.
+    interners: Vec<&'a str>,
     depth: usize,
     /// What is left for macros, which can double their arguments at each level.
     fuel: usize,

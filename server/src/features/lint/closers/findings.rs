@@ -31,9 +31,9 @@ pub fn place_closers(found: &mut [Finding], shown: &[(usize, Finding)], tree: &T
         {
             budget = left;
             // A form that lacks something may take what follows it. Any other move must end a second finding too.
-            let is_lacking = finding.rule != "unused-value";
+            let is_surplus = finding.rule == "unused-value";
             let is_own = |change: &Move| Some(change.form) == form.parent() && change.to > change.form.span().end;
-            let least = |change: &Move| finding.level.weight() + usize::from(!(is_lacking && is_own(change)));
+            let least = |change: &Move| finding.level.weight() + usize::from(is_surplus || !is_own(change));
             if let Some(best) = only_best(moves, least) {
                 let advice = Some(finding.fix.as_str()).filter(|_| finding.level == Level::Error);
                 let advice = advice.filter(|fix| !fix.is_empty()).map_or_default(|fix| format!("{fix}; "));
