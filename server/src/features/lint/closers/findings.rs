@@ -35,7 +35,7 @@ pub fn place_closers(found: &mut [Finding], shown: &[(usize, Finding)], tree: &T
             let is_own = |change: &Move| Some(change.form) == form.parent() && change.to > change.form.span().end;
             let least = |change: &Move| finding.level.weight() + usize::from(is_surplus || !is_own(change));
             if let Some(best) = only_best(moves, least) {
-                let advice = Some(finding.fix.as_str()).filter(|_| finding.level == Level::Error);
+                let advice = (finding.level == Level::Error).then_some(finding.fix.as_str());
                 let advice = advice.filter(|fix| !fix.is_empty()).map_or_default(|fix| format!("{fix}; "));
                 finding.fix = format!("{advice}if a closer is misplaced, {}", best.words(lines));
             }
