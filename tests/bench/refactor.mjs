@@ -15,7 +15,7 @@ function pick(items) {
   return items[Math.floor((state / 2 ** 32) * items.length)];
 }
 const all = (text, pattern) => [...text.matchAll(pattern)];
-const definitions = (text) => all(text, /^\((?:defn-?|def|defmacro|defmulti|defprotocol|defrecord|deftype) +(?:\^\S+ +)?([^\s^()]+)/gm);
+const definitions = (text) => all(text, /^\((?:defn-?|def|defmacro|defmulti|defprotocol|defrecord|deftype) +(?:\^(?:\{[^}]*\}|\S+)\s+)*([^\s^(){}]+)/gm);
 
 /** Each gives an edit of the file, or nothing. `fresh` is a name that no file has. */
 const kinds = {

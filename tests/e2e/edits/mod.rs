@@ -120,7 +120,8 @@ fn only_new_findings_are_reported() {
     let mut input = batch(edits);
     input["verify"] = true.into();
     let answer = editor(&project).ok("edit_forms", input);
-    let findings = Vec::from_iter(answer.lines().skip_while(|line| *line != "lint:").skip(1));
+    let findings =
+        Vec::from_iter(answer.lines().filter(|line| line.contains(": error: ") || line.contains(": warning: ")));
     assert_eq!(findings.len(), 2, "{answer}");
     findings[0].has("src/cart.clj:3:6: error: the bindings of `let`");
     findings[1].has("src/shop.clj:2:13: error: cart has no `size`");

@@ -53,7 +53,13 @@ impl NsForm {
         let is_there = self.look(|ns| clauses(ns, key).flat_map(Form::children).find(is_its).map(drop)).is_some();
         if !is_there {
             let entry = format!("[{}]", spec.namespace);
+            let has_clause = self.look(|ns| clauses(ns, key).next().map(drop)).is_some();
             let entry = match &spec.feature {
+                Some(feature) if !has_clause => {
+                    let clause = format!("#?(:{feature} ({key} {}))", self.with_options(&entry, spec));
+                    let is_new = !self.text.contains(&clause);
+                    return self.change(|this, ns| is_new.then(|| this.new_clause(ns, &clause, &[":import"])));
+                }
                 Some(feature) => format!("#?(:{feature} {})", self.with_options(&entry, spec)),
                 None => self.with_options(&entry, spec),
             };
@@ -130,8 +136,14 @@ impl NsForm {
         }) {}
     }
 
+    /// It stays if only entries for some platforms would be left, as Clojure refuses a clause that reads as empty.
     pub fn unrequire(&mut self, namespace: &str) {
-        while self.remove(|ns| libspecs(ns, namespace).next().map(with_emptied)) {}
+        let can_go = |spec: &Form| {
+            let others =
+                Vec::from_iter(spec.parent().into_iter().flat_map(Form::children).skip(1).filter(|it| it != spec));
+            others.is_empty() || others.iter().any(|it| !it.kind().is_conditional())
+        };
+        while self.remove(|ns| libspecs(ns, namespace).find(can_go).map(with_emptied)) {}
     }
 
     pub fn unimport(&mut self, class: &str) {
@@ -284,6 +296,14 @@ mod tests {
         let referred = changed("(ns a (:require [m :refer [a z]]))", |ns| ns.require(&spec("m", ":refer", "f")));
         assert_eq!(referred, "(ns a (:require [m :refer [a f z]]))");
         assert_eq!(changed("(ns a (:import [p A]))", |ns| ns.import("p.B")), "(ns a (:import [p A B]))");
+    }
+
+    #[test]
+    fn no_clause_reads_as_empty_on_some_platform() {
+        let old = "(ns a (:require [b :as c] #?(:cljs d)))";
+        assert_eq!(changed(old, |ns| ns.unrequire("b")), old);
+        let for_one = Libspec { feature: Some("cljs".into()), ..spec("m", ":as", "x") };
+        assert_eq!(changed("(ns a)", |ns| ns.require(&for_one)), "(ns a\n  #?(:cljs (:require [m :as x])))");
     }
 
     #[test]

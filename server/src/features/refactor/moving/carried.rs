@@ -11,6 +11,7 @@ use pillion_analysis::resolve::Role;
 use pillion_analysis::scope::{Meant, Mention, is_core};
 use pillion_edit::{Libspec, NsForm, Respelling};
 use pillion_syntax::form::{Form, Kind, Name};
+use std::collections::BTreeMap;
 
 #[derive(Default)]
 pub struct Carried {
@@ -24,7 +25,9 @@ pub struct Carried {
 
 impl Carried {
     pub fn add_to(&self, ns: &mut NsForm) {
-        self.libspecs.iter().for_each(|spec| ns.require(spec));
+        // Those for all platforms come first, and make the clause that the others join.
+        let (common, others): (Vec<_>, Vec<_>) = self.libspecs.iter().partition(|spec| spec.feature.is_none());
+        common.into_iter().chain(others).for_each(|spec| ns.require(spec));
         self.imports.iter().for_each(|class| ns.import(class));
         self.excluded.iter().for_each(|name| ns.exclude(name));
     }
@@ -38,11 +41,18 @@ impl Carried {
 impl Refactoring<'_> {
     pub(super) fn carry(&mut self, this: &Move) -> Result<Carried> {
         let mut carried = Carried::default();
+        let mut spellings = BTreeMap::new();
         for mention in this.mentions(true) {
-            let text = self.spell(this, mention, &mut carried)?;
-            carried
-                .respellings
-                .extend(text.filter(|it| it != this.source.written(mention)).map(|it| to(mention.span.clone(), it)));
+            let written = this.source.written(mention);
+            let text = self.spell(this, mention, &mut carried)?.unwrap_or(written.to_owned());
+            match spellings.insert(mention.span.start, text.clone()) {
+                Some(other) if other != text => {
+                    let place = this.source.place(mention.span.start);
+                    bail!("`{written}` at {place} differs between platforms. Move what defines it too.");
+                }
+                None if text != written => carried.respellings.push(to(mention.span.clone(), text)),
+                _ => {}
+            }
         }
         let (tree, outline) = (this.source.tree()?, &this.source.file.outline);
         let mut doubtful = Vec::new();
@@ -80,10 +90,6 @@ impl Refactoring<'_> {
         let hidden = this.from.core.iter().flat_map(|core| &core.excluded);
         carried.excluded.extend(hidden.filter(|name| this.cargo.names.contains(*name)).cloned());
         carried.respellings.sort_by_key(|it| it.span.start);
-        carried.respellings.dedup();
-        if let Some([one, _]) = carried.respellings.array_windows().find(|[one, other]| one.span == other.span) {
-            bail!("the name at {} differs between platforms, and cannot be moved", this.source.place(one.span.start));
-        }
         Ok(carried)
     }
 
@@ -169,7 +175,7 @@ impl Refactoring<'_> {
         if !aliased.is_empty() {
             return Some(self.carry_alias(this, &aliased, Some(alias), carried) + &written[alias.len()..]);
         }
-        let required = this.from.requires.iter().filter(|it| Some(&*it.namespace) == qualifier);
+        let required = this.from.requires.iter().filter(|it| it.namespace == qualifier.unwrap_or(name));
         carried.libspecs.extend(required.map(|it| self.libspec_like(this, it, None)));
         // A syntax quote gives a name that means nothing the namespace that it is read in.
         let is_plain = qualifier.is_none() && !name.contains('.') && !name.starts_with(['%', '&']);

@@ -154,10 +154,9 @@ impl<'r> Refactoring<'r> {
                 source.written(user),
                 source.file.definition_at(user.span.start).unwrap_or(source.place(user.span.start)),
             );
-            bail!(
-                "`{name}` is private, and `{other}` uses it. Make it public, or also move: {}",
-                cargo.also(this, true)
-            );
+            let others = cargo.also(this, true);
+            let others = if others.is_empty() { ".".into() } else { format!(", or also move: {others}") };
+            bail!("`{name}` is private, and `{other}` uses it. Make it public{others}");
         }
         Ok(())
     }
