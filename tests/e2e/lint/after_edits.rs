@@ -57,3 +57,11 @@ fn a_repl_tells_the_classpath() {
     let _repl = project.nrepl_in("", Runtime::Jvm(&["medley"]));
     client.ok("lint", json!({})).has("medley.core has no `map-valz`; did you mean `m/map-vals`?");
 }
+
+#[test]
+fn a_require_that_closes_a_cycle_is_told() {
+    let project = shop();
+    let mut client = Client::connect(pillion(&project).args(["mcp", "--mode", "edit"]));
+    let edits = json!({"edits": [{"path": "src/b.clj", "op": "require", "code": "a"}]});
+    client.ok("edit_forms", edits).has("error: the requires form a cycle: b -> a -> b");
+}

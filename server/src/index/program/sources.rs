@@ -4,7 +4,7 @@ use super::super::Snapshot;
 use crate::workspace::Workspace;
 use crate::workspace::files::{is_source, is_source_or_edn};
 use crate::workspace::project::{Projects, walk};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -64,6 +64,29 @@ impl Files {
             Self::Indexed(snapshot) => snapshot.files_mentioning(namespace).iter().map(|it| &*it.origin.path).collect(),
             Self::Listed { all, .. } => all.iter().map(PathBuf::as_path).filter(|path| is_source(path)).collect(),
         }
+    }
+
+    /// False if the index shows that loading `required` cannot lead to `goal`. `cleared` are the names known not to.
+    pub fn may_lead_to(&self, required: &str, goal: &str, cleared: &mut FxHashSet<String>) -> bool {
+        let Self::Indexed(snapshot) = self else { return true };
+        let mut pending = vec![required];
+        while let Some(name) = pending.pop() {
+            if name == goal {
+                cleared.clear();
+                return true;
+            }
+            if !cleared.contains(name) {
+                cleared.insert(name.to_owned());
+                pending.extend(
+                    snapshot
+                        .parts_of(name)
+                        .flat_map(|part| &part.requires)
+                        .filter(|it| it.loads)
+                        .map(|it| it.namespace.as_str()),
+                );
+            }
+        }
+        false
     }
 
     /// What changes whenever the file does, if the index has it.

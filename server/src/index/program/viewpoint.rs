@@ -33,11 +33,13 @@ pub struct Viewpoint<'v, 'p> {
     /// The files that wait for this one to be read, itself among them.
     reading: Vec<(Origin, Platform)>,
     asked: RefCell<Vec<Asked>>,
+    /// The namespaces that are known not to lead back to this file.
+    cleared: RefCell<FxHashSet<String>>,
 }
 
 impl<'v, 'p> Viewpoint<'v, 'p> {
     pub(super) fn new(program: &'v Program<'p>, path: &'v Path, outlook: Arc<Outlook<'p>>) -> Self {
-        Self { program, path, outlook, reading: Vec::new(), asked: RefCell::default() }
+        Self { program, path, outlook, reading: Vec::new(), asked: RefCell::default(), cleared: RefCell::default() }
     }
 
     /// Whether the project's clj-kondo settings leave the file out.
@@ -290,6 +292,11 @@ impl World for Viewpoint<'_, '_> {
     }
 
     fn way_back(&self, required: &str, name: &str, platform: Platform) -> Option<Vec<String>> {
+        // The index knows the requires of every file that is saved, and asking it reads none.
+        let are_others_saved = self.program.drafts.iter().all(|(path, _)| *path == self.path);
+        if are_others_saved && !self.program.files.may_lead_to(required, name, &mut self.cleared.borrow_mut()) {
+            return None;
+        }
         let mut way = Vec::new();
         // Only the file that `require` finds can be part of a cycle.
         let is_found = || self.path.with_extension("").ends_with(name.replace('-', "_").replace('.', "/"));

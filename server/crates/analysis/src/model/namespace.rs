@@ -134,7 +134,8 @@ impl Namespace {
             // A macro may call anything in its file.
             var.map(|var| (Var { span: (0, 0), ..*var }, it.text.clone().filter(|_| var.is_macro)))
         };
-        let vars = self.vars.keys().chain(other.vars.keys()).filter(|it| signature(self, it) != signature(other, it));
+        // A name that is only added breaks nothing.
+        let vars = self.vars.keys().filter(|it| signature(self, it) != signature(other, it));
         let mut names = Vec::from_iter(vars.map(|name| name.to_string()));
         for name in self.types.keys().chain(other.types.keys()) {
             names.extend((self.types.get(name) != other.types.get(name)).then(|| name.to_string()));

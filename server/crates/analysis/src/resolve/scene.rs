@@ -403,6 +403,7 @@ impl<'a> Scene<'a> {
         });
         let is_binder = |node: &Node| {
             matches!(node.kind, Kind::Symbol | Kind::Keyword | Kind::String)
+                && node.text.ends_with(name)
                 && node.name().name == name
                 && node.at() != symbol.at()
         };

@@ -24,10 +24,15 @@ pub fn see<'a>(scene: &Scene<'a>, event: &Event<'a, '_>, report: &mut Report) {
                 let (message, fix) = (format!("this `{head}` is outside `try`"), "that may be closed too early".into());
                 report.add(scene, &list.items[0], Level::Warning, "malformed", message, fix);
             }
-            if is_inside_known(&scene.around, list) && !scene.may_be_bound(&list.items[0]) {
+            if is_inside_known(&scene.around, list) {
+                let before = report.found.len();
                 arity::see(scene, list, callee, report);
                 lone_comparison::see(scene, list, callee, report);
                 discarded::see_call(scene, list, callee, place, report);
+                // Asked last, since that searches all of the call around.
+                if report.found.len() > before && scene.may_be_bound(&list.items[0]) {
+                    report.found.truncate(before);
+                }
             }
         }
         Event::Discarded { node, is_direct } => discarded::see(scene, node, is_direct, report),

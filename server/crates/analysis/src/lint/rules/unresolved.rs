@@ -45,6 +45,7 @@ impl<'a> Unresolved<'a> {
             && (is_in_function || scene.mood.certainty == Certainty::Sure && !scene.mood.in_comment)
             && (role == Role::Head || role == Role::Value && scene.mood.certainty == Certainty::Sure)
             && !scene.namespace.refers.contains_key(node.text)
+            && node.name().namespace.is_none()
             && self.doubtful.len() < MAX_FAULTS
             && !scene.may_be_bound(node)
         {
