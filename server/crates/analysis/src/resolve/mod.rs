@@ -25,6 +25,7 @@ pub use shelf::{Shelf, Store};
 
 use crate::model::{Namespace, Platform, World, standard};
 use crate::node::{Node, Reader};
+use crate::outline::MAX_ENTRIES;
 use pillion_syntax::form::{Form, Name, Tree};
 use std::sync::Arc;
 
@@ -104,7 +105,9 @@ impl<'a> Walk<'a> {
                 walker.reader_aliases(written);
             }
             for form in written.read_for(self.feature) {
-                if form.size() > LARGEST_FORM || store.nodes.allocated_bytes() > MOST_MEMORY {
+                let is_full =
+                    store.nodes.allocated_bytes() > MOST_MEMORY || walker.scene.namespace.vars.len() > MAX_ENTRIES;
+                if form.size() > LARGEST_FORM || is_full {
                     cut = cut.or(Some(form.span().start));
                     walker.scene.namespace.has_unknown_vars = true;
                 } else {
