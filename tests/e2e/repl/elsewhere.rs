@@ -75,7 +75,11 @@ fn a_container_of_another_project_is_refused() {
     let (project, other, place) = (Project::sample("shop"), Project::new(), Project::named("app"));
     other.write(PRICES, "(ns shop.prices)");
     let nrepl = contained(&[(&other.root, ".")], &place, &project);
-    let mut agent = project.write(".nrepl-port", nrepl.port.to_string()).mcp(&["--mode", "dev"]);
+    project.write(".nrepl-port", nrepl.port.to_string());
+    // Written in the same tick of the clock as the REPL's own, it would pass for that very file.
+    let later = std::time::SystemTime::now() + std::time::Duration::from_secs(10);
+    std::fs::File::options().write(true).open(project.path(".nrepl-port")).unwrap().set_modified(later).unwrap();
+    let mut agent = project.mcp(&["--mode", "dev"]);
     finding::is_refused(&mut agent, &project.root, &place.root);
 }
 
