@@ -56,6 +56,26 @@ fn status_mode_and_stop_steer_the_server_from_any_sub_folder() {
 }
 
 #[test]
+fn a_mode_is_kept_when_the_person_says_so_and_a_narrower_one_always() {
+    let project = Project::new();
+    let kept = || {
+        let mut folders = project.home.join(".local/state/pillion/workspaces").read_dir().unwrap();
+        let file = folders.next().unwrap().unwrap().path().join("choices.json");
+        serde_json::from_slice::<Value>(&std::fs::read(file).unwrap()).unwrap()["kept"].take()
+    };
+    project.run(&["mode", "restricted", "--keep"]).err().has("cannot be kept");
+    project.run(&["mode", "edit", "--keep"]).ok().has("is kept");
+    let _server = project.serve(&[]);
+    assert_eq!(project.run(&["mode"]).ok(), "inspect\n");
+    project.run(&["mode", "dev"]).ok();
+    assert_eq!(kept(), json!({"base": "edit", "evaluation": false}));
+    project.run(&["mode", "dev", "--keep"]).ok();
+    assert_eq!(kept(), json!({"base": "edit", "evaluation": true}));
+    project.run(&["mode", "inspect"]).ok();
+    assert_eq!(kept(), json!({"base": "inspect", "evaluation": false}));
+}
+
+#[test]
 fn the_agents_port_knows_nothing_of_the_control_protocol() {
     let project = Project::new();
     let _server = project.serve(&[]);

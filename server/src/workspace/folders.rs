@@ -48,7 +48,7 @@ impl Workspace {
         self.state_path().is_ok_and(|folder| folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()))
     }
 
-    fn state_path(&self) -> Result<PathBuf> {
+    pub(super) fn state_path(&self) -> Result<PathBuf> {
         Ok(state()?.join("workspaces").join(self.id()))
     }
 }

@@ -1,6 +1,7 @@
 //! The folder being served: which paths lie inside it, and where its state is kept.
 
 pub mod agents;
+pub mod choices;
 mod decoded;
 pub mod files;
 pub mod folders;

@@ -3,6 +3,7 @@
 use super::options::Place;
 use crate::ways::control::Link;
 use crate::ways::control::protocol::Request;
+use crate::workspace::choices::Choices;
 use crate::workspace::mode;
 use anyhow::Result;
 use std::io::{Write, stdout};
@@ -59,6 +60,9 @@ impl Stop {
 pub struct Mode {
     /// The mode to change to; it holds from the next call
     mode: Option<mode::Mode>,
+    /// Also start in it from now on, when an editor or an agent's client starts the server
+    #[arg(long, requires = "mode")]
+    keep: bool,
     #[command(flatten)]
     place: Place,
 }
@@ -66,6 +70,14 @@ pub struct Mode {
 impl Mode {
     pub async fn run(self) -> Result<ExitCode> {
         let place = self.place.served()?;
+        if let Some(mode) = self.mode.filter(|_| self.keep) {
+            if place.is_held() {
+                Link::open(&place).await?.ask(&Request::Mode { mode }).await?;
+            }
+            Choices::keep(&self.place.nearest()?, mode)?;
+            writeln!(stdout(), "The mode of {} is {mode}, and is kept.", place.workspace().display())?;
+            return Ok(ExitCode::SUCCESS);
+        }
         let mut link = Link::open(&place).await?;
         let text = match self.mode {
             Some(mode) => {

@@ -119,10 +119,12 @@ impl Connection {
             }
             Request::Mode { mode } => {
                 gate.modes.set(mode)?;
+                hub.remember_mode();
                 json!({"message": format!("The mode is {mode}."), "status": hub.status(&self.programs)})
             }
             Request::Evaluation { on } => {
                 gate.modes.set_evaluation(on.unwrap_or(!hub.status(&self.programs).evaluation))?;
+                hub.remember_mode();
                 let status = hub.status(&self.programs);
                 let state = if status.evaluation { "on" } else { "off" };
                 json!({"message": format!("Evaluation is {state}: the mode is {}.", status.mode), "status": status})

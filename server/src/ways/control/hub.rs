@@ -6,6 +6,7 @@ use super::socket::Listener;
 use crate::tools::Gate;
 use crate::tools::journal::{Entry, Outcome};
 use crate::ways::clients::{self, Client, Programs};
+use crate::workspace::choices::{Choices, Kept};
 use crate::workspace::mode::Mode;
 use clap::ValueEnum;
 use parking_lot::Mutex;
@@ -89,6 +90,22 @@ impl Hub {
     pub async fn say_goodbye(&self, message: &str) {
         self.goodbye.send_replace(Some(message.to_owned()));
         let _ = tokio::time::timeout(GOODBYE_LIMIT, self.goodbye.closed()).await;
+    }
+
+    /// After a person's choice of mode. With an editor attached it is kept. Otherwise only what it takes away is, so
+    /// that no restart gives that back.
+    pub(super) fn remember_mode(&self) {
+        let Gate { services, modes, .. } = &*self.gate;
+        if modes.is_fixed() {
+            return;
+        }
+        let (now, is_kept) = (Kept::of(modes), *self.editors.borrow() > 0);
+        let remembered = Choices::change(&services.workspace, |choices| {
+            choices.kept = if is_kept { Some(now) } else { choices.kept.map(|kept| kept.within(now)) };
+        });
+        if let Err(error) = remembered {
+            log::warn!("the mode is not remembered: {error:#}");
+        }
     }
 
     pub fn status(&self, programs: &Programs) -> Status {
