@@ -5,6 +5,7 @@ import { followCalva } from "./calva";
 import { registerCommands } from "./commands";
 import { registerWithCursor } from "./cursor";
 import { Projects } from "./projects";
+import { followFiles } from "./reload";
 import { showStatus } from "./status-bar";
 import { registerTools } from "./tools";
 import { reportUnsaved } from "./unsaved";
@@ -15,6 +16,7 @@ export function activate(context: vscode.ExtensionContext): void {
     registerCommands(projects),
     showStatus(projects),
     reportUnsaved(projects),
+    followFiles(projects),
     followCalva(projects),
     registerWithCursor(projects),
     registerTools(context, projects),

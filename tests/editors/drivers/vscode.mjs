@@ -37,6 +37,8 @@ const QUIET = {
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "security.workspace.trust.startupPrompt": "never",
   "files.autoSave": "off",
+  // VS Code's watcher misses a change now and then. In these folders it always does.
+  "files.watcherExclude": { "**/src/edits/**": true, "**/src/hidden/**": true, "**/src/made/**": true },
   "editor.minimap.enabled": false,
   "editor.stickyScroll.enabled": false,
   "remote.autoForwardPorts": false,
