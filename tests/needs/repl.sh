@@ -16,9 +16,21 @@ once "$PILLION_TEST_TOOLS/clojure/.installed" "${clojure_jars[*]}" "with Maven: 
 
 # The runtime must load in users' older REPLs, so the REPL tests run a second time on Java 17 and Clojure 1.11.
 need_apt openjdk-17-jre-headless clojure libnrepl-clojure
+old_java=$(echo /usr/lib/jvm/java-17-openjdk-*/bin/java)
 on_old_jvm() {
-  PILLION_TEST_JAVA=$(echo /usr/lib/jvm/java-17-openjdk-*/bin/java) PILLION_TEST_CLOJURE=/usr/share/java/clojure.jar "$@"
+  PILLION_TEST_JAVA=$old_java PILLION_TEST_CLOJURE=/usr/share/java/clojure.jar "$@"
 }
+
+# nREPL ships as source, and compiling it takes two thirds of each start. The old pair's classes load in the new one too.
+compile_nrepl() {
+  local classes=$PILLION_TEST_TOOLS/nrepl/classes
+  rm -rf "$PILLION_TEST_TOOLS/nrepl" && mkdir -p "$classes" &&
+    "$old_java" -Dclojure.compile.path="$classes" -cp "$classes:/usr/share/java/clojure.jar:/usr/share/java/nrepl.jar" \
+      clojure.main -e "(run! compile '[nrepl.cmdline])" &&
+    cp -L /usr/share/java/nrepl.jar "$classes.jar" &&
+    "$PILLION_TEST_TOOLS/conda/jdk/bin/jar" --update --file "$classes.jar" -C "$classes" .
+}
+once "$PILLION_TEST_TOOLS/nrepl/.installed" "$(cksum </usr/share/java/nrepl.jar)" "nREPL's classes" compile_nrepl
 
 need_pip basilisp 'basilisp==0.5.*'
 basilisp=$PILLION_TEST_TOOLS/venv/basilisp

@@ -5,7 +5,7 @@ import path from "node:path";
 const tools = process.env.PILLION_TEST_TOOLS;
 const newestClojure = ["clojure", "spec.alpha", "core.specs.alpha"].map((jar) => path.join(tools, `clojure/${jar}.jar`));
 const clojure = process.env.PILLION_TEST_CLOJURE ?? newestClojure.join(":");
-const nrepl = process.env.PILLION_TEST_NREPL ?? "/usr/share/java/nrepl.jar";
+const nrepl = process.env.PILLION_TEST_NREPL ?? path.join(tools, "nrepl/classes.jar");
 
 export const java = process.env.PILLION_TEST_JAVA ?? path.join(tools, "conda/jdk/bin/java");
 

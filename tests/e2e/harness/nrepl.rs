@@ -29,9 +29,9 @@ impl Nrepl {
         std::env::var("PILLION_TEST_CLOJURE").unwrap_or(jars.join(":"))
     }
 
-    /// Only Debian's nREPL 1.0.0 is to be had from a package. `PILLION_TEST_NREPL` is the classpath of another.
+    /// Debian's nREPL 1.0.0, the only one in a package, compiled ahead. `PILLION_TEST_NREPL` is the classpath of another.
     pub fn classpath() -> String {
-        std::env::var("PILLION_TEST_NREPL").unwrap_or("/usr/share/java/nrepl.jar".to_owned())
+        std::env::var("PILLION_TEST_NREPL").unwrap_or(test_tools().join("nrepl/classes.jar").display().to_string())
     }
 
     /// The arguments of `java` for an nREPL with src, test and resources on its classpath.
