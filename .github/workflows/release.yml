@@ -51,15 +51,14 @@ jobs:
           test "$(node -p 'require("./editor-plugins/vscode/package.json").version')" = "$version"
       - name: Pack
         run: |
-          name=pillion-$GITHUB_REF_NAME-$PLATFORM
-          mkdir assets "$name"
-          cp "target/release/pillion$SUFFIX" "target/release/relay$SUFFIX" LICENSE "$name"
-          tar -czf "assets/$name.tar.gz" "$name"
-          node editor-plugins/vscode/scripts/package.mjs --programs "$name" --target "$PLATFORM" --out "assets/$name.vsix"
+          mkdir built
+          cp "target/release/pillion$SUFFIX" "target/release/relay$SUFFIX" built
+          node editor-plugins/vscode/scripts/package.mjs --programs built --target "$PLATFORM" \
+            --out "built/pillion-$GITHUB_REF_NAME-$PLATFORM.vsix"
       - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.platform }}
-          path: assets
+          path: built
 
   publish:
     needs: [test, build]
@@ -67,13 +66,23 @@ jobs:
     permissions:
       contents: write
     steps:
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
+        with:
+          node-version: 26
       - uses: actions/download-artifact@v8
         with:
-          merge-multiple: true
+          path: built
+      - name: Make the release's files
+        run: |
+          mkdir assets
+          mv built/*/*.vsix assets
+          builds=()
+          for folder in built/*; do builds+=("${folder#built/}=$folder"); done
+          node release/make.mjs --out assets "${builds[@]}" \
+            --url "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/download/$GITHUB_REF_NAME"
       - name: Draft the release
         env:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}
-        run: |
-          sha256sum pillion-* >SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes pillion-* SHA256SUMS
+        run: gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes assets/*
