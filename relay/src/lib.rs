@@ -9,12 +9,14 @@ mod pump;
 pub mod rendezvous;
 mod search;
 mod session;
+pub mod summon;
 
 use std::path::Path;
 use std::process::ExitCode;
 
 pub use pump::LINGER;
 use rendezvous::Rendezvous;
+pub use session::GIVING_WAY;
 
 /// The environment variable that names an agent in the journal, in place of its client's name.
 pub const AGENT_VARIABLE: &str = "PILLION_AGENT";
@@ -25,6 +27,7 @@ Connects an MCP client, on stdio, to the Pillion server of a workspace.
 Usage: relay [PORT_FILE | WORKSPACE]
 
 With no argument it looks upward from the working directory, then at the client's roots.
+If no server runs, the first call starts one, unless PILLION_AUTOSTART is `off`.
 PILLION_AGENT names the agent in the server's journal. `pillion setup CLIENT` configures a client.";
 
 /// The `relay` program.

@@ -20,6 +20,11 @@ fn version(request: &Message) -> Option<&str> {
     request.body["_meta"]["io.modelcontextprotocol/protocolVersion"].as_str()
 }
 
+/// The `_meta` by which a result names its server, where no handshake has.
+pub fn signature() -> Value {
+    json!({"io.modelcontextprotocol/serverInfo": SERVER["serverInfo"]})
+}
+
 /// Answers any request but `subscriptions/listen`. A tool call fails with `trouble` as its text, which the model sees.
 pub fn answer(id: &Id, request: &Message, trouble: &str) -> Vec<u8> {
     let supported = [WITH_INITIALIZE.as_slice(), &[STATELESS]].concat();
@@ -46,7 +51,7 @@ pub fn answer(id: &Id, request: &Message, trouble: &str) -> Vec<u8> {
             "supportedVersions": supported,
             "capabilities": capabilities,
             "instructions": SERVER["instructions"],
-            "_meta": {"io.modelcontextprotocol/serverInfo": SERVER["serverInfo"]},
+            "_meta": signature(),
         }),
         "ping" if !is_stateless => json!({}),
         "tools/list" => json!({"tools": SERVER["tools"]}),
@@ -58,6 +63,7 @@ pub fn answer(id: &Id, request: &Message, trouble: &str) -> Vec<u8> {
     };
     if is_stateless {
         result["resultType"] = "complete".into();
+        result["_meta"] = signature();
         if method != "tools/call" {
             result["ttlMs"] = 0.into();
             result["cacheScope"] = "private".into();

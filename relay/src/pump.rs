@@ -13,11 +13,14 @@ use crate::link::{self, LinkError};
 use crate::rendezvous::Rendezvous;
 use crate::search::Search;
 use crate::session::{Outbox, Session};
+use crate::summon::{self, Summoned};
 
 /// How often to look for a server while the client is quiet. A request always looks at once.
 const POLL: Duration = Duration::from_millis(250);
 /// How long to wait for a server to prove itself.
 const PATIENCE: Duration = Duration::from_secs(4);
+/// How often one call may have a server started, which can give way before the call reaches it.
+const ATTEMPTS: usize = 3;
 /// How long answers may still come after stdin has ended, for a script that pipes its requests in.
 pub const LINGER: Duration = Duration::from_secs(2);
 
@@ -62,7 +65,8 @@ pub fn run(place: Option<Rendezvous>, agent: Option<String>) -> io::Result<()> {
 
 impl Pump {
     fn is_idle(&self) -> bool {
-        self.delivery.try_lock().is_ok_and(|_delivery| lock(&self.session).is_idle())
+        let locks = (self.uplink.try_lock(), self.delivery.try_lock());
+        locks.0.is_ok() && locks.1.is_ok() && lock(&self.session).is_idle()
     }
 
     fn read_client(&self) -> io::Result<()> {
@@ -88,16 +92,24 @@ impl Pump {
     }
 
     /// Connects if need be, then deals with the message and with any that were held.
-    fn advance(&self, mut message: Option<Message>) {
+    fn advance(&self, message: Option<Message>) {
         let uplink = &mut *lock(&self.uplink);
         let mut out = Outbox::default();
         if let (None, Some(message)) = (&uplink.place, &message) {
             uplink.search.observe(message);
         }
         let mut session = lock(&self.session);
-        if !session.is_online() {
+        if message.as_ref().is_some_and(|message| uplink.search.is_redirected_by(message)) {
+            uplink.place = None;
+            session.leave();
+        }
+        let mut due = Vec::new();
+        if session.is_online() {
+            due.extend(message);
+        } else {
+            due = session.resume();
             drop(session);
-            let stream = uplink.connect();
+            let stream = uplink.reach(&mut due, message, &mut out);
             session = lock(&self.session);
             match stream {
                 Ok(stream) => {
@@ -108,17 +120,15 @@ impl Pump {
                 Err(trouble) => uplink.trouble = trouble,
             }
         }
-        if uplink.place.is_none() {
-            message = message.and_then(|message| uplink.search.intercept(message, &mut out));
-        }
-        for message in uplink.search.release(uplink.place.is_some()).into_iter().chain(message) {
+        for message in due {
             session.on_client(message, &uplink.trouble, &mut out);
         }
+        let has_left = session.has_left();
         drop(session);
 
         to_client(&out.client);
         if let Some(mut stream) = uplink.stream.as_deref()
-            && stream.write_all(&out.server).is_err()
+            && (stream.write_all(&out.server).is_err() || has_left)
         {
             // The reader wakes, and answers what was in flight.
             let _ = stream.shutdown(Shutdown::Both);
@@ -127,10 +137,10 @@ impl Pump {
 
     fn follow_servers(&self, streams: &Receiver<Arc<TcpStream>>) {
         loop {
-            match streams.recv_timeout(POLL) {
-                Ok(stream) => self.read_server(&stream),
-                Err(_) => self.advance(None),
+            if let Ok(stream) = streams.recv_timeout(POLL) {
+                self.read_server(&stream);
             }
+            self.advance(None);
         }
     }
 
@@ -140,9 +150,14 @@ impl Pump {
         // Half a line, from a server that died writing it, is dropped.
         while reader.read_until(b'\n', &mut line).is_ok() && line.ends_with(b"\n") {
             let _delivery = lock(&self.delivery);
-            let is_for_client = lock(&self.session).on_server(&line);
+            let mut session = lock(&self.session);
+            let (is_for_client, has_left) = (session.on_server(&line), session.has_left());
+            drop(session);
             if is_for_client {
                 to_client(&line);
+            }
+            if has_left {
+                break;
             }
             line.clear();
         }
@@ -155,6 +170,40 @@ impl Pump {
 }
 
 impl Uplink {
+    /// Connects, and adds to `due` the messages that need wait no longer. A call among them has a server started.
+    fn reach(
+        &mut self,
+        due: &mut Vec<Message>,
+        mut message: Option<Message>,
+        out: &mut Outbox,
+    ) -> Result<Arc<TcpStream>, String> {
+        let mut stream = self.connect();
+        if self.place.is_none() {
+            message = message.and_then(|message| self.search.intercept(message, out));
+        }
+        due.extend(self.search.release(self.place.is_some()).into_iter().chain(message));
+        let is_call = |message: &Message| matches!(message.method.as_deref(), Some("tools/call" | "resources/read"));
+        for _ in 0..ATTEMPTS {
+            if stream.is_ok() || self.patience != PATIENCE || !due.iter().any(is_call) || !summon::is_allowed() {
+                break;
+            }
+            self.summon()?;
+            stream = self.connect();
+        }
+        stream
+    }
+
+    fn summon(&mut self) -> Result<(), String> {
+        match &self.place {
+            Some(place) => match summon::at(place.workspace()) {
+                Summoned::Refused(trouble) => return Err(trouble),
+                Summoned::Serving(_) | Summoned::NoProject => {}
+            },
+            None => self.place = Some(self.search.summon()?),
+        }
+        Ok(())
+    }
+
     fn connect(&mut self) -> Result<Arc<TcpStream>, String> {
         self.stream = None;
         let place = match &self.place {

@@ -1,4 +1,5 @@
 //! Finds the workspace of a relay that was given none: upward from its working directory, then at the client's roots.
+//! A client that has neither leaves it to the agent to name one.
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -7,8 +8,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::framing::{Id, Message, json_line};
-use crate::rendezvous::Rendezvous;
+use crate::offline;
+use crate::rendezvous::{Absent, Rendezvous};
 use crate::session::Outbox;
+use crate::summon::{self, Summoned};
 
 /// Our name for the question, as a request's id or among a result's input requests.
 const ROOTS: &str = "pillion-relay/roots";
@@ -23,6 +26,10 @@ pub struct Search {
     asked_at: Option<Instant>,
     /// Calls that came while the roots were awaited.
     held: Vec<Message>,
+    /// The `workspace` that the agent last gave to `get_session_info`.
+    named: Option<PathBuf>,
+    /// Whether the client is in no project, which alone lets its agent choose one.
+    is_adrift: bool,
 }
 
 impl Search {
@@ -36,15 +43,50 @@ impl Search {
 
     /// The error is worded for a model.
     pub fn find(&self) -> Result<Rendezvous, String> {
-        self.folders().find_map(|folder| Rendezvous::above(folder)).ok_or_else(|| {
-            let folders: Vec<_> = self.folders().map(|folder| folder.display().to_string()).collect();
+        // Whether a summoned server further up is this folder's too, only `summon` can say.
+        let is_sure = |place: &Rendezvous, folder: &PathBuf| match place.read() {
+            Ok(record) => !record.is_summoned || place.workspace() == folder,
+            Err(absent) => matches!(absent, Absent::Untrusted { .. }),
+        };
+        let served = |folder: &PathBuf| Rendezvous::above(folder).filter(|place| is_sure(place, folder));
+        self.folders().find_map(served).ok_or_else(|| {
             format!(
                 "The Pillion server is not running in or above {}. Ask the person to start it, from their editor or \
                  with `pillion serve` in the project's folder, then call again. If the project is elsewhere, \
                  `relay` needs that folder as its argument.",
-                folders.join(" or ")
+                self.listed()
             )
         })
+    }
+
+    fn listed(&self) -> String {
+        Vec::from_iter(self.folders().map(|folder| folder.display().to_string())).join(" or ")
+    }
+
+    /// Finds the workspace, and sees that it has a server. The error is worded for a model.
+    pub fn summon(&mut self) -> Result<Rendezvous, String> {
+        let mut summoned = summon::around(self.folders());
+        self.is_adrift = matches!(summoned, Summoned::NoProject);
+        if self.is_adrift && self.named.is_some() {
+            summoned = summon::around(self.named.iter());
+        }
+        match summoned {
+            Summoned::Serving(workspace) => Ok(Rendezvous::of(workspace)),
+            Summoned::Refused(trouble) => Err(trouble),
+            Summoned::NoProject => Err(format!(
+                "Pillion does not know which project you are in: it found none at {}. Call get_session_info with \
+                 `workspace`, the absolute path of the project's folder, and then call again.",
+                self.named.as_ref().map_or_else(|| self.listed(), |named| named.display().to_string())
+            )),
+        }
+    }
+
+    /// Whether, by this message, the agent chooses another workspace and may do so.
+    pub fn is_redirected_by(&mut self, message: &Message) -> bool {
+        let is_naming = message.method.as_deref() == Some("tools/call") && message.body["name"] == "get_session_info";
+        let named = message.body["arguments"]["workspace"].as_str().filter(|_| is_naming).map(PathBuf::from);
+        let Some(named) = named.filter(|named| named.is_absolute()) else { return false };
+        self.named.replace(named) != self.named && self.is_adrift
     }
 
     /// Takes note of what the message says about the client's roots.
@@ -78,8 +120,9 @@ impl Search {
             }
             // From 2026-07-28 a server asks by way of a result, and the client repeats its call with the answer.
             (Some("tools/call"), Some(id)) if offers_roots && message.body["inputResponses"].is_null() => {
+                let asked = json!({ROOTS: {"method": "roots/list"}});
                 let result =
-                    json!({"resultType": "input_required", "inputRequests": {ROOTS: {"method": "roots/list"}}});
+                    json!({"resultType": "input_required", "inputRequests": asked, "_meta": offline::signature()});
                 out.client.extend(json_line(&json!({"jsonrpc": "2.0", "id": id, "result": result})));
                 return None;
             }

@@ -11,6 +11,10 @@ use crate::offline;
 /// The id under which a new server is sent the client's `initialize`.
 const REPLAY_ID: &str = "pillion-relay/initialize";
 
+/// A server's notice to its relays, when another takes its place. It answers what it has been sent, and the relay then
+/// hangs up and takes all later requests to the next.
+pub const GIVING_WAY: &str = "notifications/pillion/giving-way";
+
 const OUTCOME_UNKNOWN: &str = "The Pillion server stopped during this call, so its outcome is unknown: it may have run \
     in full, in part or not at all. It was not sent again. Check its effects before you repeat it.";
 
@@ -38,6 +42,8 @@ pub struct Session {
     in_flight: HashMap<Id, Message>,
     /// Requests of the present server that the client has yet to answer.
     asked: HashSet<Id>,
+    /// From when the present server is to get no more requests: those that wait for the next.
+    postponed: Option<Vec<Message>>,
 }
 
 /// As much of a server's message as routing needs.
@@ -55,11 +61,29 @@ impl Session {
     }
 
     pub fn is_idle(&self) -> bool {
-        self.in_flight.is_empty()
+        self.in_flight.is_empty() && self.postponed.as_ref().is_none_or(Vec::is_empty)
+    }
+
+    /// Sends the present server no more requests.
+    pub fn leave(&mut self) {
+        self.postponed.get_or_insert_default();
+    }
+
+    /// Whether it is time to hang up.
+    pub fn has_left(&self) -> bool {
+        self.postponed.is_some() && self.in_flight.is_empty()
+    }
+
+    /// The requests that waited for the last server to finish. Call it while there is none.
+    pub fn resume(&mut self) -> Vec<Message> {
+        self.postponed.take().unwrap_or_default()
     }
 
     /// Passes the message on, or with no server answers it; `trouble` then says why there is none.
     pub fn on_client(&mut self, mut message: Message, trouble: &str, out: &mut Outbox) {
+        if let (Some(postponed), Some(_), Some(_)) = (&mut self.postponed, &message.method, &message.id) {
+            return postponed.push(message);
+        }
         match (message.method.as_deref(), &message.id) {
             (None, id) if !id.as_ref().is_some_and(|id| self.asked.remove(id)) => return,
             (Some("initialize"), Some(_)) => self.initialize = Some(message.body.clone()),
@@ -68,6 +92,7 @@ impl Session {
                 if let Ok(id) = Id::deserialize(&message.body["requestId"]) {
                     self.in_flight.remove(&id);
                     self.subscriptions.remove(&id);
+                    self.postponed.iter_mut().for_each(|all| all.retain(|request| request.id.as_ref() != Some(&id)));
                 }
             }
             (Some("subscriptions/listen"), Some(id)) => return self.subscribe(id.clone(), &message, out),
@@ -101,6 +126,10 @@ impl Session {
         let subscription = |id: &Value| Id::deserialize(id).ok();
         match (method.as_deref(), id) {
             (None, Some(Id::Text(id))) if id == REPLAY_ID => false,
+            (Some(GIVING_WAY), None) => {
+                self.leave();
+                false
+            }
             // A server ends its subscriptions as it stops, but the client's go on with the next one.
             (None, Some(id)) if self.subscriptions.get(&id).is_some_and(|known| known.is_acknowledged) => false,
             (Some("notifications/cancelled"), None) => {

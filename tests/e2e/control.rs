@@ -30,7 +30,7 @@ fn a_last_request_without_a_newline_is_answered() {
 #[test]
 fn commands_that_need_a_server_say_how_to_start_one() {
     let project = Project::new();
-    for command in ["status", "stop", "mode", "tools"] {
+    for command in ["status", "mode", "tools"] {
         project.run(&[command]).err().has("no server is running").has("pillion serve");
     }
 }

@@ -105,7 +105,7 @@ fn a_tool_is_called_from_the_shell_and_reaches_the_journal() {
 
 #[test]
 fn a_tool_is_not_offered_without_the_toolset() {
-    Shop::with_order().person.err("find-order", json!({"id": 1})).has("there is no tool");
+    Shop::with_order().person.unknown("find-order").has("there is no tool");
 }
 
 #[test]
@@ -122,7 +122,7 @@ fn a_tool_that_the_person_removes_is_announced() {
     let Shop { agent, person, .. } = &mut Shop::with_order();
     person.value("(ns-unmap *ns* 'find-order!)");
     await_news(agent);
-    agent.err("find-order", json!({})).has("there is no tool `find-order`");
+    agent.unknown("find-order").has("there is no tool `find-order`");
 }
 
 #[test]
@@ -135,7 +135,7 @@ fn a_tool_runs_only_in_dev() {
     }
     let mut guarded = project.mcp(&["--mode", "readonly", "--toolsets", "custom"]);
     assert_eq!(listed(&mut guarded, "find-order"), None);
-    guarded.err("find-order", json!({})).has("need the `dev` mode");
+    guarded.unknown("find-order").has("need the `dev` mode");
 }
 
 #[test]
@@ -153,7 +153,7 @@ fn bad_definitions_are_left_out_and_explained() {
         ("twin", "true", "also wanted by #'user/twin?"),
         ("twin?", "true", ""),
         ("evil", r#"{:name "eval"}"#, ""),
-        ("repl_start", "true", "--toolsets terminal"),
+        ("repl_start", "true", ""),
     ];
     for (name, options, _) in cases {
         agent.value(&format!("(defn {name}- {{:pillion/tool {options}}} [_] :ran)").replace("twin?-", "twin?"));
@@ -161,9 +161,10 @@ fn bad_definitions_are_left_out_and_explained() {
     agent.value("(def ^:pillion/tool number 1)");
     assert_eq!(agent.tools(), before);
     for (name, _, why) in cases.into_iter().filter(|(.., why)| !why.is_empty()) {
-        agent.err(name, json!({})).has(why);
+        agent.unknown(name).has(why);
     }
-    agent.err("number", json!({})).has("#'user/number is not offered as a tool: it is not a function");
+    agent.err("repl_start", json!({})).has("--toolsets terminal");
+    agent.unknown("number").has("#'user/number is not offered as a tool: it is not a function");
     assert_eq!(agent.value("(+ 1 2)"), "3");
     agent.ok("output_log", json!({})).has("#'user/evil- is not offered as a tool: `eval` is the name of a built-in");
 }
@@ -176,7 +177,7 @@ fn a_definition_that_throws_hides_no_other() {
            (defn sound {:pillion/tool true} [_] "ran")"#,
     );
     assert_eq!(agent.ok("sound", json!({})), "ran");
-    agent.err("throws", json!({})).has("reading its `:pillion/tool` threw").has("Divide by zero");
+    agent.unknown("throws").has("reading its `:pillion/tool` threw").has("Divide by zero");
 }
 
 /// A call first asks only about the namespace where its tool was last seen.

@@ -3,6 +3,8 @@
 #[allow(dead_code)]
 mod harness;
 
+#[cfg(unix)]
+mod autostart;
 mod balance;
 mod client;
 mod control;

@@ -23,6 +23,7 @@ fn every_revision_with_a_handshake_is_served() {
 #[test]
 fn the_revision_without_a_handshake_is_served_and_names_its_client() {
     let project = Project::new();
+    project.write("src/a.clj", "(ns a) (def b 1)");
     let mut client = Client::spawn(project.command(PILLION).arg("mcp"));
     let meta = json!({
         "io.modelcontextprotocol/protocolVersion": "2026-07-28",
@@ -32,6 +33,11 @@ fn the_revision_without_a_handshake_is_served_and_names_its_client() {
     client.request("server/discover", json!({"_meta": meta})).to_string().has("2026-07-28");
     let call = client.send("tools/call", json!({"name": "get_session_info", "_meta": meta}));
     client.answer(call).text.has("mode: inspect");
+    let params = json!({"name": "lint", "uri": "pillion://symbol-info/a%2Fb", "_meta": meta});
+    for method in ["tools/call", "tools/list", "resources/list", "resources/templates/list", "resources/read"] {
+        let reply = client.request(method, params.clone());
+        assert_eq!(reply["result"]["_meta"]["io.modelcontextprotocol/serverInfo"]["name"], "pillion", "{reply}");
+    }
     project.run(&["log"]).ok().has("modern get_session_info");
 }
 
@@ -47,10 +53,20 @@ fn a_fixed_mode_lists_and_allows_only_its_tools() {
 }
 
 #[test]
+fn tools_that_run_code_or_download_are_open_world() {
+    let project = Project::new();
+    let tools = project.mcp(&["--mode", "dev"]).tools();
+    for (name, is_open) in [("eval", true), ("clojuredocs", true), ("run_tests", true), ("lint", false)] {
+        let tool = tools.iter().find(|tool| tool["name"] == name).unwrap();
+        assert_eq!(tool["annotations"]["openWorldHint"], is_open, "{name}");
+    }
+}
+
+#[test]
 fn bad_calls_name_their_cause() {
     let project = Project::new();
     let mut agent = project.mcp(&["--mode", "dev"]);
-    agent.err("evaluate", json!({})).has("no tool `evaluate`").has("eval, interrupt");
+    agent.unknown("evaluate").has("no tool `evaluate`").has("eval, interrupt");
     agent.err("repl_send", json!({})).has("--toolsets terminal");
     agent.err("eval", json!({})).has("missing field `code`");
     agent.err("eval", json!({"code": "1", "namespace": "a"})).has("no field `namespace`");

@@ -13,7 +13,7 @@ use std::{fs, os::unix::fs::PermissionsExt};
 
 /// A call that needs no REPL, and fails only when there is no server.
 fn reaches_server(client: &mut Client) -> bool {
-    client.err("no_such_tool", json!({})).contains("there is no tool")
+    !client.call("balance_brackets", json!({"text": "()"})).is_error
 }
 
 #[test]
@@ -157,7 +157,9 @@ fn a_listener_without_the_secret_hears_nothing_of_the_client() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let (port, secret) = (listener.local_addr().unwrap().port(), Secret::generate().unwrap());
     let mut claim = Rendezvous::of(&project.root).claim().unwrap();
-    claim.publish(&Record { version: String::new(), pid: 0, port, secret, control: String::new() }).unwrap();
+    claim
+        .publish(&Record { version: String::new(), pid: 0, port, secret, control: String::new(), is_summoned: false })
+        .unwrap();
     let (sender, heard) = std::sync::mpsc::channel();
     std::thread::spawn(move || {
         for mut stream in listener.incoming().map(Result::unwrap) {
@@ -178,7 +180,9 @@ fn a_secret_file_that_others_can_read_or_that_is_a_link_is_not_trusted() {
     let mut claim = place.claim().unwrap();
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let (port, secret) = (listener.local_addr().unwrap().port(), Secret::generate().unwrap());
-    claim.publish(&Record { version: String::new(), pid: 0, port, secret, control: String::new() }).unwrap();
+    claim
+        .publish(&Record { version: String::new(), pid: 0, port, secret, control: String::new(), is_summoned: false })
+        .unwrap();
     fs::copy(place.record_file(), project.path("copy")).unwrap();
 
     fs::set_permissions(place.record_file(), fs::Permissions::from_mode(0o640)).unwrap();

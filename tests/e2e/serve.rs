@@ -4,7 +4,7 @@ use crate::harness::*;
 use pillion_relay::rendezvous::Rendezvous;
 use rustix::process::{Pid, Signal, kill_process};
 use std::fs;
-use std::io::{Read, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::os::unix::net::UnixStream;
@@ -165,21 +165,28 @@ fn it_writes_its_files_again_after_a_clean_and_ends_with_its_workspace() {
 }
 
 #[test]
-fn a_connection_without_the_secret_gets_not_one_byte() {
+fn without_the_secret_a_web_page_gets_not_one_byte_and_a_bare_client_only_the_cure() {
     let project = Project::new();
     let _server = project.serve(&["--mode", "dev"]);
     let address = format!("127.0.0.1:{}", project.read(PORT_FILE));
     let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "get_session_info"}});
-    for request in [format!("{call}\n"), format!("POST / HTTP/1.1\r\nHost: {address}\r\n\r\n\n{call}\n")] {
-        let (mut stream, mut reply) = (TcpStream::connect(&address).unwrap(), Vec::new());
+    let reply_to = |request: &str| {
+        let (mut stream, mut reply) = (TcpStream::connect(&address).unwrap(), String::new());
         stream.write_all(request.as_bytes()).unwrap();
-        let _ = stream.read_to_end(&mut reply);
-        assert_eq!(reply, b"");
+        let _ = BufReader::new(stream).read_line(&mut reply);
+        reply
+    };
+    assert_eq!(reply_to(&format!("POST / HTTP/1.1\r\nHost: {address}\r\n\r\n\n{call}\n")), "");
+    // As Backseat Driver's wrapper script would send them.
+    for request in [call, json!({"jsonrpc": "2.0", "id": 1, "method": "initialize"})] {
+        let reply: Value = serde_json::from_str(&reply_to(&format!("{request}\n"))).unwrap();
+        assert_eq!(reply["id"], 1);
+        reply["error"]["message"].as_str().unwrap().has("calva-mcp-server.js").has("`pillion setup`").lacks("/");
     }
     assert_eq!(project.run(&["log"]).ok(), "");
 
     let _silent: Vec<_> = (0..200).map(|_| TcpStream::connect(&address).unwrap()).collect();
-    project.relay().err("no_such_tool", json!({})).has("there is no tool");
+    project.relay().unknown("no_such_tool").has("there is no tool");
 }
 
 #[test]

@@ -222,6 +222,6 @@ fn doctor_names_each_broken_link_and_runs_no_configured_command() {
     let report = run(&project, "doctor").err();
     report.has("other-relay, not").has("`/moved/relay`, which is not there").has("Run `pillion setup cursor`");
     report.has("leads to /moved, not to this workspace").has("(opencode.json): it is not valid JSON");
-    report.has("FAIL  server     none is running").has("FAIL  REPL");
+    report.has("server     none is running").has("FAIL  REPL");
     assert!(!project.path("ran").exists() && !project.path(".calva").exists());
 }

@@ -21,6 +21,7 @@ const { StdioClientTransport } = require("@modelcontextprotocol/sdk/client/stdio
 export const home = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "pillion-")));
 export const env = {
   PATH: process.env.PATH,
+  PILLION_AUTOSTART: "off",
   HOME: home,
   LANG: "C.UTF-8",
   PILLION_CLOJUREDOCS: path.join(home, "clojuredocs.json"),

@@ -42,16 +42,20 @@ async function evaluate(client, code) {
   return `${isError ? "failed: " : ""}${content[0].text}`;
 }
 
-// With no server: the handshake, the whole list, and a call that says what to do.
+// The last run ended with a stop, which holds.
+fs.rmSync(".calva", { recursive: true, force: true });
+
+// With no server: the handshake, the whole list, and a call that starts one.
 let changes = 0;
 const listChanged = { tools: { autoRefresh: false, debounceMs: 0, onChanged: () => changes++ } };
 const client = await connect({ args: [".calva/mcp-server/port"] }, { listChanged });
 const offline = (await client.listTools()).tools;
-assert.match(await evaluate(client, "1"), /^failed: .*pillion serve/);
-
-// The server starts later, and the idle client is told.
-await serve();
+assert.match(await evaluate(client, "1"), /^failed: .*`inspect` mode/);
 await until(() => changes === 1);
+
+// The person's server takes its place, and the idle client is told.
+await serve();
+await until(() => changes === 2);
 assert.deepEqual((await client.listTools()).tools, offline);
 assert.match(await evaluate(client, `(defn ${era}-double [n] (* 2 n))`), /=> #'user\//);
 assert.match(await evaluate(client, `(${era}-double 21)`), /=> 42/);
@@ -65,13 +69,13 @@ await once(server, "exit");
 assert.match(await inFlight, /^failed: .*outcome is unknown/);
 await serve();
 assert.match(await evaluate(client, `(${era}-double 4)`), /=> 8/);
-await until(() => changes === 2);
+await until(() => changes === 3);
 
 // A clean stop, and a next server with other tools.
 assert.equal(spawnSync(PILLION, ["stop"]).status, 0);
 assert.match(await evaluate(client, "1"), /^failed: /);
 await serve("--toolsets", "terminal");
-await until(() => changes === 3);
+await until(() => changes === 4);
 assert.match(await evaluate(client, `(${era}-double 5)`), /=> 10/);
 assert.deepEqual(JSON.parse(spawnSync(PILLION, ["status", "--json"]).stdout).agents, [era]);
 assert.equal(fs.readFileSync(marks, "utf8"), "x");
@@ -86,4 +90,4 @@ assert.match(await evaluate(rooted, `(${era}-double 6)`), /=> 12/);
 await Promise.all([client.close(), rooted.close()]);
 assert.equal(spawnSync(PILLION, ["stop"]).status, 0);
 assert.deepEqual(faults, []);
-assert.equal(changes, 3);
+assert.equal(changes, 4);

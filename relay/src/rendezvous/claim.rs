@@ -38,12 +38,34 @@ pub struct Claim {
 }
 
 impl Rendezvous {
-    pub fn claim(&self) -> Result<Claim, ClaimError> {
+    /// Keeps relays from starting a server. The mark is here and not in the user's state folder, which a client that
+    /// passes on little of its environment would not find.
+    pub fn mark_stop(&self) -> Result<(), ClaimError> {
+        self.make_folders()?;
+        self.hide_from_git()?;
+        replace(&self.stop_file(), b"").map_err(unusable(&self.stop_file()))
+    }
+
+    pub fn clear_stop(&self) {
+        let _ = fs::remove_file(self.stop_file());
+    }
+
+    fn make_folders(&self) -> Result<(), ClaimError> {
         let mut folder = self.workspace.clone();
         for name in FOLDER {
             folder.push(name);
             make_folder(&folder).map_err(unusable(&folder))?;
         }
+        Ok(())
+    }
+
+    fn hide_from_git(&self) -> Result<(), ClaimError> {
+        let ignore_file = self.folder().join(".gitignore");
+        ignore_everything(&ignore_file).map_err(unusable(&ignore_file))
+    }
+
+    pub fn claim(&self) -> Result<Claim, ClaimError> {
+        self.make_folders()?;
         let path = self.lock_file();
         let lock = open(&path, OpenOptions::new().read(true).write(true).create(true)).map_err(unusable(&path))?;
         loop {
@@ -68,8 +90,7 @@ impl Claim {
 
     /// Writes the files. The port file comes last, so a script that waits for it can connect at once.
     pub fn publish(&mut self, record: &Record) -> Result<PortFile, ClaimError> {
-        let ignore_file = self.place.folder().join(".gitignore");
-        ignore_everything(&ignore_file).map_err(unusable(&ignore_file))?;
+        self.place.hide_from_git()?;
         self.published = Some(record.port);
 
         let path = self.place.record_file();

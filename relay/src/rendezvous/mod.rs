@@ -25,6 +25,9 @@ pub struct Record {
     pub secret: Secret,
     /// The address of the control socket.
     pub control: String,
+    /// Whether it was started for a caller that needed one, and so gives way to a person's.
+    #[serde(default)]
+    pub is_summoned: bool,
 }
 
 /// Why there is no server to reach.
@@ -104,6 +107,19 @@ impl Rendezvous {
     pub fn is_held(&self) -> bool {
         open(&self.lock_file(), OpenOptions::new().read(true))
             .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    fn stop_file(&self) -> PathBuf {
+        self.folder().join("pillion.stopped")
+    }
+
+    /// Whether the person stopped the server, and has not started one since.
+    pub fn is_stopped(&self) -> bool {
+        self.stop_file().exists()
+    }
+
+    pub fn is_summoned(&self) -> bool {
+        self.read().is_ok_and(|record| record.is_summoned)
     }
 
     /// The record of the running server.

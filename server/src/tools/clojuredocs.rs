@@ -20,6 +20,7 @@ impl Tool for Clojuredocs {
     const NAME: &str = "clojuredocs";
     const DESCRIPTION: &str = "Examples, see-alsos and notes from ClojureDocs for Clojure's own vars.";
     const NEEDS: Needs = Needs::Nothing;
+    const IS_OPEN_WORLD: bool = true;
     const CHAT_REFERENCE: Option<&str> = Some("clojuredocs");
 
     async fn run(self, call: &Call) -> Result<String> {

@@ -26,6 +26,8 @@ pub trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
     const DESCRIPTION: &'static str;
     const NEEDS: Needs;
     const EFFECT: Effect = if matches!(Self::NEEDS, Needs::Nothing) { Effect::Reads } else { Effect::Changes };
+    /// Whether it may reach beyond the workspace: code that it runs can, and so can a download.
+    const IS_OPEN_WORLD: bool = !matches!(Self::NEEDS, Needs::Nothing);
     /// The input that the audit log gives as the code. Each tool that takes values from a guarded REPL names one.
     const AUDITED: Option<&'static str> = None;
     /// The name after `#` in VS Code's chat.
@@ -42,6 +44,7 @@ pub struct Declaration {
     pub description: &'static str,
     pub needs: Needs,
     pub effect: Effect,
+    is_open_world: bool,
     pub audited: Option<&'static str>,
     pub chat_reference: Option<&'static str>,
     pub narrow: &'static str,
@@ -55,6 +58,7 @@ pub const fn declare<T: Tool>() -> Declaration {
         description: T::DESCRIPTION,
         needs: T::NEEDS,
         effect: T::EFFECT,
+        is_open_world: T::IS_OPEN_WORLD,
         audited: T::AUDITED,
         chat_reference: T::CHAT_REFERENCE,
         narrow: T::NARROW,
@@ -97,12 +101,12 @@ impl Declaration {
     }
 
     pub fn listing(&self) -> Listing {
-        // MCP's defaults are the cautious ones, so only what differs from them is spelled out.
-        let annotations = match self.effect {
+        let mut annotations = match self.effect {
             Effect::Reads => json!({"readOnlyHint": true}),
             Effect::Adds => json!({"destructiveHint": false}),
             Effect::Changes => json!({"destructiveHint": true}),
         };
+        annotations["openWorldHint"] = self.is_open_world.into();
         let (name, description) = (self.name.to_owned(), self.description.to_owned());
         Listing { name, description, input_schema: self.schema().clone(), annotations }
     }

@@ -10,7 +10,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 #[derive(Deserialize, JsonSchema)]
-pub struct GetSessionInfo {}
+pub struct GetSessionInfo {
+    /// Only when asked for: the project's absolute path
+    workspace: Option<String>,
+}
 
 impl Tool for GetSessionInfo {
     const NAME: &str = "get_session_info";
@@ -29,6 +32,12 @@ impl Tool for GetSessionInfo {
         };
         let mut lines =
             vec![format!("workspace: {}", workspace.root().display()), format!("mode: {} ({allows})", call.mode)];
+        // It is the relay that acts on this field, for a client that is in no project.
+        if self.workspace.is_some_and(|named| workspace.resolve(named).is_err()) {
+            lines.push(
+                "warning: your client is tied to this workspace, and the one that you named lies outside.".into(),
+            );
+        }
         let running = repls.refresh().await;
         for repl in &running {
             let ns = repls.ns(&call.caller.agent, repl);

@@ -5,7 +5,11 @@ use anyhow::{Context, Result};
 use directories::ProjectDirs;
 use sha2::{Digest, Sha256};
 use std::fs::{DirBuilder, OpenOptions};
+use std::io::Write;
 use std::path::{Path, PathBuf};
+
+/// In a workspace's state folder, whose name does not lead back to it: the workspace's path.
+const ROOT_FILE: &str = "root";
 
 fn user_folders() -> Result<ProjectDirs> {
     ProjectDirs::from("", "", "pillion").context("cannot find the user's home folder; set HOME")
@@ -41,6 +45,24 @@ impl Workspace {
         let folder = self.state_path()?;
         create_private(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
         Ok(folder)
+    }
+
+    /// Puts it among [`Self::registered`].
+    pub fn register(&self) -> Result<()> {
+        let file = self.state_folder()?.join(ROOT_FILE);
+        let mut file = private_file().write(true).truncate(false).open(file)?;
+        Ok(file.write_all(self.root().as_os_str().as_encoded_bytes())?)
+    }
+
+    /// The folders that this user's servers have run in, and may still.
+    pub fn registered() -> Result<Vec<PathBuf>> {
+        #[cfg(unix)]
+        let path_of = <std::ffi::OsString as std::os::unix::ffi::OsStringExt>::from_vec;
+        #[cfg(not(unix))]
+        let path_of = String::from_utf8_lossy_owned;
+        let folders = state()?.join("workspaces").read_dir().into_iter().flatten().flatten();
+        let names = folders.filter_map(|folder| std::fs::read(folder.path().join(ROOT_FILE)).ok());
+        Ok(names.filter(|name| !name.is_empty()).map(|name| path_of(name).into()).collect())
     }
 
     /// Whether anything is kept there, such as a journal.

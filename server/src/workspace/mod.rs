@@ -8,6 +8,7 @@ pub mod folders;
 pub mod json_lines;
 pub mod mode;
 pub mod project;
+mod root;
 pub mod save;
 pub mod shell;
 pub mod tree;

@@ -1,5 +1,6 @@
 //! The modes, what each allows, and the switch between them.
 
+use super::shell::PersonsCommand;
 use anyhow::{Result, bail, ensure};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -77,12 +78,13 @@ pub struct Modes {
     current: watch::Sender<Mode>,
     before_dev: Mutex<Mode>,
     steering: Steering,
+    command: PersonsCommand,
 }
 
 impl Modes {
-    pub fn new(mode: Mode, steering: Steering) -> Self {
+    pub fn new(mode: Mode, steering: Steering, command: PersonsCommand) -> Self {
         let steering = if mode == Mode::Restricted { Steering::Fixed } else { steering };
-        Self { current: watch::Sender::new(mode), before_dev: Mutex::default(), steering }
+        Self { current: watch::Sender::new(mode), before_dev: Mutex::default(), steering, command }
     }
 
     pub fn get(&self) -> Mode {
@@ -132,11 +134,12 @@ impl Modes {
         }
         let (does, wanted) =
             if needs == Needs::Write { ("writes files", Mode::Edit) } else { ("runs code", Mode::Dev) };
+        let command = self.command.with(&format!("mode {wanted}"));
         let remedy = match (self.steering, wanted) {
-            (Steering::Fixed, _) => format!("restart Pillion with `--mode {wanted}`"),
-            (_, Mode::Dev) => "turn evaluation on in the editor, or to run `pillion mode dev`".to_owned(),
-            _ => format!("choose the `{wanted}` mode in the editor, or to run `pillion mode {wanted}`"),
+            (Steering::Fixed, _) => format!("restart Pillion with `--mode {wanted}`: its command line fixes the mode."),
+            (_, Mode::Dev) => format!("turn evaluation on in the editor, or to run:\n  {command}"),
+            _ => format!("choose the `{wanted}` mode in the editor, or to run:\n  {command}"),
         };
-        bail!("`{tool}` {does}, which the `{mode}` mode does not allow. Ask the person to {remedy}.")
+        bail!("`{tool}` {does}, which the `{mode}` mode does not allow. Ask the person to {remedy}")
     }
 }

@@ -7,6 +7,19 @@ use tokio::process::Command;
 /// Holds the bearer token of `pillion serve --http`, which no program that we start is given.
 pub const HTTP_TOKEN_VARIABLE: &str = "PILLION_HTTP_TOKEN";
 
+/// How a person runs `pillion` for one workspace, from any folder and with any PATH. Both parts are quoted.
+#[derive(Clone)]
+pub struct PersonsCommand {
+    pub program: String,
+    pub folder: String,
+}
+
+impl PersonsCommand {
+    pub fn with(&self, arguments: &str) -> String {
+        format!("{} {arguments} --cwd {}", self.program, self.folder)
+    }
+}
+
 fn variable(name: &str) -> Option<OsString> {
     var_os(name).filter(|value| !value.is_empty())
 }

@@ -106,6 +106,14 @@ impl Client {
         answer.text
     }
 
+    /// The message of the protocol error that a call of an unknown tool must get.
+    #[track_caller]
+    pub fn unknown(&mut self, tool: &str) -> String {
+        let reply = self.request("tools/call", json!({"name": tool}));
+        assert_eq!(reply["error"]["code"], -32602, "{reply}");
+        reply["error"]["message"].as_str().unwrap().to_owned()
+    }
+
     /// The last value of `code`, as printed.
     #[track_caller]
     pub fn value(&mut self, code: &str) -> String {

@@ -61,6 +61,8 @@ impl Project {
         command.env("PILLION_CLOJUREDOCS", self.home.join("clojuredocs.json"));
         // Else it would try babashka's usual port, which may be somebody's.
         command.env("PILLION_BB_PORT", "0");
+        // A test that wants a server started by a call takes this off, and stops that server: see autostart.rs.
+        command.env("PILLION_AUTOSTART", "off");
         let folders = ["XDG_STATE_HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"];
         for name in folders.iter().chain(&["CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "PILLION_AGENT", "TMUX"])
         {

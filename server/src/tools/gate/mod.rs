@@ -103,6 +103,11 @@ impl Gate {
         self.custom.as_ref().map(|custom| custom.changes())
     }
 
+    /// Whether `name` is a tool's, though it may be switched off. A custom tool counts as it was last seen.
+    pub fn knows(&self, name: &str) -> bool {
+        toolset_of(name).is_some() || self.custom_listing(name).is_some()
+    }
+
     /// A custom tool as it was last seen.
     pub fn custom_listing(&self, name: &str) -> Option<Listing> {
         self.custom.as_ref()?.listing(name)
@@ -134,6 +139,10 @@ impl Gate {
         };
         begun.record(outcome, &text);
         Answer { text, is_error: outcome != Outcome::Ok, structured }
+    }
+
+    pub fn is_busy(&self) -> bool {
+        !self.running.is_closed()
     }
 
     /// Lets the calls, which their ways in have cancelled, interrupt what they run. Then ends the REPL sessions.

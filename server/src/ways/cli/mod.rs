@@ -13,6 +13,7 @@ mod repl;
 mod serve;
 mod setup;
 pub mod signals;
+mod start;
 mod steer;
 
 use super::hooks;
@@ -33,13 +34,15 @@ struct Cli {
 enum Command {
     /// Serve this workspace to agents, which connect through `relay`
     Serve(serve::Args),
+    /// Start a server in the background, as an agent's first call does, also after `pillion stop`
+    Start(start::Args),
     /// Serve the tools to one agent on stdin and stdout
     Mcp(mcp::Args),
     /// For editor plugins: start or join the server, with the control protocol on stdin and stdout
     Editor(editor::Args),
     /// Show the running server: mode, REPLs and agents
     Status(steer::Status),
-    /// Stop the running server
+    /// Stop the server, and keep agents from starting one
     Stop(steer::Stop),
     /// Show or change what agents may do
     Mode(steer::Mode),
@@ -85,6 +88,7 @@ fn complain(error: &anyhow::Error) {
 fn run(command: Command) -> Result<ExitCode> {
     match command {
         Command::Serve(args) => block_on(args.run()),
+        Command::Start(args) => block_on(args.run()),
         Command::Mcp(args) => block_on(args.run()),
         Command::Editor(args) => block_on(args.run()),
         Command::Status(args) => block_on(args.run()),

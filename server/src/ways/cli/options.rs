@@ -3,6 +3,7 @@
 use crate::features::guard::Guard;
 use crate::repl::Source;
 use crate::tools::{Gate, Services, Toolset};
+use crate::ways::clients::Programs;
 use crate::workspace::Workspace;
 use crate::workspace::mode::{Mode, Modes, Steering};
 use anyhow::Result;
@@ -13,7 +14,7 @@ use std::sync::Arc;
 
 #[derive(Clone, Default, clap::Args)]
 pub struct Place {
-    /// The workspace [default: the working directory]
+    /// The workspace [default: the project around the working directory]
     #[arg(long, value_name = "DIR")]
     pub cwd: Option<PathBuf>,
 }
@@ -23,21 +24,17 @@ impl Place {
         Workspace::open(self.cwd.as_deref())
     }
 
-    /// For a command that works from any folder of a project: `--cwd`, else the nearest served workspace from the
-    /// working directory upward, else the nearest in its git repository where Pillion has run.
+    /// For a command that works from any folder of a project: `--cwd`, else the workspace around the working directory.
     pub fn nearest(&self) -> Result<Workspace> {
         let here = self.workspace()?;
-        if self.cwd.is_some() {
-            return Ok(here);
-        }
-        if let Some(served) = Rendezvous::above(here.root()) {
-            return Workspace::open(Some(served.workspace()));
-        }
-        // Further up, what an old run in the home folder left would capture every new project.
-        let repository = here.root().ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0);
-        let mut above = here.root().ancestors().take(repository + 1).flat_map(|folder| Workspace::open(Some(folder)));
-        let used = above.find(|above| above.has_state() || Rendezvous::of(above.root()).folder().is_dir());
-        Ok(used.unwrap_or(here))
+        Ok(if self.cwd.is_some() { here } else { here.enclosing() })
+    }
+
+    /// For a command that starts the services: `--cwd`, else a working directory that has a build file, else the root
+    /// of its project.
+    pub fn project(&self) -> Result<Workspace> {
+        let here = self.workspace()?;
+        Ok(if self.cwd.is_some() || here.has_build_file() { here } else { here.project_root() })
     }
 
     /// Where the server of [`Self::nearest`] is found, if one runs.
@@ -76,13 +73,13 @@ pub struct Options {
 impl Options {
     /// Starts the services. End with `gate.shut_down().await`.
     pub fn open(&self, steering: Steering) -> Result<Arc<Gate>> {
-        let (workspace, mode) = (self.place.workspace()?, self.mode.unwrap_or_default());
+        let (workspace, mode) = (self.place.project()?, self.mode.unwrap_or_default());
         let guard = Guard::load(&workspace, mode, self.config.as_deref())?;
         let mut toolsets = [&[Toolset::Clojure], &self.toolsets[..]].concat();
         toolsets.sort();
         toolsets.dedup();
         let source = self.repl_source(&workspace);
-        let modes = Modes::new(mode, steering);
+        let modes = Modes::new(mode, steering, Programs::running().command_for(&workspace));
         let services = Services::start(workspace, source, &modes);
         let recovered = services.edits.recover();
         let gate = Gate::new(services, modes, toolsets, guard);

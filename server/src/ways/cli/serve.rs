@@ -6,6 +6,7 @@ use crate::ways::clients::Programs;
 use crate::ways::control::Hub;
 use crate::ways::mcp::http::{self, Endpoint};
 use crate::ways::serve::{Presence, Server};
+use crate::workspace::choices::Choices;
 use crate::workspace::mode::Steering;
 use anyhow::Result;
 use pillion_relay::rendezvous::PortFile;
@@ -21,6 +22,9 @@ pub struct Args {
     /// Started by `pillion editor`: end with the last editor
     #[arg(long, hide = true)]
     for_editors: bool,
+    /// Started for a caller that needs a server: take the kept mode, give way to a person's, and end when idle
+    #[arg(long, hide = true)]
+    summoned: bool,
     /// As for `pillion editor`
     #[arg(long, hide = true)]
     evaluation: bool,
@@ -29,16 +33,23 @@ pub struct Args {
 impl Args {
     pub async fn run(self) -> Result<ExitCode> {
         #[cfg(unix)]
-        if self.for_editors {
-            // Out of reach of the signals that end the first editor's process group or terminal.
+        if self.for_editors || self.summoned {
+            // Out of reach of the signals that end its starter's process group or terminal.
             let _ = rustix::process::setsid();
         }
         let signal = asked_to_end()?;
         // Before the services, so that a second server launches no second REPL.
-        let workspace = self.options.place.workspace()?;
-        let presence = Presence::claim(&workspace).await?;
+        let workspace = self.options.place.project()?;
+        let presence = match self.summoned {
+            true => Presence::claim_if_free(&workspace).await?,
+            false => Some(Presence::claim(&workspace).await?),
+        };
+        let Some(presence) = presence else { return Ok(ExitCode::SUCCESS) };
         let http = Endpoint::bind(self.http, &workspace).await?;
         let gate = self.options.open(Steering::Changeable)?;
+        if self.summoned {
+            Choices::kept(&workspace).apply(&gate.modes)?;
+        }
         if self.evaluation && !gate.modes.is_fixed() {
             gate.modes.set_evaluation(true)?;
         }
@@ -60,6 +71,9 @@ impl Args {
             .to_owned()
         };
         say(&server.run(ending).await);
+        if signal.is_cancelled() {
+            say("An agent's next call starts a server again, unless you run `pillion stop`.");
+        }
         Ok(ExitCode::SUCCESS)
     }
 }

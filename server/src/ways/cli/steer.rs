@@ -1,13 +1,23 @@
 //! `pillion status`, `stop` and `mode`: seeing and steering the running server.
 
 use super::options::Place;
+use super::start::start;
 use crate::ways::control::Link;
 use crate::ways::control::protocol::Request;
+use crate::workspace::Workspace;
 use crate::workspace::choices::Choices;
 use crate::workspace::mode;
 use anyhow::Result;
+use futures::future::join_all;
+use pillion_relay::rendezvous::{Absent, Record, Rendezvous};
 use std::io::{Write, stdout};
 use std::process::ExitCode;
+use std::time::Duration;
+use tokio::time::timeout;
+
+/// How long to wait for a server that is starting, ending or suspended.
+const PATIENCE: Duration = Duration::from_secs(10);
+const UNTIL_IDLE: &str = " This server ends when it is idle; add --keep to start the next one in this mode too.";
 
 #[derive(clap::Args)]
 pub struct Status {
@@ -16,10 +26,16 @@ pub struct Status {
     /// Print it as editors get it
     #[arg(long)]
     json: bool,
+    /// List every server of this user, one a line
+    #[arg(long, conflicts_with = "cwd")]
+    all: bool,
 }
 
 impl Status {
     pub async fn run(self) -> Result<ExitCode> {
+        if self.all {
+            return self.list_all().await;
+        }
         let status = Link::open(&self.place.served()?).await?.status(true).await?.status;
         if self.json {
             writeln!(stdout(), "{}", serde_json::to_string(&status)?)?;
@@ -39,6 +55,36 @@ impl Status {
         rows.try_for_each(|(name, value)| writeln!(stdout(), "{name:<10} {value}"))?;
         Ok(ExitCode::SUCCESS)
     }
+
+    /// A server that does not answer is named on stderr, and holds up the list for a moment only.
+    async fn list_all(&self) -> Result<ExitCode> {
+        let mut roots = Workspace::registered()?;
+        roots.sort();
+        let places = Vec::from_iter(roots.into_iter().map(Rendezvous::of).filter(|place| place.read().is_ok()));
+        let ask = async |place| anyhow::Ok(Link::open(place).await?.status(false).await?.status);
+        let replies = join_all(places.iter().map(|place| timeout(PATIENCE, ask(place)))).await;
+        let mut all = Vec::new();
+        for (place, reply) in places.iter().zip(replies) {
+            match (reply, place.read()) {
+                (Ok(Ok(status)), _) => all.push(status),
+                (_, Ok(Record { pid, .. })) => {
+                    log::warn!("the server of {} (process {pid}) does not answer", place.workspace().display())
+                }
+                (_, Err(_)) => {}
+            }
+        }
+        if self.json {
+            writeln!(stdout(), "{}", serde_json::to_string(&all)?)?;
+        } else if places.is_empty() {
+            writeln!(stdout(), "No server is running.")?;
+        } else {
+            let width = all.iter().map(|status| status.workspace.chars().count()).max().unwrap_or(0);
+            for status in all {
+                writeln!(stdout(), "{:<width$}  {} | process {}", status.workspace, status.text, status.pid)?;
+            }
+        }
+        Ok(ExitCode::SUCCESS)
+    }
 }
 
 #[derive(clap::Args)]
@@ -49,10 +95,27 @@ pub struct Stop {
 
 impl Stop {
     pub async fn run(self) -> Result<ExitCode> {
-        let place = self.place.served()?;
-        Link::open(&place).await?.stop().await?;
-        writeln!(stdout(), "Stopped the server of {}.", place.workspace().display())?;
+        let workspace = self.place.nearest()?;
+        let (place, root) = (Rendezvous::of(workspace.root()), workspace.root().display());
+        if !place.is_held() && workspace.could_be_project() {
+            place.mark_stop()?;
+        }
+        let _ = timeout(PATIENCE, settled(&place)).await;
+        let done = if place.is_held() || !place.is_stopped() {
+            Link::open(&place).await?.stop().await?;
+            format!("Stopped the server of {root}.")
+        } else {
+            format!("No server was running for {root}.")
+        };
+        writeln!(stdout(), "{done} Agents cannot start one until you do, as with `pillion start`.")?;
         Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// Returns once no server is starting or ending there.
+async fn settled(place: &Rendezvous) {
+    while place.is_held() && matches!(place.read(), Err(Absent::NotRunning)) {
+        tokio::time::sleep(Duration::from_millis(5)).await;
     }
 }
 
@@ -78,13 +141,15 @@ impl Mode {
             writeln!(stdout(), "The mode of {} is {mode}, and is kept.", place.workspace().display())?;
             return Ok(ExitCode::SUCCESS);
         }
-        let mut link = Link::open(&place).await?;
         let text = match self.mode {
             Some(mode) => {
+                let is_new = !place.is_held() && mode != mode::Mode::Restricted;
+                let mut link = if is_new { start(&self.place.nearest()?).await? } else { Link::open(&place).await? };
                 link.ask(&Request::Mode { mode }).await?;
-                format!("The mode of {} is {mode}.", place.workspace().display())
+                let until = if link.record.is_summoned { UNTIL_IDLE } else { "" };
+                format!("The mode of {} is {mode}.{until}", place.workspace().display())
             }
-            None => link.status(false).await?.status.mode.to_string(),
+            None => Link::open(&place).await?.status(false).await?.status.mode.to_string(),
         };
         writeln!(stdout(), "{text}")?;
         Ok(ExitCode::SUCCESS)

@@ -1,5 +1,7 @@
 //! Where our two programs are, and how to write a command for a shell.
 
+use crate::workspace::Workspace;
+use crate::workspace::shell::PersonsCommand;
 use serde::{Deserialize, Serialize};
 use std::env::consts::EXE_SUFFIX;
 use std::path::{Path, PathBuf};
@@ -27,6 +29,12 @@ impl Programs {
 
     pub fn pillion(&self) -> PathBuf {
         self.0.join(format!("pillion{EXE_SUFFIX}"))
+    }
+
+    pub fn command_for(&self, workspace: &Workspace) -> PersonsCommand {
+        let program = self.pillion();
+        let program = name_on_path(&program).map_or(program.to_string_lossy(), Into::into);
+        PersonsCommand { program: shell_line([program]), folder: shell_line([workspace.root().to_string_lossy()]) }
     }
 }
 

@@ -137,6 +137,11 @@ impl Connection {
                 hub.stop.cancel();
                 json!({"message": "Pillion is stopping."})
             }
+            Request::GiveWay {} => {
+                ensure!(hub.is_summoned && *hub.editors.borrow() == 0, "this server is a person's");
+                hub.giving_way.cancel();
+                json!({})
+            }
             Request::Call { tool, arguments, agent } => return self.call(id, tool, arguments, agent),
             Request::Cancel { id } => {
                 self.calls.lock().get(&id).inspect(|call| call.cancel());
@@ -164,6 +169,7 @@ impl Connection {
 
     async fn attach(&mut self, joined: bool, programs: Programs) -> Result<()> {
         ensure!(self.reporting.is_empty(), "this editor is attached already");
+        ensure!(!self.hub.giving_way.is_cancelled(), "another server is taking this one's place");
         self.programs = programs;
         let room = self.outbox.reserve().await.map_err(|_| anyhow!("the editor has left"))?;
         self.hub.editors.send_modify(|count| *count += 1);

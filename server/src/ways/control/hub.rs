@@ -10,7 +10,7 @@ use crate::workspace::choices::{Choices, Kept};
 use crate::workspace::mode::Mode;
 use clap::ValueEnum;
 use parking_lot::Mutex;
-use pillion_relay::rendezvous::Rendezvous;
+use pillion_relay::rendezvous::{Record, Rendezvous};
 use serde_json::json;
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -30,6 +30,9 @@ pub struct Hub {
     pub gate: Arc<Gate>,
     /// Fired to stop the server, and when it is stopping for any other reason.
     pub stop: CancellationToken,
+    /// Fired when it is to let go of the workspace, answer the calls that it has, and end.
+    pub giving_way: CancellationToken,
+    pub is_summoned: bool,
     /// How many editors are attached.
     pub editors: watch::Sender<usize>,
     /// The last words, once the server has stopped. Each connection holds a receiver until it has passed them on.
@@ -41,9 +44,21 @@ pub struct Hub {
 }
 
 impl Hub {
-    pub fn new(gate: Arc<Gate>, port: u16, http: Option<String>) -> Arc<Self> {
-        let (stop, editors, goodbye, backlog) = Default::default();
-        Arc::new(Self { gate, stop, editors, goodbye, port, http, backlog, calls: broadcast::Sender::new(256) })
+    pub fn new(gate: Arc<Gate>, record: &Record, http: Option<String>) -> Arc<Self> {
+        let (port, is_summoned) = (record.port, record.is_summoned);
+        let (stop, giving_way, editors, goodbye, backlog) = Default::default();
+        Arc::new(Self {
+            gate,
+            stop,
+            giving_way,
+            is_summoned,
+            editors,
+            goodbye,
+            port,
+            http,
+            backlog,
+            calls: broadcast::Sender::new(256),
+        })
     }
 
     /// Never returns. Connections outlive it, to hear the goodbye.

@@ -24,7 +24,7 @@ impl Link {
     pub async fn open(place: &Rendezvous) -> Result<Self> {
         let record = place.read().map_err(|absent| match absent {
             Absent::NotRunning => anyhow!(
-                "no server is running for {}. Start one from your editor, or with `pillion serve`.",
+                "no server is running for {}. Start one from your editor, or with `pillion start` or `pillion serve`.",
                 place.workspace().display()
             ),
             Absent::Untrusted { .. } => absent.into(),
@@ -49,6 +49,11 @@ impl Link {
         let mut result = self.reply(on_progress).await?;
         let (text, structured) = (String::deserialize(&result["text"])?, result["structured"].take());
         Ok(Answer { text, is_error: result["is_error"] == true, structured: Some(structured).filter(Value::is_object) })
+    }
+
+    /// Whether the server agrees to let another take its place.
+    pub async fn gives_way(&mut self) -> bool {
+        self.record.is_summoned && self.ask(&Request::GiveWay {}).await.is_ok()
     }
 
     /// Returns once the server's process has ended, which is what closes the socket.

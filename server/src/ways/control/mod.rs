@@ -11,4 +11,4 @@ mod start;
 pub use hub::Hub;
 pub use link::Link;
 pub use socket::{Listener, remove_if_dead};
-pub use start::{Attached, attach};
+pub use start::{Attached, Started, attach};

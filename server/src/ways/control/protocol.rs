@@ -32,6 +32,8 @@ pub enum Request {
     },
     Interrupt {},
     Stop {},
+    /// Sent by a server or an editor that is to take this server's place. Only a summoned one with no editor agrees.
+    GiveWay {},
     Call {
         tool: String,
         #[serde(default)]

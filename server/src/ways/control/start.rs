@@ -31,10 +31,10 @@ pub struct Attached {
 /// `flags` are those of `pillion serve`, in case there is no server to join.
 pub async fn attach(workspace: &Workspace, flags: &[OsString]) -> Result<Attached> {
     let (place, began) = (Rendezvous::of(workspace.root()), Instant::now());
-    let log = workspace.state_folder().ok().map(|folder| folder.join("server.log"));
+    let log = log_file(workspace);
     let mut started: Option<Started> = None;
     loop {
-        let trouble = match greet(&place, started.as_ref().and_then(|started| started.child.id())).await {
+        let trouble = match greet(&place, started.as_ref().and_then(|started| started.child.id()), flags).await {
             Ok((hello, link)) => return Ok(Attached { hello, stream: link.stream, log }),
             Err(trouble) => trouble,
         };
@@ -42,7 +42,7 @@ pub async fn attach(workspace: &Workspace, flags: &[OsString]) -> Result<Attache
         // While another holds the workspace it is starting, and will be joined, or ending, and will be replaced.
         if !place.is_held() {
             match &mut started {
-                None => started = Some(Started::spawn(workspace, flags, log.as_ref())?),
+                None => started = Some(Started::spawn(workspace, &[&["--for-editors".into()], flags].concat())?),
                 Some(server) => ensure!(server.child.try_wait()?.is_none(), server.complaint()),
             }
         }
@@ -50,8 +50,14 @@ pub async fn attach(workspace: &Workspace, flags: &[OsString]) -> Result<Attache
     }
 }
 
-async fn greet(place: &Rendezvous, own_server: Option<u32>) -> Result<(Vec<u8>, Link)> {
+fn log_file(workspace: &Workspace) -> Option<PathBuf> {
+    workspace.state_folder().ok().map(|folder| folder.join("server.log"))
+}
+
+async fn greet(place: &Rendezvous, own_server: Option<u32>, flags: &[OsString]) -> Result<(Vec<u8>, Link)> {
     let mut link = Link::open(place).await?;
+    // A server that an agent's call started has none of the editor's settings.
+    ensure!(flags.is_empty() || !link.gives_way().await, "the server that was to give way has not");
     let joined = own_server != Some(link.record.pid);
     link.send(&Request::Attach { joined, programs: Programs::running() }).await?;
     let line = link.line_soon().await?;
@@ -62,15 +68,15 @@ async fn greet(place: &Rendezvous, own_server: Option<u32>) -> Result<(Vec<u8>, 
 }
 
 /// Dropping this closes the server's stdin, from when on it needs an attached editor to live.
-struct Started {
-    child: Child,
+pub struct Started {
+    pub child: Child,
     log: File,
     log_start: u64,
 }
 
 impl Started {
-    fn spawn(workspace: &Workspace, flags: &[OsString], log: Option<&PathBuf>) -> Result<Self> {
-        let mut log = match log {
+    pub fn spawn(workspace: &Workspace, flags: &[OsString]) -> Result<Self> {
+        let mut log = match &log_file(workspace) {
             Some(path) => {
                 if path.metadata().is_ok_and(|log| log.len() > LOG_LIMIT) {
                     std::fs::remove_file(path)?;
@@ -81,7 +87,7 @@ impl Started {
         };
         let log_start = log.seek(SeekFrom::End(0))?;
         let mut command = Command::new(std::env::current_exe()?);
-        command.args(["serve", "--for-editors"]).args(flags).current_dir(workspace.root());
+        command.args(["serve", "--cwd", "."]).args(flags).current_dir(workspace.root());
         command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(log.try_clone()?);
         #[cfg(windows)]
         {
@@ -91,7 +97,7 @@ impl Started {
         Ok(Self { child: command.spawn().context("cannot run `pillion serve`")?, log, log_start })
     }
 
-    fn complaint(&mut self) -> anyhow::Error {
+    pub fn complaint(&mut self) -> anyhow::Error {
         let mut text = String::new();
         let _ = self.log.seek(SeekFrom::Start(self.log_start)).and_then(|_| self.log.read_to_string(&mut text));
         match text.trim().trim_start_matches("pillion: ") {

@@ -6,9 +6,9 @@ use crate::tools::{Gate, INSTRUCTIONS};
 use crate::workspace::agents::{Agent, Caller, Progress};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, InitializeRequestParams,
-    InitializeResult, ListResourceTemplatesResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
-    ProgressNotificationParam, ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities, ServerConfig,
-    SubscriptionFilter, Tool,
+    InitializeResult, ListResourceTemplatesResult, ListResourcesResult, ListToolsResult, MetaObject,
+    PaginatedRequestParams, ProgressNotificationParam, ProtocolVersion, ReadResourceRequestParams,
+    ReadResourceResponse, ServerCapabilities, ServerConfig, SubscriptionFilter, Tool,
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -33,6 +33,18 @@ impl<A: Identity> Handler<A> {
     }
 }
 
+fn server_info() -> Implementation {
+    Implementation::new("pillion", env!("CARGO_PKG_VERSION"))
+}
+
+/// The `_meta` of a result. From 2026-07-28 on there is no handshake, so each result names its server.
+fn signature(context: &Context) -> Option<MetaObject> {
+    let is_stateless = context.protocol_version()?.as_str() >= ProtocolVersion::V_2026_07_28.as_str();
+    is_stateless.then(|| {
+        MetaObject([("io.modelcontextprotocol/serverInfo".to_owned(), json!(server_info()))].into_iter().collect())
+    })
+}
+
 /// Sends progress in order. A client that reads slowly gets only the latest.
 fn progress(context: &Context) -> Option<Progress> {
     let (token, peer) = (context.meta.get_progress_token()?, context.peer.clone());
@@ -55,7 +67,7 @@ impl<A: Identity> ServerHandler for Handler<A> {
         ServerConfig::new(
             ServerCapabilities::builder().enable_tools().enable_tool_list_changed().enable_resources().build(),
         )
-        .with_server_info(Implementation::new("pillion", env!("CARGO_PKG_VERSION")))
+        .with_server_info(server_info())
         .with_instructions(INSTRUCTIONS)
     }
 
@@ -106,26 +118,41 @@ impl<A: Identity> ServerHandler for Handler<A> {
     async fn list_tools(&self, _: Page, context: Context) -> Result<ListToolsResult, ErrorData> {
         self.agent(&context);
         let tools = serde_json::from_value(json!(Box::pin(self.gate.list()).await));
-        tools.map(ListToolsResult::with_all_items).map_err(|error| ErrorData::internal_error(error.to_string(), None))
+        let tools = tools.map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
+        let mut result = ListToolsResult::with_all_items(tools);
+        result.meta = signature(&context);
+        Ok(result)
     }
 
     async fn call_tool(&self, request: CallToolRequestParams, context: Context) -> Result<CallToolResponse, ErrorData> {
         let input = Value::Object(request.arguments.unwrap_or_default());
         // Boxed, like the other long waits: rmcp copies each request's future, whose size is that of the largest.
         let answer = Box::pin(self.gate.call(self.caller(&context), &request.name, input)).await;
+        if answer.is_error && !self.gate.knows(&request.name) {
+            return Err(ErrorData::invalid_params(answer.text, None));
+        }
         let content = vec![ContentBlock::text(answer.text)];
         let mut result =
             if answer.is_error { CallToolResult::error(content) } else { CallToolResult::success(content) };
         result.structured_content = answer.structured;
+        result.meta = signature(&context);
         Ok(result.into())
     }
 
-    async fn list_resources(&self, _: Page, _: Context) -> Result<ListResourcesResult, ErrorData> {
-        Ok(ListResourcesResult::with_all_items(resources::list(&self.gate)))
+    async fn list_resources(&self, _: Page, context: Context) -> Result<ListResourcesResult, ErrorData> {
+        let mut result = ListResourcesResult::with_all_items(resources::list(&self.gate));
+        result.meta = signature(&context);
+        Ok(result)
     }
 
-    async fn list_resource_templates(&self, _: Page, _: Context) -> Result<ListResourceTemplatesResult, ErrorData> {
-        Ok(ListResourceTemplatesResult::with_all_items(resources::templates()))
+    async fn list_resource_templates(
+        &self,
+        _: Page,
+        context: Context,
+    ) -> Result<ListResourceTemplatesResult, ErrorData> {
+        let mut result = ListResourceTemplatesResult::with_all_items(resources::templates());
+        result.meta = signature(&context);
+        Ok(result)
     }
 
     async fn read_resource(
@@ -133,6 +160,8 @@ impl<A: Identity> ServerHandler for Handler<A> {
         request: ReadResourceRequestParams,
         context: Context,
     ) -> Result<ReadResourceResponse, ErrorData> {
-        Box::pin(resources::read(&self.gate, self.caller(&context), &request.uri)).await.map(Into::into)
+        let mut result = Box::pin(resources::read(&self.gate, self.caller(&context), &request.uri)).await?;
+        result.meta = signature(&context);
+        Ok(result.into())
     }
 }

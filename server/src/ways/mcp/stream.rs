@@ -5,7 +5,7 @@
 
 use super::handler::Handler;
 use crate::tools::{Gate, WIND_UP};
-use pillion_relay::framing::{Id, Message, Screen, Screened, code, error_line};
+use pillion_relay::framing::{Id, Message, Screen, Screened, code, error_line, json_line};
 use rmcp::model::{CallToolRequest, ClientJsonRpcMessage, RequestId, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::{RoleServer, ServiceExt};
@@ -21,22 +21,29 @@ use tokio_util::sync::CancellationToken;
 const BACKLOG: usize = 1024;
 
 /// Serves one agent until its stream ends. `name`, when given, wins over the client's own.
-pub async fn serve<R, W>(gate: Arc<Gate>, name: Option<&str>, reader: R, writer: W)
+/// When `giving_way` fires, the agent's relay is told.
+pub async fn serve<R, W>(gate: Arc<Gate>, name: Option<&str>, reader: R, writer: W, giving_way: CancellationToken)
 where
     R: AsyncRead + Send + Unpin + 'static,
     W: AsyncWrite + Unpin,
 {
-    serve_lingering(gate, name, reader, writer, Duration::ZERO).await;
+    serve_lingering(gate, name, reader, writer, Duration::ZERO, giving_way).await;
 }
 
 /// Like the relay, this gives a script that pipes its requests in a moment to get the answers.
 pub async fn serve_stdio(gate: Arc<Gate>, name: Option<&str>) {
     let (reader, writer) = rmcp::transport::io::stdio_pipes();
-    serve_lingering(gate, name, reader, writer, pillion_relay::LINGER).await;
+    serve_lingering(gate, name, reader, writer, pillion_relay::LINGER, CancellationToken::new()).await;
 }
 
-async fn serve_lingering<R, W>(gate: Arc<Gate>, name: Option<&str>, reader: R, mut writer: W, linger: Duration)
-where
+async fn serve_lingering<R, W>(
+    gate: Arc<Gate>,
+    name: Option<&str>,
+    reader: R,
+    mut writer: W,
+    linger: Duration,
+    giving_way: CancellationToken,
+) where
     R: AsyncRead + Send + Unpin + 'static,
     W: AsyncWrite + Unpin,
 {
@@ -45,6 +52,7 @@ where
     let (ended, stop) = (CancellationToken::new(), CancellationToken::new());
     let (outbox, mut lines) = mpsc::channel::<Vec<u8>>(BACKLOG);
     let (reader, screen, inbox) = (BufReader::new(reader), Screen::default(), VecDeque::new());
+    let notices = outbox.downgrade();
     let transport = Screening { reader, screen, inbox, outbox, ended: ended.clone() };
 
     let answer = async {
@@ -68,9 +76,16 @@ where
         stop.cancel();
         tokio::time::sleep(WIND_UP).await;
     };
+    let tell = async {
+        giving_way.cancelled().await;
+        let notice = json_line(&serde_json::json!({"jsonrpc": "2.0", "method": pillion_relay::GIVING_WAY}));
+        notices.upgrade()?.send(notice).await.ok()?;
+        None
+    };
     tokio::select! {
         _ = futures::future::join(answer, write) => {}
         () = leave => {}
+        Some(never) = tell => never,
     }
 }
 

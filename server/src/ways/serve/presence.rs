@@ -1,8 +1,8 @@
 //! Being the one server of a workspace, and staying findable there.
 
-use crate::ways::control;
+use crate::ways::control::{self, Link};
 use crate::workspace::Workspace;
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use pillion_relay::rendezvous::{Claim, ClaimError, PortFile, Record, Rendezvous};
 use std::time::{Duration, Instant};
 
@@ -13,34 +13,49 @@ const CHECK_EVERY: Duration = Duration::from_secs(1);
 pub struct Presence {
     place: Rendezvous,
     claim: Claim,
+    pub(super) is_summoned: bool,
 }
 
 impl Presence {
-    /// Fails, naming it, if the workspace has a server.
+    /// For a server that a person starts. It takes the place of a summoned one, and fails naming any other.
     pub async fn claim(workspace: &Workspace) -> Result<Self> {
         let (place, started) = (Rendezvous::of(workspace.root()), Instant::now());
         let claim = loop {
             match place.claim() {
                 Ok(claim) => break claim,
-                Err(ClaimError::Taken) => match place.read() {
-                    Ok(Record { pid, port, .. }) => bail!(
-                        "a server already runs for {} (process {pid}, port {port}). \
-                         `pillion status` shows it and `pillion stop` ends it.",
-                        workspace.root().display()
-                    ),
-                    Err(_) if started.elapsed() < PATIENCE => tokio::time::sleep(Duration::from_millis(20)).await,
-                    Err(_) => bail!("another process holds {} and does not answer", place.folder().display()),
-                },
+                Err(ClaimError::Taken) => ask_for_room(&place).await?,
                 Err(error) => return Err(unusable(error)),
             }
+            let folder = place.folder();
+            ensure!(started.elapsed() < PATIENCE, "another process holds {} and does not answer", folder.display());
+            tokio::time::sleep(Duration::from_millis(2)).await;
         };
+        Ok(Self::enter(workspace, claim, false).await)
+    }
+
+    /// For a summoned server. None if the workspace has another, or the person stopped the last.
+    pub async fn claim_if_free(workspace: &Workspace) -> Result<Option<Self>> {
+        let place = Rendezvous::of(workspace.root());
+        match place.claim() {
+            Ok(claim) if !place.is_stopped() => Ok(Some(Self::enter(workspace, claim, true).await)),
+            Ok(_) | Err(ClaimError::Taken) => Ok(None),
+            Err(error) => Err(unusable(error)),
+        }
+    }
+
+    async fn enter(workspace: &Workspace, claim: Claim, is_summoned: bool) -> Self {
         if let Some(killed) = claim.leftover() {
             control::remove_if_dead(&killed.control).await;
         }
-        Ok(Self { place, claim })
+        // With no state folder it serves all the same, and only `pillion status --all` misses it.
+        let _ = workspace.register();
+        Self { place: Rendezvous::of(workspace.root()), claim, is_summoned }
     }
 
     pub(super) fn publish(&mut self, record: &Record) -> Result<PortFile> {
+        if !self.is_summoned {
+            self.place.clear_stop();
+        }
         self.claim.publish(record).map_err(unusable)
     }
 
@@ -66,6 +81,20 @@ impl Presence {
     pub(super) fn withdraw(&mut self) {
         self.claim.withdraw();
     }
+}
+
+/// Fails if the server that holds `place` stays. One that is starting or ending cannot say yet.
+async fn ask_for_room(place: &Rendezvous) -> Result<()> {
+    let Ok(Record { pid, port, is_summoned, .. }) = place.read() else { return Ok(()) };
+    let gives_way = is_summoned && async { Some(Link::open(place).await.ok()?.gives_way().await) }.await == Some(true);
+    if !gives_way && place.read().is_ok_and(|now| now.pid == pid) {
+        bail!(
+            "a server already runs for {} (process {pid}, port {port}). \
+             `pillion status` shows it and `pillion stop` ends it.",
+            place.workspace().display()
+        );
+    }
+    Ok(())
 }
 
 fn unusable(error: ClaimError) -> anyhow::Error {

@@ -4,8 +4,11 @@ use super::route::{Route, Way};
 use crate::ways::cli::options::{Options, agent_name};
 use crate::ways::control::Link;
 use crate::ways::mcp::client::{Address, Named, Servers, read_servers_file};
+use crate::ways::serve::summon;
 use crate::workspace::mode::Steering;
 use anyhow::{Context, Result, anyhow, bail};
+use pillion_relay::rendezvous::Rendezvous;
+use pillion_relay::summon;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -30,7 +33,16 @@ impl Target {
         if let Some(flag) = self.options.flags().first() {
             bail!("{} needs --standalone: a running server keeps the flags that it was started with", flag.display());
         }
-        let place = self.options.place.served()?;
+        let workspace = self.options.place.nearest()?;
+        let place = Rendezvous::of(workspace.root());
+        if summon::is_allowed()
+            && !place.is_held()
+            && (self.options.place.cwd.is_some() || workspace.could_be_project())
+        {
+            summon(&workspace)
+                .await
+                .with_context(|| format!("no server is running for {}", workspace.root().display()))?;
+        }
         let link = Link::open(&place).await;
         link.map_err(|error| anyhow!("{error:#}\nWith --standalone this command needs no server."))?;
         Route::new(Way::Server { place, agent })

@@ -89,8 +89,10 @@ fn check_programs() -> Verdict {
 fn explain_absence(place: &Rendezvous, error: &anyhow::Error, needs_server: bool) -> Verdict {
     if place.is_held() {
         Broken(format!("{error:#}"), "End that server and start it again.".into())
+    } else if needs_server && !place.is_stopped() && pillion_relay::summon::is_allowed() {
+        Good("none is running, and an agent's first call starts one".into())
     } else if needs_server {
-        Broken("none is running".into(), "Start it from your editor, or with `pillion serve`.".into())
+        Broken("none is running".into(), "Start it from your editor, or with `pillion start`.".into())
     } else {
         Good("none is running, and `pillion mcp` needs none".into())
     }
