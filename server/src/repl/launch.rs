@@ -1,6 +1,7 @@
 //! Starting the person's REPL command, learning its port, and ending all that it started.
 
 use super::discovery::{Hint, PORT_FILES};
+use super::output::OutputLog;
 use crate::text::tail;
 use crate::workspace::tree::Tree;
 use crate::workspace::{Workspace, shell};
@@ -31,17 +32,23 @@ pub struct Launch {
     pub command: String,
     port_files: Vec<PathBuf>,
     workspace: Workspace,
+    log: Arc<OutputLog>,
     current: Mutex<watch::Receiver<State>>,
     stop: CancellationToken,
 }
 
 impl Launch {
-    pub fn start(workspace: &Workspace, command: String, port_file: Option<PathBuf>) -> Arc<Self> {
+    pub fn start(
+        workspace: &Workspace,
+        command: String,
+        port_file: Option<PathBuf>,
+        log: &Arc<OutputLog>,
+    ) -> Arc<Self> {
         let port_files =
             port_file.map_or_else(|| PORT_FILES.map(|name| workspace.root().join(name)).into(), |file| vec![file]);
         let (sender, state) = watch::channel(State::default());
         let (workspace, stop) = (workspace.clone(), CancellationToken::new());
-        let launch = Arc::new(Self { command, port_files, workspace, current: state.into(), stop });
+        let launch = Arc::new(Self { command, port_files, workspace, log: log.clone(), current: state.into(), stop });
         tokio::spawn(launch.clone().run(sender));
         launch
     }
@@ -87,6 +94,8 @@ impl Launch {
         // An interactive REPL exits at the end of its input.
         let _stdin = tree.child.stdin().take();
         let (stdout, stderr) = (tree.child.stdout().take(), tree.child.stderr().take());
+        let (stdout, stderr) =
+            (collect(stdout, state, self.log.pipe("stdout")), collect(stderr, state, self.log.pipe("stderr")));
         let learn_port = async {
             let port = loop {
                 let written = || hints().filter(|hint| !stale.contains(hint)).find_map(|hint| hint.port.ok());
@@ -101,7 +110,7 @@ impl Launch {
         };
         let ended = tokio::select! {
             // A command may leave the REPL in the background, which then holds the pipes.
-            (_, _, status) = async { tokio::join!(collect(stdout, state), collect(stderr, state), tree.child.wait()) } => {
+            (_, _, status) = async { tokio::join!(stdout, stderr, tree.child.wait()) } => {
                 format!("ended ({})", status?)
             }
             () = self.stop.cancelled() => "was stopped".to_owned(),
@@ -112,10 +121,15 @@ impl Launch {
     }
 }
 
-async fn collect(pipe: Option<impl AsyncRead + Unpin>, state: &watch::Sender<State>) -> Option<()> {
+async fn collect(
+    pipe: Option<impl AsyncRead + Unpin>,
+    state: &watch::Sender<State>,
+    mut log: impl FnMut(&[u8]),
+) -> Option<()> {
     let (mut pipe, mut buffer) = (pipe?, [0; 8192]);
     loop {
         let length = pipe.read(&mut buffer).await.ok().filter(|length| *length > 0)?;
+        log(&buffer[..length]);
         state.send_modify(|state| {
             state.output += &String::from_utf8_lossy(&buffer[..length]);
             state.port = state.port.or_else(|| announced_port(&state.output));

@@ -2,6 +2,7 @@
 //!
 //! Which calls the mode allows is for the gate to say. Here it decides only what may be changed in the app unasked.
 
+mod app_log;
 mod belonging;
 mod build;
 mod choice;
@@ -24,6 +25,7 @@ mod silence;
 mod site;
 mod spare;
 mod transcript;
+mod unresolved;
 
 pub use choice::Wanted;
 pub use evaluated::{Cut, Evaluated, NoNamespace, Outcome, Rebuilt};
@@ -83,13 +85,15 @@ pub struct Repls {
 
 impl Repls {
     pub fn new(workspace: &Workspace, source: Source, mode: watch::Receiver<Mode>) -> Self {
+        let output = Arc::new(OutputLog::new(mode.clone()));
         let place = match source {
             Source::Search => Where::Workspace,
             Source::PortFile(file) => Where::PortFile(file),
             Source::Address(host, port) => Where::Address(Address { host, port }),
-            Source::Launch { command, port_file } => Where::Launched(Launch::start(workspace, command, port_file)),
+            Source::Launch { command, port_file } => {
+                Where::Launched(Launch::start(workspace, command, port_file, &output))
+            }
         };
-        let output = Arc::new(OutputLog::new(mode.clone()));
         let search = Search::new(workspace, place, &output);
         if let Where::Launched(launch) = &search.place {
             let (mut state, search) = (launch.state(), search.clone());

@@ -1,7 +1,8 @@
 //! The log that `output_log` reads: who ran what, and output that belongs to no answer.
 
+use super::app_log::{Echoes, Errors, Route};
 use super::transcript::Clipped;
-use crate::text::shorten;
+use crate::text::{shorten, without_colours};
 use crate::workspace::mode::{Mode, Needs};
 use parking_lot::Mutex;
 use std::collections::VecDeque;
@@ -39,12 +40,15 @@ struct Entries {
 
 pub struct OutputLog {
     entries: Mutex<Entries>,
+    /// None until a launched command prints.
+    echoes: Mutex<Option<Echoes>>,
+    errors: Mutex<Errors>,
     mode: watch::Receiver<Mode>,
 }
 
 impl OutputLog {
     pub(super) fn new(mode: watch::Receiver<Mode>) -> Self {
-        Self { entries: Mutex::default(), mode }
+        Self { entries: Mutex::default(), echoes: Mutex::default(), errors: Mutex::default(), mode }
     }
 
     /// The mode decides what may be taken from the app.
@@ -57,11 +61,42 @@ impl OutputLog {
         entries.begin(origin).push(text);
     }
 
-    /// Adds the app's output to the origin's recent entry, so that a flood fills one entry and not the log.
+    /// Adds output that came by a REPL's connection.
     pub fn append(&self, origin: Origin, text: &str) {
-        if !self.mode().allows(Needs::Evaluate) {
+        let sifted =
+            self.echoes.lock().as_mut().filter(|_| origin.agent.is_none()).map(|it| it.sift(Route::Repl, text));
+        self.extend(origin, sifted.as_deref().unwrap_or(text));
+    }
+
+    /// A function that takes what a launched command writes to `stream`, and logs each line when it is whole.
+    pub(super) fn pipe(&self, stream: &str) -> impl FnMut(&[u8]) {
+        let (origin, mut pending) = (Origin { agent: None, label: format!("system {stream}") }, Vec::new());
+        move |bytes| {
+            pending.extend_from_slice(bytes);
+            let end = pending.iter().rposition(|byte| *byte == b'\n').map_or(0, |at| at + 1);
+            let lines =
+                Vec::from_iter(pending.drain(..if pending.len() - end > ENTRY_LIMIT { pending.len() } else { end }));
+            if self.mode() == Mode::Dev {
+                let text =
+                    self.echoes.lock().get_or_insert_default().sift(Route::Pipe, &String::from_utf8_lossy(&lines));
+                self.extend(origin.clone(), &without_colours(&text));
+            }
+        }
+    }
+
+    /// Gives what `work` gives, and a note if the app logs an error meanwhile.
+    pub async fn heeding<T>(&self, agent: u64, work: impl Future<Output = T>) -> (T, Option<String>) {
+        self.errors.lock().begin_call(agent);
+        let done = work.await;
+        (done, self.errors.lock().end_call(agent))
+    }
+
+    /// Adds to the origin's recent entry, so that a flood fills one entry and not the log.
+    fn extend(&self, origin: Origin, text: &str) {
+        if text.is_empty() || !self.mode().allows(Needs::Evaluate) {
             return;
         }
+        self.errors.lock().notice(text);
         let mut entries = self.entries.lock();
         let sealed = entries.sealed;
         let open = entries.kept.iter_mut().rev().take(8).find(|entry| entry.number > sealed && entry.origin == origin);

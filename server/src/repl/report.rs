@@ -1,6 +1,7 @@
 //! What the runtime inside a REPL reports, and the words for a failure.
 
 use super::link::Repl;
+use super::unresolved::Unresolved;
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use std::fmt::Write;
@@ -51,6 +52,9 @@ pub struct Failure {
     /// Those that kept a ClojureScript compiler's output from being run.
     #[serde(default)]
     pub warnings: Vec<Warning>,
+    pub unresolved: Option<Box<Unresolved>>,
+    /// The arglists of a function that was called with others.
+    pub takes: Option<String>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -97,7 +101,7 @@ impl Failure {
         Self { causes: vec![Cause { message, ..Cause::default() }], ..Self::default() }
     }
 
-    /// The cause chain from the outside in, then where it happened.
+    /// The cause chain from the outside in, then where it happened, then how to fix it.
     pub fn describe(&self, repl: &Repl) -> String {
         if !self.warnings.is_empty() {
             return format!("the compiler warns, so it was not run:{}", Warning::list(&self.warnings, repl));
@@ -119,9 +123,10 @@ impl Failure {
             Some("compile-syntax-check" | "compilation") => "compiling",
             _ => "running",
         };
-        match &self.place {
-            Some(place) => format!("{text}\n  while {doing} {}", place.describe(repl)),
-            None => text,
+        if let Some(place) = &self.place {
+            let _ = write!(text, "\n  while {doing} {}", place.describe(repl));
         }
+        let fix = self.unresolved.as_ref().and_then(|unresolved| unresolved.fix());
+        fix.iter().chain(&self.takes).fold(text, |text, fix| format!("{text}\n  {fix}"))
     }
 }

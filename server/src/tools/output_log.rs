@@ -14,8 +14,7 @@ pub struct OutputLog {
 
 impl Tool for OutputLog {
     const NAME: &str = "output_log";
-    const DESCRIPTION: &str =
-        "Who evaluated what, output that came after its eval ended (futures, threads), and tap> values.";
+    const DESCRIPTION: &str = "The app's log, tap> values, late output of threads, and who evaluated what.";
     const NEEDS: Needs = Needs::Nothing;
     const CHAT_REFERENCE: Option<&str> = Some("calva-output");
 

@@ -8,6 +8,19 @@ fn is_running(pid: &str) -> bool {
     test_kill_process(Pid::from_raw(pid.parse().unwrap()).unwrap()).is_ok() && !zombie
 }
 
+/// Also what goes past `System/out`, as from a logger that took hold of it at the start.
+fn the_app_s_log_is_kept(agent: &mut Client, project: &Project) {
+    let logging = r#"(.println System/out (str "seen" " twice"))
+        (.write (java.io.FileOutputStream. java.io.FileDescriptor/out) (.getBytes (str "12:00 ERROR " "db is down\n")))
+        (while (not (.exists (java.io.File. "go"))) (Thread/sleep 10))"#;
+    let call = agent.start("eval", code(logging));
+    wait_until("it is logged", || agent.ok("output_log", json!({})).contains("ERROR db is down"));
+    project.write(".aside/go", "");
+    agent.answer(call).text.has("note: the app logged 1 error during this call (see output_log): 12:00 ERROR db");
+    let log = agent.ok("output_log", json!({"since": 0}));
+    assert_eq!(log.has("nREPL server started").matches("seen twice").count(), 1, "{log}");
+}
+
 #[test]
 fn the_repl_starts_comes_back_and_ends_with_the_server() {
     let project = Project::new();
@@ -19,6 +32,7 @@ fn the_repl_starts_comes_back_and_ends_with_the_server() {
     agent.receive(|message| {
         message["params"]["message"].as_str().is_some_and(|text| text.starts_with("Starting the REPL"))
     });
+    the_app_s_log_is_kept(&mut agent, &project);
     agent.err("eval", code("(System/exit 0)")).has("lost the REPL");
     let second = agent.value(pid);
     assert!(first != second && is_running(&second));

@@ -1,5 +1,6 @@
 //! Evaluation, loading and tests, against real REPLs.
 
+mod advice;
 mod classpath;
 mod dialects;
 mod elsewhere;

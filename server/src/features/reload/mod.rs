@@ -4,6 +4,7 @@
 //! evaluates them. Whether the result is that of a fresh load is for `testing` to prove.
 
 mod account;
+mod advice;
 mod classpath;
 mod code;
 mod due;
@@ -17,6 +18,7 @@ mod stamp;
 mod survey;
 mod unit;
 
+pub use advice::advise;
 pub use classpath::Classpath;
 pub use code::{Closure, Code, FormId, Reached, Running, digest};
 pub use keys::Keys;

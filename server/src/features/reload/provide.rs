@@ -3,7 +3,7 @@
 use super::classpath::Classpath;
 use super::survey::{self, Survey};
 use super::{DEFAULT_TIMEOUT, Depth, Loaded, Reloader, is_in_workspace, namespace, near_namespaces};
-use crate::repl::{Evaluated, Evaluation, Limits, NoNamespace, Outcome, Turn};
+use crate::repl::{Evaluated, Evaluation, Failure, Limits, NoNamespace, Outcome, Turn};
 use anyhow::{Result, bail, ensure};
 use pillion_syntax::edn;
 
@@ -33,7 +33,7 @@ pub async fn eval_loading(
         Box::pin(reloader.take_stock(&turn.repl)).await;
     }
     let rebuilt = turn.prepare().await?;
-    let (provided, evaluated) = match turn.eval(evaluation).await.map_err(anyhow::Error::downcast) {
+    let (provided, mut evaluated) = match turn.eval(evaluation).await.map_err(anyhow::Error::downcast) {
         Ok(evaluated) if is_never_loaded(reloader, turn, &evaluated).await => (Some(Provided::NeverLoaded), evaluated),
         Ok(evaluated) => (None, evaluated),
         Err(Ok(NoNamespace(ns))) => {
@@ -41,6 +41,9 @@ pub async fn eval_loading(
         }
         Err(Err(error)) => return Err(error),
     };
+    if let Outcome::Threw(failure @ Failure { unresolved: Some(_), .. }) = &mut evaluated.outcome {
+        super::advise(failure, &*reloader.index.snapshot().await);
+    }
     let stale = match turn.repl.driver().is_jvm() && !matches!(evaluated.outcome, Outcome::Halted(_)) {
         true => Box::pin(reloader.stale_for(&turn.repl, &evaluated.ended_in, evaluation.code, may_load)).await,
         false => None,

@@ -365,7 +365,10 @@ impl<'a> Run<'a> {
         let label = repl.workspace.display(&step.path);
         self.outcome.passed_over.extend(risky.iter().map(|id| format!("{label}:{}", unit.places[id.1].line)));
         if !result.failures.is_empty() {
-            result.failures.iter().for_each(|failure| self.outcome.fail(failure.describe(repl)));
+            for mut failure in result.failures {
+                super::advise(&mut failure, self.classpath.snapshot);
+                self.outcome.fail(failure.describe(repl));
+            }
             self.outcome.broken.push(step.path.clone());
             self.failed.insert(&step.ns);
             return Ok(());

@@ -72,7 +72,7 @@
   [{:keys [resource]} v]
   (= resource (defined-in v)))
 
-(defn- own-function?
+(defn own-function?
   "Whether the var holds the function that its definition made, which is named after it."
   [^Var v]
   (let [value (live/root v)

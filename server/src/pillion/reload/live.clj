@@ -28,8 +28,15 @@
   (let [sym (symbol full-name)]
     (some-> ^Namespace (find-ns (symbol (namespace sym))) (.findInternedVar (symbol (name sym))))))
 
+(defn original
+  "The function that `value` stands in for while a trace runs, or else `value` itself."
+  [value]
+  (if (and (instance? java.util.function.Supplier value) (str/starts-with? (.getName (class value)) "pillion.trace."))
+    (.get ^java.util.function.Supplier value)
+    value))
+
 (defn root [^Var v]
-  (.getRawRoot v))
+  (original (.getRawRoot v)))
 
 (defn interns
   "The vars of a namespace, and none if it does not exist."
@@ -81,7 +88,8 @@
   old class are left out: its instances are about, and need them."
   [v]
   (let [table (some-> v root)]
-    (into {} (remove (comp superseded? key)) (cond (multi? table) (methods table) (protocol? table) (:impls table)))))
+    (into {} (comp (remove (comp superseded? key)) (map (juxt key (comp original val))))
+          (cond (multi? table) (methods table) (protocol? table) (:impls table)))))
 
 (defn functions [entry]
   (if (map? entry) (vals entry) [entry]))

@@ -41,13 +41,15 @@
 
 (defn describe-failure [e]
   (let [chain (cons e (take 11 (take-while some? (rest (iterate #(some-> % cause-of) e)))))
+        causes (map cause (remove wrapper? chain))
         placed (last (filter #(and (sci-error? %) (:line (ex-data %))) chain))
         {:keys [file line column phase]} (ex-data placed)
         frames (when (and placed (not phase)) (project-frames placed))]
-    {:causes (map cause (remove wrapper? chain))
-     :frames (vec frames)
-     :phase (when phase "compilation")
-     :place (when (and (empty? frames) (project-file? file)) {:file file :line line :column column})}))
+    (merge (advice causes)
+           {:causes causes
+            :frames (vec frames)
+            :phase (when phase "compilation")
+            :place (when (and (empty? frames) (project-file? file)) {:file file :line line :column column})})))
 
 ;;; Evaluation
 

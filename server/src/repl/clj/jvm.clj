@@ -63,37 +63,58 @@
                                      (filter #(str/ends-with? (str %) file-name)) first source-file))
                         named))))
 
+(defn- library-frame
+  "The innermost frame that is neither the platform's nor the REPL's own."
+  [^Throwable e]
+  (when-let [^StackTraceElement frame
+             (->> (.getStackTrace e)
+                  (take-while #(not (re-find #"^(pillion|nrepl)\." (.getClassName ^StackTraceElement %))))
+                  (remove #(re-find #"^(java|javax|jdk|sun|clojure\.lang|clojure\.core\.protocols)[.$]|^clojure\.(core|test|main)\$"
+                                    (.getClassName ^StackTraceElement %)))
+                  (remove #(typed? (.getFileName ^StackTraceElement %)))
+                  first)]
+    (let [file (str (.getFileName frame))]
+      {:name (if (re-find #"\.cljc?$" file)
+               (str/replace (Compiler/demunge (.getClassName frame)) #"--\d+|/eval\d+" "")
+               (str (.getClassName frame) "." (.getMethodName frame)))
+       :file file
+       :line (.getLineNumber frame)})))
+
 (defn- cause [^Throwable e]
-  (let [data (ex-data e)
-        explain (when (:clojure.spec.alpha/problems data) (resolve 'clojure.spec.alpha/explain-out))]
+  (let [data (not-empty (ex-data e))
+        lines (try (some-> data violations) (catch Exception _ nil))
+        message (str (.getMessage e))]
     {:class (.getName (class e))
-     :message (clip (str (.getMessage e)) 2000)
-     :data (when (seq data)
-             (try (if explain
-                    (str "\n" (clip (str/trim (binding [*print-length* 10 *print-level* 4] (with-out-str (explain data)))) 1200))
-                    (:text (render data 30 1500)))
-                  (catch Throwable _ "(its data cannot be printed)")))}))
+     ;; The message of a failed `s/assert` goes on with the same problems.
+     :message (clip (if lines (first (str/split-lines message)) message) 2000)
+     :data (or lines (try (some-> data (render 30 1500) :text) (catch Throwable _ "(its data cannot be printed)")))}))
+
+(defn causes-of [e]
+  (take 12 (take-while some? (iterate #(.getCause ^Throwable %) e))))
 
 (defn describe-failure [e]
-  (let [chain (take 12 (take-while some? (iterate #(.getCause ^Throwable %) e)))
+  (let [chain (causes-of e)
         ;; The compiler and the REPL wrap a failure only to say where it happened.
         phased? #(:clojure.error/phase (ex-data %))
         wrapper? #(and (.getCause ^Throwable %) (or (phased? %) (instance? clojure.lang.LispReader$ReaderException %)))
-        {:clojure.error/keys [phase source line column]} (ex-data (last (filter phased? chain)))]
-    {:causes (map cause (remove wrapper? chain))
-     :phase phase
-     :place (when (and line (pos? line))
-              {:file (when-not (typed? source) (or (source-file source) (re-find #".*\.clj[cs]?$" (str source))))
-               :line line
-               :column column})
-     :frames (->> (reverse chain)
-                  (mapcat #(take 300 (.getStackTrace ^Throwable %)))
-                  (keep project-frame)
-                  ;; One call is two frames: invokeStatic with its line, and invoke with the definition's.
-                  (partition-by :name)
-                  (map first)
-                  distinct
-                  (take 8))}))
+        {:clojure.error/keys [phase source line column]} (ex-data (last (filter phased? chain)))
+        causes (map cause (remove wrapper? chain))
+        frames (->> (reverse chain)
+                    (mapcat #(take 300 (.getStackTrace ^Throwable %)))
+                    (keep project-frame)
+                    ;; One call is two frames: invokeStatic with its line, and invoke with the definition's.
+                    (partition-by :name)
+                    (map first)
+                    distinct
+                    (take 8))]
+    (merge (advice causes)
+           {:causes causes
+            :phase phase
+            :place (when (and line (pos? line))
+                     {:file (when-not (typed? source) (or (source-file source) (re-find #".*\.clj[cs]?$" (str source))))
+                      :line line
+                      :column column})
+            :frames (or (seq frames) (when (contains? #{nil :execution :print-eval-result} phase) (keep library-frame [(last chain)])) [])})))
 
 ;;; Output
 
@@ -251,13 +272,25 @@
          (forget-half-loaded!)
          (throw e))))
 
+(defonce typed-forms (atom {}))
+
+(defn remember-typed!
+  "Keeps the form that has defined a var at the REPL, as its source is nowhere else. Gives `result`."
+  [form result]
+  (when (and (var? result) (seq? form) (not= 'var (first form)))
+    (swap! typed-forms update result
+           #(if (identical? (:meta %) (meta result))
+              %
+              {:form form :ns *ns* :meta (meta result) :class (class (.getRawRoot ^clojure.lang.Var result))})))
+  result)
+
 (defn evaluate [form]
   (let [{:keys [pillion-stdin pillion-reads]} @message]
     (when pillion-stdin
       (.set input (proxy [LineNumberingPushbackReader] [(StringReader. pillion-stdin)] (close []))))
-    (if pillion-reads
-      (binding [*in* (.get input)] (watched eval form))
-      (watched eval form))))
+    (remember-typed! form (if pillion-reads
+                            (binding [*in* (.get input)] (watched eval form))
+                            (watched eval form)))))
 
 (defn run-script [request]
   (watched answer request))

@@ -18,6 +18,8 @@ impl Driver for Jvm {
         concat!(
             include_str!("../clj/runtime.cljc"),
             include_str!("../clj/scripts.cljc"),
+            include_str!("../clj/advice.cljc"),
+            include_str!("../clj/violations.clj"),
             include_str!("../clj/jvm.clj")
         )
     }

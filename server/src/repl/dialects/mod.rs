@@ -20,6 +20,7 @@ macro_rules! hosted_runtime {
             include_str!("../clj/runtime.cljc"),
             include_str!("../clj/scripts.cljc"),
             include_str!("../clj/sessions.cljc"),
+            include_str!("../clj/advice.cljc"),
             include_str!("../clj/hosted.cljc"),
             $($more),*
         )

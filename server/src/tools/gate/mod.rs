@@ -189,7 +189,7 @@ impl Gate {
         let call = self.begin(caller);
         let (needs, done) = match tool {
             Admitted::BuiltIn(tool) => {
-                let done = self.supervise(&call, tool.needs, self.audited(tool, input, &call)).await;
+                let done = self.supervise(&call, tool.needs, self.heeding_app(tool, input, &call)).await;
                 (tool.needs, done.map(|text| (text, None)))
             }
             Admitted::Custom(custom) => {
@@ -204,6 +204,19 @@ impl Gate {
             custom.code_has_run();
         }
         done
+    }
+
+    /// Runs `tool`, and if that runs code in `dev`, adds whether the app logged an error meanwhile.
+    async fn heeding_app(&self, tool: &Declaration, input: Value, call: &Call) -> Result<String> {
+        let work = Box::pin(self.audited(tool, input, call));
+        if call.mode != Mode::Dev || tool.needs == Needs::Nothing {
+            return work.await;
+        }
+        match self.services.repls.output.heeding(call.caller.agent.id, work).await {
+            (Ok(text), Some(note)) => Ok(format!("{text}\n{note}")),
+            (Err(error), Some(note)) => bail!("{error:#}\n{note}"),
+            (done, None) => done,
+        }
     }
 
     /// Runs `tool`, and in a guarded mode logs what it was asked to evaluate.

@@ -4,7 +4,7 @@ mod arities;
 mod class;
 mod namespace;
 mod signature;
-pub(crate) mod standard;
+pub mod standard;
 
 pub use arities::Arities;
 pub use class::{Class, Member, MemberKind};
