@@ -22,6 +22,8 @@ mod lookups;
 mod mcp;
 #[cfg(unix)]
 mod mess;
+#[cfg(target_os = "linux")]
+mod new_repl;
 mod project;
 mod reader;
 #[cfg(unix)]

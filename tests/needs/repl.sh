@@ -37,3 +37,7 @@ basilisp=$PILLION_TEST_TOOLS/venv/basilisp
 once "$basilisp/.compiled" 1 "basilisp's bytecode cache" \
   env -u PYTHONDONTWRITEBYTECODE "$basilisp/bin/basilisp" run -c "(require 'basilisp.contrib.nrepl-server)"
 need_npm tests/node
+
+# For `--launch` and `repl: "new"`: zsh, and the Clojure CLI.
+need_apt zsh
+need_conda clojure-cli --no-deps clojure

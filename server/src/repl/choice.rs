@@ -1,6 +1,7 @@
 //! Which of several REPLs a call means. Where that is unclear, it lists them and does not guess.
 
 use super::link::Repl;
+use super::own;
 use crate::workspace::files::{self, has_clojure_syntax};
 use anyhow::{Result, bail, ensure};
 use pillion_nrepl::Dialect;
@@ -21,12 +22,19 @@ fn loads(repl: &Repl, file: &Path) -> bool {
 
 /// Whether `repl` is clearly less meant than `other`, where both could take the call.
 fn gives_way(repl: &Repl, other: &Repl, files: &[PathBuf]) -> bool {
+    let is_own = |repl: &Repl| own::folder_in(&repl.name).is_some();
     let is_apps_jvm = |repl: &Repl| repl.driver().is_jvm() && !repl.only_compiles;
     let has_files =
         |repl: &Repl| repl.site.classpath().iter().any(|folder| files.iter().any(|file| file.starts_with(folder)));
     let is_for_babashka = |bb: &Repl, jvm: &Repl| bb.dialect == Dialect::Babashka && has_files(bb) && !has_files(jvm);
     match (&repl.build, &other.build) {
         _ if repl.folder != other.folder => false,
+        // A call that names no REPL means the person's.
+        _ if is_own(repl) != is_own(other)
+            && (repl.dialect, repl.only_compiles) == (other.dialect, other.only_compiles) =>
+        {
+            is_own(repl)
+        }
         _ if repl.only_compiles => other.build.is_some() || is_apps_jvm(other),
         (Some(build), Some(other)) => !build.has_runtime() && other.has_runtime(),
         (Some(_), None) => is_apps_jvm(other),

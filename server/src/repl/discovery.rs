@@ -1,5 +1,6 @@
 //! Where REPLs may be: the port files of a workspace and its sub-projects.
 
+use super::starter::NREPL_VERSION;
 use crate::workspace::files::{extension, is_source};
 use crate::workspace::project::{Tool, walk};
 use std::collections::HashSet;
@@ -83,9 +84,10 @@ pub fn project_folders(root: &Path) -> Folders {
 
 /// The command that starts an nREPL in this kind of project.
 pub fn start_command(root: &Path, uses_babashka: bool) -> String {
-    const CLI: &str = r#"clojure -Sdeps '{:deps {nrepl/nrepl {:mvn/version "1.7.0"}}}' -M -m nrepl.cmdline"#;
+    let cli =
+        format!(r#"clojure -Sdeps '{{:deps {{nrepl/nrepl {{:mvn/version "{NREPL_VERSION}"}}}}}}' -M -m nrepl.cmdline"#);
     let command = |tool| match tool {
-        Tool::Cli => Some(CLI),
+        Tool::Cli => Some(cli.as_str()),
         Tool::Leiningen => Some("lein repl :headless"),
         Tool::Shadow => Some("npx shadow-cljs watch BUILD"),
         Tool::Nbb => Some("npx nbb nrepl-server"),
@@ -93,6 +95,6 @@ pub fn start_command(root: &Path, uses_babashka: bool) -> String {
     };
     // With the host, since older versions would listen on every interface.
     let port = Some(babashka_port()).filter(|port| *port != 0).unwrap_or(1667);
-    let other = || if uses_babashka { format!("bb nrepl-server 127.0.0.1:{port}") } else { CLI.to_owned() };
+    let other = || if uses_babashka { format!("bb nrepl-server 127.0.0.1:{port}") } else { cli.clone() };
     Tool::in_folder(root).find_map(command).map_or_else(other, str::to_owned)
 }

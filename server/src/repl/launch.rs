@@ -3,8 +3,9 @@
 use super::discovery::{Hint, PORT_FILES};
 use super::output::OutputLog;
 use crate::text::tail;
+use crate::workspace::Workspace;
+use crate::workspace::terminal::Terminal;
 use crate::workspace::tree::Tree;
-use crate::workspace::{Workspace, shell};
 use parking_lot::Mutex;
 use regex_lite::Regex;
 use std::ffi::OsString;
@@ -13,6 +14,7 @@ use std::process::Stdio;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::process::Command;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
@@ -28,9 +30,17 @@ pub struct State {
     pub ended: Option<String>,
 }
 
+pub enum Start {
+    /// The person's command line, which may tell its port only in a file: this one, or any of the usual.
+    Line { port_file: Option<PathBuf> },
+    /// A command of ours, which announces its port.
+    Program { terminal: Terminal, program: PathBuf, arguments: Vec<String> },
+}
+
 pub struct Launch {
+    /// The person's line, or ours in short.
     pub command: String,
-    port_files: Vec<PathBuf>,
+    start: Start,
     workspace: Workspace,
     log: Arc<OutputLog>,
     current: Mutex<watch::Receiver<State>>,
@@ -38,23 +48,23 @@ pub struct Launch {
 }
 
 impl Launch {
-    pub fn start(
-        workspace: &Workspace,
-        command: String,
-        port_file: Option<PathBuf>,
-        log: &Arc<OutputLog>,
-    ) -> Arc<Self> {
-        let port_files =
-            port_file.map_or_else(|| PORT_FILES.map(|name| workspace.root().join(name)).into(), |file| vec![file]);
+    pub fn start(workspace: &Workspace, command: String, start: Start, log: &Arc<OutputLog>) -> Arc<Self> {
         let (sender, state) = watch::channel(State::default());
         let (workspace, stop) = (workspace.clone(), CancellationToken::new());
-        let launch = Arc::new(Self { command, port_files, workspace, log: log.clone(), current: state.into(), stop });
+        let launch = Arc::new(Self { command, start, workspace, log: log.clone(), current: state.into(), stop });
         tokio::spawn(launch.clone().run(sender));
         launch
     }
 
     pub fn state(&self) -> watch::Receiver<State> {
         self.current.lock().clone()
+    }
+
+    /// While it runs, once that is known.
+    pub fn port(&self) -> Option<u16> {
+        let state = self.state();
+        let state = state.borrow();
+        state.port.filter(|_| state.ended.is_none())
     }
 
     /// The state of a run that has not ended, starting the command again if need be.
@@ -81,15 +91,31 @@ impl Launch {
         state.send_modify(|state| state.ended = Some(ended));
     }
 
-    async fn supervise(&self, state: &watch::Sender<State>) -> std::io::Result<String> {
-        let hints = || self.port_files.iter().filter_map(|file| Hint::read(file.clone(), self.workspace.root()));
-        let stale = Vec::from_iter(hints());
-        let mut command = shell::login_command(&self.command);
-        command.current_dir(self.workspace.root()).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    /// The command, and the files that may tell its port.
+    async fn prepare(&self) -> (Command, Vec<PathBuf>) {
+        let root = self.workspace.root();
+        let mut terminal = match &self.start {
+            Start::Line { .. } => Terminal::open(root).await,
+            Start::Program { terminal, .. } => terminal.clone(),
+        };
         // From Java 20 on, nREPL stops a busy loop only with this. jvm.clj knows it for ours by the capitals.
         let mut options = OsString::from("-Djdk.attach.allowAttachSelf=TRUE ");
-        options.push(std::env::var_os(JAVA_OPTIONS).unwrap_or_default());
-        command.env(JAVA_OPTIONS, options);
+        options.push(terminal.get(JAVA_OPTIONS).unwrap_or_default());
+        terminal.set(JAVA_OPTIONS, options);
+        match &self.start {
+            Start::Line { port_file: Some(file) } => (terminal.line(&self.command), vec![file.clone()]),
+            Start::Line { .. } => (terminal.line(&self.command), PORT_FILES.map(|name| root.join(name)).into()),
+            Start::Program { program, arguments, .. } => (terminal.program(program, arguments), Vec::new()),
+        }
+    }
+
+    async fn supervise(&self, state: &watch::Sender<State>) -> std::io::Result<String> {
+        let Some((mut command, port_files)) = self.stop.run_until_cancelled(self.prepare()).await else {
+            return Ok("was stopped".to_owned());
+        };
+        let hints = || port_files.iter().filter_map(|file| Hint::read(file.clone(), self.workspace.root()));
+        let stale = Vec::from_iter(hints());
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut tree = Tree::spawn(command)?;
         // An interactive REPL exits at the end of its input.
         let _stdin = tree.child.stdin().take();

@@ -16,6 +16,7 @@ mod launch;
 mod link;
 mod listening;
 mod output;
+mod own;
 mod platforms;
 mod report;
 mod runaway;
@@ -24,6 +25,7 @@ mod search;
 mod silence;
 mod site;
 mod spare;
+mod starter;
 mod transcript;
 mod unresolved;
 
@@ -49,7 +51,7 @@ use crate::workspace::mode::Mode;
 use anyhow::{Result, bail};
 use futures::future::join_all;
 use lanes::Lanes;
-use launch::Launch;
+use launch::{Launch, Start};
 use output::OutputLog;
 use pillion_nrepl::Address;
 use search::{Effort, Search, Where};
@@ -81,6 +83,8 @@ pub struct Repls {
     pub output: Arc<OutputLog>,
     search: Arc<Search>,
     lanes: Lanes,
+    /// Held while the command for a `new` REPL is worked out.
+    starting: tokio::sync::Mutex<()>,
 }
 
 impl Repls {
@@ -91,7 +95,7 @@ impl Repls {
             Source::PortFile(file) => Where::PortFile(file),
             Source::Address(host, port) => Where::Address(Address { host, port }),
             Source::Launch { command, port_file } => {
-                Where::Launched(Launch::start(workspace, command, port_file, &output))
+                Where::Launched(Launch::start(workspace, command, Start::Line { port_file }, &output))
             }
         };
         let search = Search::new(workspace, place, &output);
@@ -104,7 +108,7 @@ impl Repls {
             });
         }
         tokio::spawn(leave_with_dev(Arc::downgrade(&search), mode));
-        Self { output, search, lanes: Lanes::default() }
+        Self { output, search, lanes: Lanes::default(), starting: Default::default() }
     }
 
     /// Looks for REPLs now, and gives all that are live.
@@ -130,6 +134,9 @@ impl Repls {
 
     /// The REPL that a call means, waiting for a launched one to start.
     pub async fn pick(&self, wanted: Wanted<'_>, caller: &Caller) -> Result<Arc<Repl>> {
+        if let Some(folder) = wanted.name.and_then(own::folder_in) {
+            return Box::pin(self.own(folder, wanted, caller)).await;
+        }
         if let (Where::Launched(launch), true) = (&self.search.place, self.search.live().is_empty()) {
             Box::pin(self.await_launch(launch, caller)).await?;
         }
@@ -159,6 +166,7 @@ impl Repls {
         loop {
             let state = run.borrow().clone();
             let said = state.output.trim();
+            let is_it = |repl: &Arc<Repl>| Some(repl.address.port) == state.port;
             match &state.ended {
                 // The REPL that was up has just ended.
                 Some(_) if std::mem::take(&mut had_port) => run = launch.ensure_running(),
@@ -166,7 +174,7 @@ impl Repls {
                     "`{}` {ended} before an nREPL was up. The next call runs it again. Its last output:\n{said}",
                     launch.command
                 ),
-                None if state.port.is_some() && !self.refresh().await.is_empty() => return Ok(()),
+                None if state.port.is_some() && self.refresh().await.iter().any(is_it) => return Ok(()),
                 None if started.elapsed() > LAUNCH_WAIT => {
                     bail!(
                         "`{}` has no nREPL up yet; it goes on starting, so try again. Its last output:\n{said}",
@@ -198,10 +206,12 @@ impl Repls {
             Where::Address(address) => format!("Looked at {address}."),
             Where::Launched(_) => return format!("No REPL is running. {}", self.launch_note().unwrap_or_default()),
         };
+        let own =
+            if self.output.mode() == Mode::Dev { "\nOr pass `repl: \"new\"`, which starts one for you." } else { "" };
         let rejections: String = self.search.rejections().iter().map(|rejection| format!("\n- {rejection}")).collect();
         format!(
             "No REPL is running. {looked}{rejections}\nAsk the person to start one from the editor, or in the project \
-             with:\n  {}\nThe next call finds it; nothing needs restarting.",
+             with:\n  {}\nThe next call finds it; nothing needs restarting.{own}",
             self.search.start_command()
         )
     }
@@ -259,16 +269,18 @@ impl Repls {
         join_all(self.running().await.iter().map(|repl| repl.runaways(force))).await.concat()
     }
 
-    /// Interrupts what agents run, stops listening, closes the sessions and ends a launched REPL.
+    /// Interrupts what agents run, stops listening, closes the sessions and ends the REPLs that were launched.
     pub async fn shut_down(&self) {
         let leaving = async { tokio::join!(self.lanes.interrupt_all(), stop_listening(&self.search)) };
         let _ = timeout(Duration::from_secs(2), leaving).await;
         self.lanes.clear();
         self.search.clear();
         pillion_nrepl::sessions_closed().await;
+        let mut launches = Vec::from_iter(self.search.own.lock().iter().map(|own| own.launch.clone()));
         if let Where::Launched(launch) = &self.search.place {
-            launch.shut_down().await;
+            launches.push(launch.clone());
         }
+        join_all(launches.iter().map(|launch| launch.shut_down())).await;
     }
 }
 

@@ -5,6 +5,7 @@ use super::discovery::{self, Folders, Hint};
 use super::launch::Launch;
 use super::link::{Greeted, Repl};
 use super::output::OutputLog;
+use super::own::{self, Own};
 use crate::threads::blocking;
 use crate::workspace::Workspace;
 use futures::future::join_all;
@@ -49,6 +50,7 @@ struct Lead {
     claim: Claim,
     address: Result<Address, String>,
     written: Option<std::time::SystemTime>,
+    is_own: bool,
 }
 
 #[derive(Clone)]
@@ -84,6 +86,8 @@ struct Found {
 pub struct Search {
     pub workspace: Workspace,
     pub place: Where,
+    /// What `repl: "new"` has started.
+    pub own: Mutex<Vec<Own>>,
     pub status: watch::Sender<Vec<Status>>,
     output: Arc<OutputLog>,
     found: Mutex<Found>,
@@ -96,8 +100,8 @@ fn loopback(port: u16) -> Address {
 
 impl Search {
     pub fn new(workspace: &Workspace, place: Where, output: &Arc<OutputLog>) -> Arc<Self> {
-        let (status, found, searching) = Default::default();
-        Arc::new(Self { workspace: workspace.clone(), place, output: output.clone(), status, found, searching })
+        let (own, status, found, searching) = Default::default();
+        Arc::new(Self { workspace: workspace.clone(), place, output: output.clone(), own, status, found, searching })
     }
 
     pub fn live(&self) -> Vec<Arc<Repl>> {
@@ -114,9 +118,11 @@ impl Search {
         let (live, found) = (self.live(), self.found.lock());
         let site = |repl: &Arc<Repl>| Some(format!("`{}` {}.", repl.name, repl.site.describe(self.workspace.root())?));
         let strangers = found.rejections.iter().filter(|rejection| rejection.is_stranger && !live.is_empty());
+        let caveat = |own: &Own| Some(format!("`{}` {}.", self.name(&own.folder, own::NAME), own.caveat.as_ref()?));
         live.iter()
             .filter(|repl| repl.build.is_none())
             .filter_map(site)
+            .chain(self.own.lock().iter().filter(|own| own.launch.port().is_some()).filter_map(caveat))
             .chain(strangers.map(Rejection::describe))
             .collect()
     }
@@ -195,32 +201,39 @@ impl Search {
             claim: Claim { folder: root.to_owned(), port_file: None, is_guess: false },
             address: Ok(address),
             written: None,
+            is_own: false,
         };
         let hinted = |Hint { file, folder, port, written }| Lead {
             from: self.workspace.display(&file),
             claim: Claim { folder, port_file: Some(file), is_guess: false },
             address: port.map(loopback),
             written,
+            is_own: false,
         };
         let guessed = |folder: &PathBuf| Lead {
             claim: Claim { folder: folder.clone(), port_file: None, is_guess: true },
             ..given("babashka's usual port", loopback(discovery::babashka_port()))
         };
-        match &self.place {
+        let found = match &self.place {
             Where::Address(address) => vec![given("--port", address.clone())],
-            Where::Launched(launch) => {
-                let state = launch.state().borrow().clone();
-                Vec::from_iter(
-                    state.port.filter(|_| state.ended.is_none()).map(|port| given("--launch", loopback(port))),
-                )
-            }
+            Where::Launched(launch) => Vec::from_iter(launch.port().map(|port| given("--launch", loopback(port)))),
             Where::PortFile(file) => Vec::from_iter(Hint::read(file.clone(), root).map(hinted)),
             Where::Workspace => {
                 let folders = self.folders(effort).await;
                 let guesses = folders.of_babashka.iter().filter(|_| discovery::babashka_port() != 0).map(guessed);
                 discovery::hints(&folders.all).into_iter().map(hinted).chain(guesses).collect()
             }
-        }
+        };
+        let ours = |own: &Own| {
+            let claim = Claim { folder: own.folder.clone(), port_file: None, is_guess: false };
+            Some(Lead {
+                claim,
+                is_own: true,
+                ..given(&self.name(&own.folder, own::NAME), loopback(own.launch.port()?))
+            })
+        };
+        // First, so that they keep their name where a port file leads to them too.
+        self.own.lock().iter().filter_map(ours).chain(found).collect()
     }
 
     /// A quick search makes do with the last walk, and starts the next in the background.
@@ -282,7 +295,7 @@ impl Search {
     fn admit(self: &Arc<Self>, lead: Lead, greeted: Greeted) {
         let mut found = self.found.lock();
         found.repls.retain(|(from, repl)| *from != lead.from && repl.is_alive());
-        let first = self.name(&lead.claim.folder, greeted.kind());
+        let first = self.name(&lead.claim.folder, if lead.is_own { own::NAME } else { greeted.kind() });
         let names = std::iter::once(first.clone()).chain((2..).map(|number| format!("{first}-{number}")));
         let name =
             names.into_iter().find(|name| found.repls.iter().all(|(_, repl)| repl.name != *name)).unwrap_or_default();

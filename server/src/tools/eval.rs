@@ -27,7 +27,7 @@ pub struct Eval {
     stdin: Option<String>,
     /// Items shown of each collection; default 100
     max_items: Option<usize>,
-    /// Name from get_session_info, if several run
+    /// Name from get_session_info, if several run; `new` starts one
     repl: Option<String>,
     /// Names a separate session, for subagents
     who: Option<String>,

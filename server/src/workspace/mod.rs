@@ -11,6 +11,7 @@ pub mod project;
 mod root;
 pub mod save;
 pub mod shell;
+pub mod terminal;
 pub mod tree;
 
 pub use decoded::Decoded;

@@ -24,10 +24,15 @@ fn variable(name: &str) -> Option<OsString> {
     var_os(name).filter(|value| !value.is_empty())
 }
 
+#[cfg(unix)]
+pub(super) fn login_shell() -> std::path::PathBuf {
+    variable("SHELL").unwrap_or("/bin/sh".into()).into()
+}
+
 /// `line` in the login shell, which has the PATH that an editor started from the desktop lacks.
 #[cfg(unix)]
-pub fn login_command(line: &str) -> Command {
-    let shell = std::path::PathBuf::from(variable("SHELL").unwrap_or("/bin/sh".into()));
+pub(super) fn login_command(line: &str) -> Command {
+    let shell = login_shell();
     let reads_etc_profile = ["sh", "bash", "dash", "ksh", "zsh"].iter().any(|name| shell.ends_with(name));
     let prelude = if reads_etc_profile { restore_path() } else { String::new() };
     let mut command = Command::new(shell);
@@ -52,7 +57,7 @@ fn restore_path() -> String {
 
 /// `line` in the command interpreter.
 #[cfg(windows)]
-pub fn login_command(line: &str) -> Command {
+pub(super) fn login_command(line: &str) -> Command {
     let mut command = Command::new(variable("COMSPEC").unwrap_or("cmd.exe".into()));
     // cmd takes off a line's first and last quote. With /S those are ours, not those around the program's path.
     command.raw_arg(format!(r#"/S /C "{line}""#)).env_remove(HTTP_TOKEN_VARIABLE);

@@ -2,8 +2,9 @@
 
 use super::*;
 use rustix::process::{Pid, test_kill_process};
+use std::os::unix::fs::PermissionsExt;
 
-fn is_running(pid: &str) -> bool {
+pub fn is_running(pid: &str) -> bool {
     let zombie = std::fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| stat.contains(") Z "));
     test_kill_process(Pid::from_raw(pid.parse().unwrap()).unwrap()).is_ok() && !zombie
 }
@@ -56,4 +57,28 @@ fn a_failed_command_shows_its_last_output() {
     let project = Project::new();
     let mut agent = project.mcp(&["--mode", "dev", "--launch", "echo 'Unknown alias :dev' >&2; exit 3"]);
     agent.err("eval", code("1")).has("exit status: 3").has("last output:\nUnknown alias :dev");
+}
+
+#[test]
+fn the_command_has_the_java_that_an_rc_file_sets_up_but_what_pillion_was_given_comes_first() {
+    // As people's are: guarded, talkative, and with a question.
+    let rc = r#"case $- in *i*) ;; *) return ;; esac
+echo "nREPL server started on port 1234 "; read -r answer; set -o noclobber
+export PATH="$HOME/sdk:$HOME/given:$PATH" JAVA_HOME="$HOME/it's here" JAVA_CMD=default JDK_JAVA_OPTIONS=-Xss2m
+"#;
+    for (shell, file) in [("/bin/bash", ".bashrc"), ("/bin/zsh", ".zshrc")] {
+        let project = Project::new();
+        project.write(project.home.join(file), rc);
+        for (program, says) in [("sdk/java", "sdk"), ("given/lein", "given"), ("direnv/lein", "direnv")] {
+            project.write(project.home.join(program), format!("#!/bin/sh\necho {says}\n"));
+            std::fs::set_permissions(project.home.join(program), std::fs::Permissions::from_mode(0o755)).unwrap();
+        }
+        let line = r#"echo "$(java) $(lein) $JAVA_CMD ${JAVA_HOME##*/} $JDK_JAVA_OPTIONS"; exit 3"#;
+        let mut command = project.command(PILLION);
+        command.args(["mcp", "--mode", "dev", "--launch", line]).env("SHELL", shell).env("JAVA_CMD", "chosen");
+        command.env("PATH", format!("{0}/direnv:{0}/given:/usr/bin:/bin", project.home.display()));
+        let answer =
+            Client::connect(command.env_remove("JAVA_HOME").env_remove("JDK_JAVA_OPTIONS")).err("eval", code("1"));
+        answer.has("output:\nsdk direnv chosen it's here -Djdk.attach.allowAttachSelf=TRUE -Xss2m");
+    }
 }

@@ -8,7 +8,7 @@ mod eval;
 mod finding;
 mod hard_use;
 #[cfg(unix)]
-mod launch;
+pub mod launch;
 mod listening;
 mod reload;
 mod runaway;

@@ -136,10 +136,16 @@ impl Reader<'_> {
         }
         self.paths_and_deps(config, &aliases);
         self.is_main = false;
+        let mut usable = Vec::new();
         // An alias may be a vector of paths, or any other data.
         for &(name, alias) in aliases.0.iter().filter(|(_, alias)| alias.kind() == Kind::Map) {
             let (alias, before) = (self.entries(alias), self.project.libraries.len());
+            let paths_before = self.project.paths.len();
             self.paths_and_deps(&alias, &aliases);
+            if [":deps", ":replace-deps", ":paths", ":replace-paths"].iter().all(|key| alias.get(key).is_none()) {
+                let has_tests = self.project.paths[paths_before..].iter().any(|path| path.item.holds == Holds::Tests);
+                usable.push((name.text(), has_tests));
+            }
             let added = Vec::from_iter(self.project.libraries[before..].iter().map(|it| it.item.written.as_str()));
             // Other keys, such as :jvm-opts and :exec-args, may hold passwords.
             let shown = [":extra-paths", ":exec-fn", ":ns-default"].into_iter();
@@ -150,6 +156,19 @@ impl Reader<'_> {
             parts.extend((!added.is_empty()).then(|| format!("with {}", added.join(" "))));
             self.alias(format!("{} {}", name.text(), parts.join(", ")));
         }
+        self.choose_test_aliases(&usable);
+    }
+
+    /// `usable` are the aliases that keep the main paths and libraries, each with whether it adds a test path.
+    fn choose_test_aliases(&mut self, usable: &[(&str, bool)]) {
+        let named = |wanted: &str| usable.iter().find(|(name, _)| *name == wanted);
+        // Polylith has its bricks under :dev. Elsewhere that alias may start the app.
+        let bricks = named(":dev").filter(|_| self.project.folder.join(Tool::Polylith.file()).exists());
+        let mut chosen = Vec::from_iter(bricks.into_iter().chain(named(":test")));
+        if chosen.iter().all(|(_, has_tests)| !has_tests) {
+            chosen.extend(usable.iter().find(|(_, has_tests)| *has_tests));
+        }
+        self.project.test_aliases = chosen.into_iter().map(|(name, _)| (*name).to_owned()).collect();
     }
 
     /// bb.edn and nbb.edn.

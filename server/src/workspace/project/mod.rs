@@ -29,6 +29,8 @@ pub struct Project {
     pub git: Vec<PathBuf>,
     /// A line for each alias, profile, task or build.
     pub aliases: Vec<String>,
+    /// The aliases of deps.edn that give a REPL the tests and what they need, each with its colon.
+    pub test_aliases: Vec<String>,
     /// What is wrong with its build files.
     pub faults: Vec<String>,
     /// Whether a path or dependency is computed, or in a file that does not read, so that it may have more than these.

@@ -21,7 +21,7 @@ pub struct Eval {
     /// The namespace, for this call only
     #[arg(long)]
     ns: Option<String>,
-    /// Which REPL, when there are several
+    /// Which REPL, when there are several. `new` starts one
     #[arg(long, value_name = "NAME")]
     repl: Option<String>,
     /// Interrupt it after this long [default: 10000]
