@@ -41,6 +41,16 @@ for (const [what, [tool, input]] of Object.entries(lookUps)) {
   report(`${what}, 10 MB`, times.large, { baseline: times.small, against: "1 MB", target: "1 ms" });
 }
 
+const watching = {};
+for (const how of ["marker", "off"]) {
+  large.env.PILLION_WATCH = how;
+  const client = await large.mcp();
+  watching[how] = () => client.call("symbol_info", { symbol });
+}
+delete large.env.PILLION_WATCH;
+const { marker, off } = await race(watching);
+report("symbol_info with a marker file, as on macOS, 10 MB", marker, { baseline: off, against: "a walk", target: "5 ms" });
+
 // Each var once, so that nothing is warm but the index.
 const vars = small.files.flatMap((file) => {
   const text = fs.readFileSync(path.join(small.root, file), "utf8");

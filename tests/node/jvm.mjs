@@ -2,7 +2,7 @@
 import os from "node:os";
 import path from "node:path";
 
-const tools = process.env.PILLION_TEST_TOOLS;
+export const tools = process.env.PILLION_TEST_TOOLS;
 const newestClojure = ["clojure", "spec.alpha", "core.specs.alpha"].map((jar) => path.join(tools, `clojure/${jar}.jar`));
 const clojure = process.env.PILLION_TEST_CLOJURE ?? newestClojure.join(":");
 const nrepl = process.env.PILLION_TEST_NREPL ?? path.join(tools, "nrepl/classes.jar");

@@ -75,10 +75,20 @@ impl Index {
         blocking(move || index.snapshot_blocking()).await
     }
 
+    /// As [`Self::snapshot`], for a mere hint: on macOS and Windows it may lack a save of the last few milliseconds.
+    pub async fn recent_snapshot(&self) -> Arc<Snapshot> {
+        let index = self.clone();
+        blocking(move || index.refresh(false)).await
+    }
+
     pub fn snapshot_blocking(&self) -> Arc<Snapshot> {
+        self.refresh(true)
+    }
+
+    fn refresh(&self, to_be_sure: bool) -> Arc<Snapshot> {
         let mut scanner = self.scanner.lock();
         let written = std::mem::take(&mut *self.written.lock());
-        scanner.refresh(written)
+        scanner.refresh(written, to_be_sure)
     }
 
     /// Runs `work`, off the runtime's thread, on a new snapshot and the libraries.

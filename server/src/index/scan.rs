@@ -2,7 +2,7 @@
 
 use super::file::{Origin, SourceFile, Stamp};
 use super::snapshot::Snapshot;
-use super::watch::Watch;
+use super::watch::{Method, Watch};
 use crate::threads::STACK_BYTES;
 use crate::workspace::Workspace;
 use crate::workspace::files::{is_source, is_source_or_edn};
@@ -31,7 +31,7 @@ pub(super) struct Scanner {
 }
 
 enum Watching {
-    /// To be started by the next walk.
+    /// To be started by the next walk, if it pays.
     Due,
     Active(Watch),
     Impossible,
@@ -52,9 +52,12 @@ impl Scanner {
         }
     }
 
-    pub fn refresh(&mut self, mut changed: Vec<PathBuf>) -> Arc<Snapshot> {
+    pub fn refresh(&mut self, mut changed: Vec<PathBuf>, to_be_sure: bool) -> Arc<Snapshot> {
         if let Watching::Active(watch) = &mut self.watching {
-            let events = watch.take_changes();
+            let events = watch.take_changes(to_be_sure);
+            let may_differ = |path: &Path, stamp| !self.is_evidence_settled || Stamp::of(path) != stamp;
+            let unheard = self.evidence.iter().filter(|(path, stamp)| watch.misses(path) && may_differ(path, **stamp));
+            changed.extend(unheard.map(|(path, _)| path.clone()));
             // A folder that was moved or replaced takes its watch with it.
             if events.as_ref().is_none_or(|paths| paths.iter().any(|path| self.folders.contains(path))) {
                 self.watching = Watching::Due;
@@ -95,8 +98,8 @@ impl Scanner {
 
     /// Finds the source files, and has every folder watched from before it was listed.
     fn walk(&mut self) -> HashSet<PathBuf> {
-        if matches!(self.watching, Watching::Due) {
-            self.watching = Watch::start(self.workspace.root()).map_or(Watching::Impossible, Watching::Active);
+        if let (Watching::Due, Some(method)) = (&self.watching, Method::for_workspace(self.stamps.len())) {
+            self.watching = Watch::start(self.workspace.root(), method).map_or(Watching::Impossible, Watching::Active);
             self.folders.insert(self.workspace.root().to_owned());
             self.watch_new_folders();
         }

@@ -212,7 +212,11 @@ impl Repl {
     pub(super) async fn open_session(&self, agent: Option<u64>, label: &str) -> Result<Session> {
         let stray = logging(&self.output, agent, format!("{label} late"));
         let opening = async {
-            let session = Session::open(Connection::open(&self.address, stray).await?).await?;
+            let connection = Connection::open(&self.address, stray).await?;
+            if self.driver().needs_nudges() {
+                connection.nudge_from_now_on().await;
+            }
+            let session = Session::open(connection).await?;
             self.ensure_same_process(&session).await.map(|()| session)
         };
         let cannot = || format!("cannot open a session on the REPL `{}` at {}", self.name, self.address);

@@ -113,6 +113,11 @@ pub fn a_cljc_file_is_verified_on_each_platform(rig: &mut Rig, agent: &mut Clien
     if has_jvm {
         answer.has("TESTS FAILED").has("actual: 98");
         verified(agent, path, "cents", "(defn cents [] #?(:clj 100 :cljs 100))").has("Verified").lacks("not tried");
+        let left = format!(
+            "This covers only `clj`. For the other tests, call again with `repl`: `{}` (",
+            rig.repl.as_ref().unwrap()
+        );
+        agent.call("run_tests", json!({"changed": true})).text.has(&left);
     } else {
         answer.lines().next().unwrap().has("Verified").has("not tried on the JVM");
     }

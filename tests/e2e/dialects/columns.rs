@@ -128,8 +128,7 @@ impl Rig {
 
     /// `java`, with the project and `classpath` on its classpath.
     fn java(&self, classpath: &str) -> Command {
-        let mut java = self.project.command(Nrepl::java());
-        java.args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Dfile.encoding=UTF-8"]);
+        let mut java = quick_java(&self.project);
         // The compiler keeps there what it has made of its own libraries.
         java.arg(format!("-Duser.home={}", test_tools().join("clojurescript/home").display()));
         java.args(["-cp", &format!("src:test:target:{classpath}"), "clojure.main", "-m"]);
@@ -174,6 +173,14 @@ impl Rig {
         self.close_runtimes();
         self.add_runtime();
     }
+}
+
+/// `java`, set to spend little on starting.
+pub fn quick_java(project: &Project) -> Command {
+    let mut java = project.command(Nrepl::java());
+    java.args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xms400m", "-Xmn300m"]);
+    java.args(["-Dclojure.spec.skip-macros=true", "-Dfile.encoding=UTF-8"]);
+    java
 }
 
 const BROWSER: &str = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \

@@ -35,7 +35,7 @@ macro_rules! table {
 
 table! {
     columns:
-        jvm = JVM + scripts: [leiningen_leaves_no_trace],
+        jvm = JVM + scripts: [leiningen_leaves_no_trace, replies_leave_at_once],
         nbb = NBB + scripts: [the_persons_values_stay_theirs, a_late_answer_does_no_harm],
         basilisp = BASILISP,
         babashka = BABASHKA + scripts: [bb_arms_are_read, scripts_and_tasks_run, only_its_own_project_finds_it],

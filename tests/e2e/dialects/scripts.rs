@@ -76,6 +76,12 @@ pub fn only_its_own_project_finds_it(rig: &mut Rig, _: &mut Client) {
     rig.agent_in(&other).err("eval", rig.code("1")).lacks("babashka");
 }
 
+/// Else each reply would wait for the acknowledgement of the one before, which a port forwarder puts off.
+pub fn replies_leave_at_once(_: &mut Rig, agent: &mut Client) {
+    let socket = "(pillion.runtime/socket-of (:transport nrepl.middleware.interruptible-eval/*msg*))";
+    assert_eq!(agent.value(&format!("(.getTcpNoDelay {socket})")), "true");
+}
+
 /// `lein repl` starts from a file in the temporary folder, which then names all typed code, and may warn of reflection.
 pub fn leiningen_leaves_no_trace(_: &mut Rig, _: &mut Client) {
     let project = Project::sample("shop");
@@ -88,13 +94,17 @@ pub fn leiningen_leaves_no_trace(_: &mut Rig, _: &mut Client) {
     );
     std::fs::write(&init, start).unwrap();
     let classpath = format!("src:test:{}:{}", Nrepl::clojure(), Nrepl::classpath());
-    let mut lein = Process::spawn(project.command(Nrepl::java()).args(["-cp", &classpath, "clojure.main"]).arg(&init));
+    let mut lein = Process::spawn(columns::quick_java(&project).args(["-cp", &classpath, "clojure.main"]).arg(&init));
     lein.line_with("up");
     let mut agent = project.mcp(&["--mode", "dev"]);
     let answer = agent.err("eval", json!({"code": "(defn half [n] (/ n 0)) (half 1)", "timeout_ms": 50_000}));
     answer.has("at user/half (REPL:1)").lacks("form-init").lacks("eval");
     agent.err("eval", json!({"code": "(nope)"})).has("while compiling REPL:1:1");
-    agent.ok("run_tests", json!({})).lacks("Reflection");
+    project.write(
+        "test/shop/page_test.cljs",
+        "(ns shop.page-test (:require [cljs.test :refer [deftest]])) (deftest shows)",
+    );
+    agent.ok("run_tests", json!({})).lacks("Reflection").has("no running REPL loads them: test/shop/page_test.cljs");
     agent.ok("get_var", json!({"symbol": "half"})).lacks("Reflection");
     agent.ok("output_log", json!({})).lacks("Reflection");
     agent.ok("eval", json!({"code": "(fn [text] (.length text))"})).has("Reflection warning");

@@ -48,11 +48,18 @@ fn follows_the_disk(watch: &str) {
     info(&mut client, "a/f shop.cart/total").has("[new]").has("no namespace `shop.cart`");
     git("checkout -q old");
     info(&mut client, "a/f shop.cart/total").has("[x199]").has("The sum of the items.");
+    git("status --porcelain --ignored").lacks("marker");
 }
 
 #[test]
 fn with_the_watcher() {
     follows_the_disk("on");
+}
+
+/// As on macOS and Windows.
+#[test]
+fn with_a_marker_file() {
+    follows_the_disk("marker");
 }
 
 #[test]

@@ -167,7 +167,7 @@ fn a_look_up_from_a_file_stays_among_its_dependencies() {
 
 #[test]
 fn a_change_to_a_build_file_counts_at_the_next_call() {
-    for watch in ["on", "off"] {
+    for watch in ["on", "marker", "off"] {
         let project = workspace("deps.edn", r#"{:deps {my/between {:local/root "../../home/between"}}}"#);
         let outside = project.home.join("between/deps.edn");
         project.write(&outside, "{}");

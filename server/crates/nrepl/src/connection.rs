@@ -1,15 +1,16 @@
 //! One TCP connection: sends requests, and routes each reply to the request that it answers.
 
 use crate::bencode::{self, Decoder};
+use crate::writer::Writer;
 use crate::{Error, Reply, Request};
 use std::collections::HashMap;
 use std::fmt;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use tokio::io::AsyncReadExt;
 use tokio::net::TcpStream;
-use tokio::net::tcp::{OwnedReadHalf, OwnedWriteHalf};
+use tokio::net::tcp::OwnedReadHalf;
 use tokio::sync::{mpsc, watch};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,7 +53,7 @@ impl Routes {
         self.ended.borrow().clone().flatten().map_or(Error::Closed, Error::Garbage)
     }
 
-    async fn read(&self, mut socket: OwnedReadHalf) -> Result<(), bencode::Error> {
+    async fn read(&self, mut socket: OwnedReadHalf, writer: Weak<WriterSlot>) -> Result<(), bencode::Error> {
         let (mut decoder, mut buffer) = (Decoder::default(), Vec::with_capacity(16 * 1024));
         while let Ok(1..) = socket.read_buf(&mut buffer).await {
             // nREPL writes `value` and `done` apart with Nagle on, so a delayed ACK holds `done` for 44 ms.
@@ -64,6 +65,12 @@ impl Routes {
                 self.deliver(Reply(message)).await;
             }
             buffer.clear();
+            if !self.waiting().is_empty()
+                && let Some(slot) = writer.upgrade()
+                && let Ok(Some(writer)) = slot.try_lock().as_deref_mut()
+            {
+                writer.nudge();
+            }
         }
         Ok(())
     }
@@ -79,9 +86,11 @@ impl Routes {
     }
 }
 
+/// Empty after a write that was cut short, since half a message cannot be taken back.
+type WriterSlot = tokio::sync::Mutex<Option<Writer>>;
+
 pub struct Connection {
-    /// Empty after a write that was cut short, since half a message cannot be taken back.
-    writer: tokio::sync::Mutex<Option<OwnedWriteHalf>>,
+    writer: Arc<WriterSlot>,
     routes: Arc<Routes>,
     reader: tokio::task::AbortHandle,
     /// Makes ids unique across connections and processes.
@@ -95,10 +104,17 @@ impl Connection {
         socket.set_nodelay(true).map_err(Error::Connect)?;
         let (reader, writer) = socket.into_split();
         let routes = Arc::new(Routes { waiting: Mutex::default(), ended: watch::Sender::new(None), stray });
-        let reading = routes.clone();
-        let reader = tokio::spawn(async move { reading.end(reading.read(reader).await.err()) }).abort_handle();
+        let writer = Arc::new(WriterSlot::new(Some(Writer::new(writer))));
+        let (reading, slot) = (routes.clone(), Arc::downgrade(&writer));
+        let reader = tokio::spawn(async move { reading.end(reading.read(reader, slot).await.err()) }).abort_handle();
         let prefix = RandomState::new().hash_one(());
-        Ok(Self { writer: Some(writer).into(), routes, reader, prefix, sent: AtomicU64::new(0) })
+        Ok(Self { writer, routes, reader, prefix, sent: AtomicU64::new(0) })
+    }
+
+    /// For a server that holds each reply back until the one before is acknowledged: acknowledges them at once, on any
+    /// system and through port forwarders. The server must take a request that arrives in pieces.
+    pub async fn nudge_from_now_on(&self) {
+        self.writer.lock().await.iter_mut().for_each(|writer| writer.nudges = true);
     }
 
     pub fn is_open(&self) -> bool {
@@ -125,7 +141,7 @@ impl Connection {
         let (bytes, exchange) = self.prepare(request);
         let mut slot = self.writer.lock().await;
         let mut writer = slot.take().ok_or(Error::Closed)?;
-        writer.write_all(&bytes).await.map_err(|_| self.routes.error())?;
+        writer.send(bytes).await.map_err(|_| self.routes.error())?;
         *slot = Some(writer);
         Ok(exchange)
     }
@@ -133,7 +149,7 @@ impl Connection {
     /// Sends a short last request if that needs no waiting.
     pub(crate) fn send_now(&self, request: Request) -> Option<Exchange> {
         let (bytes, exchange) = self.prepare(request);
-        self.writer.try_lock().ok()?.as_ref()?.try_write(&bytes).ok().map(|_| exchange)
+        self.writer.try_lock().ok()?.as_mut()?.send_now(bytes).ok().map(|_| exchange)
     }
 
     /// The first reply that has `key`, of a request whose other replies do not matter.

@@ -5,6 +5,7 @@ mod connection;
 mod dialect;
 mod message;
 mod session;
+mod writer;
 
 pub use connection::{Address, Connection, Exchange, Stray};
 pub use dialect::{Description, Dialect};

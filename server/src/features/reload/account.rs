@@ -88,7 +88,10 @@ impl Reloader {
             return None;
         }
         account.settled.take_if(|_| may_have_loaded);
-        self.settle(repl, &mut account).await.ok()?;
+        let recent = self.index.recent_snapshot().await;
+        if !account.settled.as_ref().is_some_and(|settled| Arc::ptr_eq(settled, &recent)) {
+            self.settle(repl, &mut account).await.ok()?;
+        }
         if account.stale.is_empty() {
             return None;
         }

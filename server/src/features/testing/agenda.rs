@@ -2,7 +2,7 @@
 
 use super::choice::{self, Printer, Trial, What};
 use super::files::Resources;
-use super::{Request, Selection, Testing};
+use super::{Request, Selection, Testing, elsewhere};
 use crate::features::reload::{self, Classpath, Code, FormId};
 use crate::index::SourceFile;
 use crate::repl::Repl;
@@ -18,7 +18,7 @@ use std::sync::Arc;
 /// The namespaces with tests that a request may mean.
 pub struct Candidates {
     pub namespaces: BTreeSet<String>,
-    /// A line on the test files that must stay out of this REPL.
+    /// Lines on the test files that this REPL does not run.
     pub left_out: Option<String>,
 }
 
@@ -52,11 +52,7 @@ pub async fn candidates(
     let (snapshot, running) = (testing.reloader.index.snapshot().await, testing.repls.running().await);
     let classpath = Classpath::of(&snapshot, repl);
     let is_ours = |file: &&Arc<SourceFile>| {
-        let around = running.iter().map(|other| &other.folder).filter(|folder| file.origin.path.starts_with(folder));
-        let is_nearest = around.max().is_none_or(|innermost| *innermost == repl.folder);
-        is_nearest
-            && repl.dialect.extensions().contains(&file.extension())
-            && (snapshot.has_tests(file) || has_tests(file))
+        elsewhere::suits(repl, file, &running) && (snapshot.has_tests(file) || has_tests(file))
     };
     let edited =
         request.edited.iter().filter_map(|(path, _)| Some((&**path, &*snapshot.file(path)?.outline.namespace()?.name)));
@@ -71,18 +67,22 @@ pub async fn candidates(
     let files = snapshot.files().filter(is_ours).filter(|file| is_meant(file));
     let (files, left_out): (Vec<_>, Vec<_>) = files.partition(|file| classpath.admits(file));
     let namespaces = BTreeSet::from_iter(files.iter().filter_map(|file| Some(file.outline.namespace()?.name.clone())));
+    let mut remarks =
+        if request.edited.is_empty() { elsewhere::remarks(&snapshot, repl, &running) } else { Vec::new() };
     ensure!(
         !namespaces.is_empty() || !request.edited.is_empty(),
-        "No tests found: no file under {} that `{}` can load has a test. For tests defined at the REPL, pass `namespaces`.",
+        "No tests found: no file under {} that `{}` can load has a test. For tests defined at the REPL, pass `namespaces`.{}",
         repl.folder.display(),
-        repl.name
+        repl.name,
+        String::from_iter(remarks.iter().map(|remark| format!("\n{remark}")))
     );
     let lead = match request.edited.is_empty() {
         true => "Left out, as the REPL's classpath does not have their projects",
         false => "Not run, being in projects that have no REPL",
     };
     let labels = Vec::from_iter(left_out.iter().map(|file| file.label.as_str())).join(", ");
-    Ok(Candidates { namespaces, left_out: (!labels.is_empty()).then(|| format!("{lead}: {}", shorten(&labels, 400))) })
+    remarks.extend((!labels.is_empty()).then(|| format!("{lead}: {}", shorten(&labels, 400))));
+    Ok(Candidates { namespaces, left_out: (!remarks.is_empty()).then(|| remarks.join("\n")) })
 }
 
 /// The edited files that are code with a namespace.

@@ -5,6 +5,7 @@
 
 mod agenda;
 mod choice;
+mod elsewhere;
 mod files;
 mod history;
 mod hosted;

@@ -137,7 +137,7 @@
    :default
    (do
      (defn- report! [run usual-report {:keys [type] :as event}]
-       (when (and (= :begin-test-var type) (not (contains? @runs run)))
+       (when (or (runtime/interrupted?) (and (= :begin-test-var type) (not (contains? @runs run))))
          (throw (InterruptedException.)))
        (if (some #{type} recorded)
          (record! run event)
@@ -145,13 +145,18 @@
            (usual-report event)
            (record-counts! run event @test/*report-counters*))))
 
-     (defn run-vars [{:keys [run vars unknown hook]}]
+     (defn run-vars
+       "clojure.test takes an interrupt for the test's error. The run must end there, and keep its results for the asking."
+       [{:keys [run vars unknown hook]}]
        (begin! run unknown)
        (binding [test/report (partial report! run test/report)
                  test/*test-out* *out*]
          (try (if hook (hook) (test/test-vars vars))
-              (catch Throwable e (record! run {:type :error :actual e :message "Thrown by a fixture."}))))
-       (give-up! {:run run}))))
+              (catch Throwable e
+                (when-not (runtime/interrupted?)
+                  (record! run {:type :error :actual e :message "Thrown by a fixture."})))))
+       (when-not (runtime/interrupted?)
+         (give-up! {:run run})))))
 
 ;;; Finding the tests
 

@@ -2,10 +2,18 @@
 
 (defonce ^:private running (atom #{}))
 
+(def ^:private message (resolve 'nrepl.middleware.interruptible-eval/*msg*))
+
+(defn interrupted?
+  "Whether the caller has interrupted the running request, which its session then no longer counts as running."
+  []
+  (when-let [interrupt (some-> message deref :session meta :interrupt)]
+    (= :idle (interrupt "no such request"))))
+
 (defn watched
   "Calls `f`, and notes meanwhile that its request runs."
   [f argument]
-  (let [id (some-> (resolve 'nrepl.middleware.interruptible-eval/*msg*) deref :id)]
+  (let [id (some-> message deref :id)]
     (swap! running conj id)
     (try (f argument)
          (finally (swap! running disj id)))))

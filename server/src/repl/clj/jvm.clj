@@ -239,6 +239,7 @@
 
 (defn- remember-session! [{:keys [session transport]}]
   (when-not (contains? @transports session)
+    (send-at-once! transport)
     (let [open @@(resolve 'nrepl.middleware.session/sessions)]
       (swap! transports #(into {session transport} (filter (fn [[other]] (contains? open (:id (meta other))))) %)))))
 

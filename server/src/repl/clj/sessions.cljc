@@ -1,13 +1,14 @@
 ;; Each session's *1 and *e, where the REPL has one set of them for everybody. Continues runtime.cljc.
 
 (defonce ^:private histories (atom {}))
+(defonce ^:private turns (atom 0))
 
 (defn- remember! [session change]
-  (swap! histories (fn [all]
-                     ;; Sessions end unannounced, so only the most recent are kept.
-                     (let [turn (inc (reduce max 0 (map :turn (vals all))))]
-                       (into {session (assoc (change (get all session)) :turn turn)}
-                             (filter (fn [[other history]] (and (not= other session) (< (- turn 10000) (:turn history)))) all))))))
+  (let [turn (swap! turns inc)]
+    ;; Sessions end unannounced, so only the most recent are kept.
+    (when (zero? (mod turn 1000))
+      (swap! histories #(into {} (filter (fn [[_ history]] (< (- turn 10000) (:turn history)))) %)))
+    (swap! histories update session #(assoc (change %) :turn turn))))
 
 (defn- remember-value! [session value]
   (remember! session (fn [history] (update history :values #(vec (take 3 (cons value %)))))))

@@ -35,6 +35,10 @@ impl Driver for Babashka {
         Plan::Request(Request::eval(format!("(pillion.runtime/watched pillion.runtime/run {})", form.options())))
     }
 
+    fn needs_nudges(&self) -> bool {
+        true
+    }
+
     fn task_runner(&self) -> Option<&'static str> {
         Some("babashka.tasks/run")
     }

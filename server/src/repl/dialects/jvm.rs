@@ -20,6 +20,7 @@ impl Driver for Jvm {
             include_str!("../clj/scripts.cljc"),
             include_str!("../clj/advice.cljc"),
             include_str!("../clj/violations.clj"),
+            include_str!("../clj/socket.clj"),
             include_str!("../clj/jvm.clj")
         )
     }

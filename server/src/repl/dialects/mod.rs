@@ -171,6 +171,11 @@ pub trait Driver: Sync {
         false
     }
 
+    /// Whether its server holds a reply back until the one before is acknowledged, and cannot be told not to.
+    fn needs_nudges(&self) -> bool {
+        false
+    }
+
     /// The command that runs its tests, where they do not run in the REPL.
     fn outside_tests(&self) -> Option<&'static str> {
         None

@@ -13,12 +13,15 @@
             [clojure.edn :as edn]
             [clojure.java.io :as io]
             [clojure.string :as str])
-  (:import [java.io StringReader]
+  (:import [com.google.javascript.jscomp SourceFile]
+           [java.io StringReader]
            [java.net InetAddress ServerSocket]))
 
 (def ^:private options
   (closure/add-implicit-options {:target :nodejs :main 'clojure.string :output-dir "out" :output-to "out/main.js" :def-emits-var true :aot-cache true}))
-(def ^:private compiler (env/default-compiler-env options))
+(def ^:private compiler
+  "It is given no externs, which take seconds to read."
+  (env/default-compiler-env (assoc options :externs-sources [(SourceFile/fromCode "none.js" "")])))
 (def ^:private entry 'app.main)
 
 (def objects (atom {}))
@@ -177,7 +180,7 @@
                                  (top-level! id '(ns cljs.user))
                                  (require! id entry false)
                                  (run-js id "app.main.main()"))))
-    (future (try (while (run-js id "0") (Thread/sleep 50))
+    (future (try (while (run-js id "0") (Thread/sleep 200))
                  (finally (change #(dissoc % id)))))))
 
 (defn start! []
