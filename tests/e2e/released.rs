@@ -58,9 +58,22 @@ fn each_clients_entry_needs_no_change() {
     let run = |line: &str| {
         finish(project.command(PILLION).env("PATH", Path::new(PILLION).parent().unwrap()).args(line.split(' ')), "")
     };
-    for client in ["cursor", "claude-code --hook", "vscode", "copilot-cli", "codex", "opencode", "gemini"] {
+    for client in ["cursor", "claude-code", "vscode", "copilot-cli", "codex", "opencode", "gemini"] {
         run(&format!("setup {client}")).ok().has("already set up").lacks("now set up");
     }
     let report = run("doctor").err();
-    assert_eq!(report.matches("ok    client").count(), 6, "{report}");
+    assert_eq!(report.matches("ok    client").count(), 7, "{report}");
+}
+
+#[test]
+fn the_hook_gains_the_new_events_and_keeps_the_persons_flag() {
+    let (project, _) = upgraded();
+    let file = ".claude/settings.json";
+    project.write(file, project.read(file).replace("pillion hook", "pillion hook --write"));
+    let mut setup = project.command(PILLION);
+    finish(setup.env("PATH", Path::new(PILLION).parent().unwrap()).args(["setup", "claude-code", "--hook"]), "").ok();
+    let hooks = serde_json::from_str::<Value>(&project.read(file)).unwrap()["hooks"].take();
+    let hook = json!({"type": "command", "command": "pillion hook --write"});
+    assert_eq!(hooks["PostToolUse"], json!([{"matcher": hooks["PreToolUse"][0]["matcher"], "hooks": [hook]}]));
+    assert!(hooks["Stop"].is_array());
 }

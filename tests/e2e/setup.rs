@@ -65,15 +65,82 @@ fn each_clients_project_file_is_fit_to_commit_and_a_repeat_changes_nothing() {
 }
 
 #[test]
+fn with_no_client_those_that_are_installed_are_set_up_with_hooks() {
+    let project = Project::new();
+    let at_home = |file: &str| project.home.join(file);
+    for folder in [".claude", ".codex", ".cursor", ".codeium/windsurf", ".config/opencode", ".config/Code/User"] {
+        fs::create_dir_all(at_home(folder)).unwrap();
+    }
+    project.write(at_home(".gemini/settings.json"), "{\n  // mine\n  \"theme\": \"dark\"\n}\n");
+    run(&project, "setup --print").ok().has("AfterTool");
+    run(&project, "setup --no-hook").ok().lacks("hooks");
+    let said = run(&project, "setup");
+    said.stderr.has("Not found: copilot-cli.");
+    let (said, hooks) = (
+        said.ok(),
+        [
+            (".claude/settings.json", "PostToolUseFailure"),
+            (".codex/hooks.json", "apply_patch"),
+            (".cursor/hooks.json", "\"version\": 1"),
+            (".codeium/windsurf/hooks.json", "post_run_command"),
+            (".config/opencode/plugins/pillion.js", "tool.execute.after"),
+            (".copilot/hooks/pillion.json", "SessionStart"),
+            (".gemini/settings.json", "// mine"),
+        ],
+    );
+    for (file, part) in hooks {
+        said.has(&format!("hooks are now set up in {}.", at_home(file).display()));
+        project.read(at_home(file)).has(part).has(PILLION);
+    }
+    project.read(at_home(".gemini/settings.json")).has(RELAY);
+    run(&project, "setup").ok().lacks("now set up");
+    assert_eq!(run(&project, "doctor").err().matches("'s hooks (").count(), hooks.len());
+    assert_eq!(project.root.read_dir().unwrap().count(), 1, "nothing is written in the project");
+}
+
+#[test]
+fn with_no_client_what_the_person_has_stays_and_one_bad_file_stops_no_other_client() {
+    let project = Project::new();
+    let at_home = |file: &str| project.home.join(file);
+    let standalone = json!({"mcpServers": {"pillion": {"command": "pillion", "args": ["mcp", "--mode=dev"]}}});
+    let kept = [
+        (".cursor/mcp.json", standalone.to_string()),
+        (".claude/settings.json", json!({"enabledPlugins": {"pillion@pillion": true}}).to_string()),
+        (".config/opencode/plugins/pillion.js", "// my own".to_owned()),
+        (".codex/hooks.json", "{oops".to_owned()),
+    ];
+    kept.iter().for_each(|(file, text)| _ = project.write(at_home(file), text));
+    project.write(at_home(".gemini/settings.json"), "{}");
+    let said = run(&project, "setup");
+    assert_eq!(said.code, 1);
+    said.stderr.has("Codex is not set up").has("OpenCode is not set up").has("Claude Code has its tools from");
+    said.stdout.has("Cursor's hooks are now").has("Gemini CLI and its hooks are now");
+    kept.iter().for_each(|(file, text)| assert_eq!(project.read(at_home(file)), *text));
+    assert!(!at_home(".claude.json").exists() && !at_home(".codex/config.toml").exists());
+}
+
+#[test]
+fn the_plugin_for_claude_code_has_what_setup_writes() {
+    let (project, plugin) = (Project::new(), repository().join("agent-plugins/claude-code"));
+    run(&project, "setup claude-code --hook").ok();
+    assert_eq!(read_json(plugin.join(".mcp.json")), read_json(project.path(".mcp.json")));
+    assert_eq!(read_json(plugin.join("hooks/hooks.json")), read_json(project.path(".claude/settings.json")));
+    assert_eq!(read_json(plugin.join(".claude-plugin/plugin.json"))["version"], env!("CARGO_PKG_VERSION"));
+}
+
+#[test]
 fn the_entries_work_when_run_as_a_client_would() {
     let project = Project::new();
     let _server = project.serve(&["--mode", "edit"]);
     for (flags, mode) in [("", "`edit` mode"), (" --standalone --mode inspect", "`inspect` mode")] {
-        run(&project, &format!("setup windsurf{flags}")).ok().has("one entry for all projects");
+        run(&project, &format!("setup windsurf{flags}")).ok();
         let entry = &read_json(project.home.join(FILES[1].2))["mcpServers"]["pillion"];
         let arguments = entry["args"].as_array().unwrap().iter().map(|word| word.as_str().unwrap());
         let mut command = installed(&project, entry["command"].as_str().unwrap());
-        Client::connect(command.args(arguments).current_dir("/")).err("eval", json!({"code": "1"})).has(mode);
+        let mut agent = Client::connect(command.args(arguments).current_dir("/"));
+        assert_eq!(entry["args"] == json!([]), flags.is_empty(), "the relay's entry is for every project");
+        agent.ok("get_session_info", json!({"workspace": project.root}));
+        agent.err("eval", json!({"code": "1"})).has(mode);
     }
 }
 
@@ -155,7 +222,7 @@ fn toml_that_does_not_parse_is_refused() {
 fn flags_that_do_not_fit_and_print_write_nothing() {
     let project = Project::new();
     run(&project, "setup cursor --standalone --mode dev").err().has("--global");
-    run(&project, "setup cursor --hook").err().has("only claude-code");
+    run(&project, "setup").err().has("no MCP client was found").has("claude-code");
     run(&project, "setup cursor --print --standalone").ok().has("\"pillion\"").has("\"mcp\", \"--cwd\"");
     assert!(!project.path(".cursor").exists());
 }
@@ -199,13 +266,18 @@ fn the_hook_joins_other_hooks_once_and_programs_in_the_home_folder_are_named_fro
         finish(setup.env("PATH", &project.root).args(["setup", "claude-code", "--hook"]), "").ok().has("not on PATH");
     }
     let hook = json!({"type": "command", "command": "\"$HOME\"/'my tools/pillion' hook"});
-    let ours = json!({"matcher": "Edit|MultiEdit|Write", "hooks": [hook]});
-    assert_eq!(read_json(project.path(".claude/settings.json"))["hooks"]["PostToolUse"], json!([theirs, ours]));
+    let hooks = read_json(project.path(".claude/settings.json"))["hooks"].take();
+    let ours = json!({"matcher": hooks["PreToolUse"][0]["matcher"], "hooks": [hook]});
+    assert_eq!(hooks["PostToolUse"], json!([theirs, ours]));
     // It shares the file.
     let mut copilot = installed(&project, folder.join("pillion"));
     finish(copilot.env("PATH", &project.root).args(["setup", "copilot-cli"]), "").ok();
     project.read(".mcp.json").has("\"${HOME}/my tools/relay\"");
-    run(&project, "doctor").err().has("ok    client     Claude Code");
+    run(&project, "doctor").err().has("ok    client     Claude Code (").has("ok    client     Claude Code's hooks");
+    fs::remove_file(folder.join("pillion")).unwrap();
+    run(&project, "doctor").err().has("my tools/pillion`, which is not there").has("setup claude-code --hook");
+    run(&project, "setup claude-code --hook").ok();
+    project.read(".claude/settings.json").lacks("my tools").has("\"pillion hook; exit 0\"").has("cljfmt fix");
 }
 
 #[cfg(unix)]

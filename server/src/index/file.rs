@@ -55,8 +55,8 @@ impl Origin {
 }
 
 /// What tells, without reading a file, that it has changed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Stamp {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Stamp {
     changed: SystemTime,
     size: u64,
 }

@@ -15,7 +15,7 @@ pub mod sources;
 mod uses;
 mod watch;
 
-pub use file::{Origin, Platform, SIZE_LIMIT, SourceFile};
+pub use file::{Origin, Platform, SIZE_LIMIT, SourceFile, Stamp};
 pub use keywords::Keywords;
 pub use library::{Listed, Shelf};
 pub use namesakes::{Family, is_among};

@@ -30,6 +30,7 @@ mod transcript;
 mod unresolved;
 
 pub use choice::Wanted;
+pub use discovery::{hints, project_folders};
 pub use evaluated::{Cut, Evaluated, NoNamespace, Outcome, Rebuilt};
 pub use evaluation::{Evaluation, allowed_time};
 pub use exchange::{Halt, Limits};

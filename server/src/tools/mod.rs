@@ -25,7 +25,7 @@ mod project;
 mod terminal;
 
 pub use declaration::{Answer, Declaration, Effect, Tool, declare};
-pub use gate::{Call, Gate, WIND_UP};
+pub use gate::{Call, Gate, TEST_TIME, Trial, WIND_UP};
 pub use services::Services;
 
 use clap::ValueEnum;

@@ -15,6 +15,7 @@ mod verify;
 mod wording;
 
 pub use unsaved::Unsaved;
+pub use verify::test_edited;
 
 use crate::features::testing::Testing;
 use crate::index::Index;

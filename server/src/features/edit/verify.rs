@@ -2,6 +2,7 @@
 
 use super::Batch;
 use super::plan::{FileChange, Plan};
+use crate::features::lint;
 use crate::features::testing::{Request, Standing, Tested, Testing};
 use crate::repl::{Platforms, Repl, Wanted};
 use crate::text::{count, shorten};
@@ -11,6 +12,7 @@ use crate::workspace::project::{Tool, other_checkout};
 use anyhow::{Result, anyhow};
 use futures::future::join_all;
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::Arc;
 
 pub struct Verdict {
@@ -28,18 +30,38 @@ pub async fn prepare(testing: &Testing, batch: &Batch) {
 
 /// Whether tests may depend on it: it is no script and no build file.
 fn matters(file: &FileChange) -> bool {
-    let is_data = !is_source(&file.path) || file.path.file_stem().is_some_and(|stem| stem == "data_readers");
-    file.delta.namespace.is_some() || (is_data && Tool::of(&file.path).is_none())
+    file.delta.namespace.is_some() || is_data(&file.path)
 }
 
-pub async fn run(testing: &Arc<Testing>, caller: &Caller, batch: &Batch, plan: &Plan) -> Verdict {
-    if let Some(why) = reason_to_skip(batch, plan) {
-        return Verdict { headline: format!("Linted, but not loaded or tested: {why}."), details: String::new() };
-    }
+fn is_data(path: &Path) -> bool {
+    (!is_source(path) || path.file_stem().is_some_and(|stem| stem == "data_readers")) && Tool::of(path).is_none()
+}
+
+/// The verdicts on files that were changed by other means, one from each REPL that has some of them.
+pub async fn test_edited(testing: &Arc<Testing>, caller: &Caller, mut request: Request) -> Vec<Tested> {
+    let snapshot = testing.reloader.index.snapshot().await;
+    // A file that is gone cannot be loaded, so those that still name its namespace are tried as if they were new.
+    let gone = request.edited.iter().filter(|(path, _)| !path.exists());
+    let lost = gone.filter_map(|(path, old)| lint::declared(path, old.as_deref()?));
+    let users = BTreeSet::from_iter(lost.flat_map(|ns| snapshot.files_mentioning(&ns)).map(|it| &it.origin.path));
+    request.edited.retain(|(path, _)| !users.contains(path));
+    request.edited.extend(users.into_iter().map(|path| (path.clone(), None)));
+    let has_namespace = |path: &Path| snapshot.file(path).is_some_and(|file| file.outline.namespace().is_some());
+    request.edited.retain(|(path, _)| has_namespace(path) || is_data(path));
+    in_each_repl(testing, caller, None, request).await.0
+}
+
+/// Gives too the platforms that a file is for and was not tried on.
+async fn in_each_repl(
+    testing: &Arc<Testing>,
+    caller: &Caller,
+    name: Option<&str>,
+    mut request: Request,
+) -> (Vec<Tested>, BTreeSet<&'static str>) {
     let (mut verdicts, mut by_repl) = (Vec::<Tested>::new(), Vec::<(Arc<Repl>, Request)>::new());
     let mut untried = BTreeSet::new();
-    for file in plan.files.iter().filter(|file| matters(file)) {
-        let in_this_checkout = |repl: Arc<Repl>| match other_checkout(&repl.workspace, &repl.folder, &file.path) {
+    for edited in std::mem::take(&mut request.edited) {
+        let in_this_checkout = |repl: Arc<Repl>| match other_checkout(&repl.workspace, &repl.folder, &edited.0) {
             Some(checkout) => Err(anyhow!(
                 "{} is another checkout than the one that `{}` runs, so nothing of it was loaded. It needs a server and a REPL of its own.",
                 repl.workspace.display(checkout),
@@ -47,8 +69,7 @@ pub async fn run(testing: &Arc<Testing>, caller: &Caller, batch: &Batch, plan: &
             )),
             None => Ok(repl),
         };
-        let edited = (file.path.clone(), file.old.as_deref().map(String::from));
-        let picked = repls_for(testing, caller, batch, file).await.and_then(|picked| {
+        let picked = repls_for(testing, caller, name, &edited.0).await.and_then(|picked| {
             untried.extend(picked.untried);
             picked.repls.into_iter().map(in_this_checkout).collect::<Result<Vec<_>>>()
         });
@@ -56,7 +77,7 @@ pub async fn run(testing: &Arc<Testing>, caller: &Caller, batch: &Batch, plan: &
             Ok(picked) => {
                 for repl in picked {
                     let known = by_repl.iter().position(|(known, _)| Arc::ptr_eq(known, &repl)).unwrap_or_else(|| {
-                        by_repl.push((repl, Request { timeout: batch.timeout, ..Request::default() }));
+                        by_repl.push((repl, request.clone()));
                         by_repl.len() - 1
                     });
                     by_repl[known].1.edited.push(edited.clone());
@@ -74,6 +95,17 @@ pub async fn run(testing: &Arc<Testing>, caller: &Caller, batch: &Batch, plan: &
         Tested { text: heading + &tested.text, ..tested }
     });
     verdicts.extend(join_all(runs).await);
+    (verdicts, untried)
+}
+
+pub async fn run(testing: &Arc<Testing>, caller: &Caller, batch: &Batch, plan: &Plan) -> Verdict {
+    if let Some(why) = reason_to_skip(batch, plan) {
+        return Verdict { headline: format!("Linted, but not loaded or tested: {why}."), details: String::new() };
+    }
+    let edited = plan.files.iter().filter(|file| matters(file));
+    let edited = edited.map(|file| (file.path.clone(), file.old.as_deref().map(String::from))).collect();
+    let request = Request { edited, timeout: batch.timeout, ..Request::default() };
+    let (verdicts, untried) = in_each_repl(testing, caller, batch.repl.as_deref(), request).await;
 
     let scripts = plan.files.iter().filter(|file| !matters(file) && is_source(&file.path));
     let scripts = Vec::from_iter(scripts.map(|file| file.label.as_str())).join(", ");
@@ -87,13 +119,12 @@ pub async fn run(testing: &Arc<Testing>, caller: &Caller, batch: &Batch, plan: &
 }
 
 /// A resource goes to the nearest JVM, since its name tells no dialect.
-async fn repls_for(testing: &Testing, caller: &Caller, batch: &Batch, file: &FileChange) -> Result<Platforms> {
-    let name = batch.repl.as_deref();
-    if is_source(&file.path) {
-        return testing.repls.pick_each(Wanted { name, files: std::slice::from_ref(&file.path) }, caller).await;
+async fn repls_for(testing: &Testing, caller: &Caller, name: Option<&str>, path: &Path) -> Result<Platforms> {
+    if is_source(path) {
+        return testing.repls.pick_each(Wanted { name, files: &[path.to_owned()] }, caller).await;
     }
     let running = testing.repls.running().await.into_iter().filter(|repl| !repl.only_compiles);
-    let around = running.filter(|repl| name.is_none() && repl.driver().is_jvm() && file.path.starts_with(&repl.folder));
+    let around = running.filter(|repl| name.is_none() && repl.driver().is_jvm() && path.starts_with(&repl.folder));
     match around.max_by_key(|repl| repl.folder.clone()) {
         Some(repl) => Ok(Platforms { repls: vec![repl], untried: Vec::new() }),
         None => testing.repls.pick_each(Wanted { name, files: &[] }, caller).await,

@@ -4,11 +4,13 @@ mod changes;
 mod closers;
 mod files;
 mod kondo;
+mod saved;
 
 pub use changes::{Change, caused_by};
 pub use files::{Report, Request};
 pub use kondo::Hooks;
 pub use pillion_analysis::lint::{Finding, Level};
+pub use saved::{Saved, Told, after_saving, declared};
 
 use crate::index::Program;
 use crate::workspace::files::is_source;

@@ -138,8 +138,8 @@ impl Agenda {
         trials.retain(|trial| {
             let is_edited = old.as_ref().is_some_and(|old| old.get(&trial.what) != Some(&trial.print));
             !is_narrowed
-                || is_edited
-                || (request.changed && !history.has_passed(trial))
+                || (is_edited && !request.changed)
+                || (request.changed && (is_edited || old.is_none()) && !history.has_passed(trial))
                 || (request.failed && history.has_failed(trial))
         });
         drop(histories);

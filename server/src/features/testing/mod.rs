@@ -58,7 +58,7 @@ pub struct Request {
     /// Files that were just edited, each with its text before; a new file has none. The tests are then those that the
     /// edit matters to.
     pub edited: Vec<(PathBuf, Option<String>)>,
-    /// Only those that have not passed on the code as it is now.
+    /// Only those that have not passed on the code as it is now. With `edited`, only those among its tests.
     pub changed: bool,
     /// Only those that failed when they last ran.
     pub failed: bool,
@@ -103,11 +103,12 @@ pub struct Tested {
     pub uncovered: Vec<String>,
     /// How many of the failing tests failed in the same way before.
     pub old_failures: usize,
+    pub new_failures: usize,
 }
 
 impl Tested {
     pub fn new(standing: Standing, text: String) -> Self {
-        Self { standing, text, venue: String::new(), uncovered: Vec::new(), old_failures: 0 }
+        Self { standing, text, venue: String::new(), uncovered: Vec::new(), old_failures: 0, new_failures: 0 }
     }
 }
 

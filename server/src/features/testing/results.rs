@@ -222,6 +222,6 @@ impl Results {
         }
         lines.extend(self.runner.clone());
         lines.extend(Self::failures(&groups, repl));
-        Tested { old_failures, ..Tested::new(standing, lines.join("\n")) }
+        Tested { old_failures, new_failures: causes.len() - old_failures, ..Tested::new(standing, lines.join("\n")) }
     }
 }

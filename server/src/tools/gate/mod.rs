@@ -1,8 +1,10 @@
 //! The one way to a tool: checks the mode, guards and audits the call, bounds the answer and writes the journal.
 
 mod call;
+mod trial;
 
 pub use call::Call;
+pub use trial::{TEST_TIME, Trial};
 
 use crate::features::custom::{self, CustomTools};
 use crate::features::guard::{Asked, Guard, Refused};

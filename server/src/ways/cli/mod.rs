@@ -48,11 +48,11 @@ enum Command {
     Mode(steer::Mode),
     /// Show what agents have done
     Log(log::Args),
-    /// Add Pillion to an MCP client's config
+    /// Add Pillion to the MCP clients that are installed, or to one
     Setup(setup::Args),
     /// Check each link from client config to REPL
     Doctor(doctor::Args),
-    /// For an agent's after-edit hook: check the file just written
+    /// For a client's hooks: check and test its agent's own edits
     Hook(hooks::Args),
     /// Find faults in source files, without running them
     Lint(lint::Args),

@@ -42,7 +42,7 @@ pub(super) enum Finding {
     WorkingDirectory,
     /// The client fills in `${workspaceFolder}` among the arguments.
     Variable,
-    /// It has to be spelled out.
+    /// It has to be spelled out for `pillion mcp`, which cannot ask.
     AbsolutePath,
 }
 
@@ -179,16 +179,7 @@ impl Client {
     }
 }
 
-const CLAUDE_FOLDER: &str = "CLAUDE_CONFIG_DIR";
-
-/// The file of Claude Code's hooks.
-pub(super) fn hooks_file(scope: Scope, workspace: &Workspace) -> Result<PathBuf> {
-    let folder = match scope {
-        Scope::Project => workspace.root().join(".claude"),
-        Scope::Global => Base::Movable(".claude", CLAUDE_FOLDER).folder()?,
-    };
-    Ok(folder.join("settings.json"))
-}
+pub(super) const CLAUDE_FOLDER: &str = "CLAUDE_CONFIG_DIR";
 
 impl Base {
     pub(super) fn folder(self) -> Result<PathBuf> {

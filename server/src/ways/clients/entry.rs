@@ -6,6 +6,7 @@ use crate::workspace::files::{self, Sort};
 use crate::workspace::{Decoded, Workspace};
 use anyhow::{Context, Result};
 use serde_json::{Map, Value};
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::Path;
 
@@ -74,6 +75,12 @@ impl Client {
             Syntax::Json => json::with_fields(text, spec.section, fields),
             Syntax::Toml => toml::with_fields(text, spec.section, fields),
         }
+    }
+
+    /// The programs that our hooks in `file` run, each once.
+    pub fn hooked(self, file: &Path) -> Result<BTreeSet<String>> {
+        let home = Base::Home("").folder()?.components().as_path().display().to_string();
+        Ok(self.hook_programs(&read_file(file)?)?.iter().map(|program| program.replace("$HOME", &home)).collect())
     }
 
     /// `None` if `file` does not exist or has no entry of ours.

@@ -2,6 +2,8 @@
 
 mod catalog;
 mod entry;
+mod hooks;
+mod installed;
 mod json;
 mod programs;
 mod setup;
@@ -10,4 +12,4 @@ mod toml;
 pub use catalog::{Client, Scope};
 pub use entry::{Configured, NAME, find_flag, is_standalone};
 pub use programs::{Programs, shell_line};
-pub use setup::{Route, Setup};
+pub use setup::{Parts, Route, Setup};

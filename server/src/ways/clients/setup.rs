@@ -1,9 +1,9 @@
 //! Setting a client up: the entry that it needs, merged into its file.
 
-use super::catalog::{Base, Finding, hooks_file};
+use super::catalog::{Base, Finding};
 use super::entry::{self, Fields, read_file};
 use super::programs::name_on_path;
-use super::{Client, NAME, Programs, Scope, json, shell_line};
+use super::{Client, NAME, Programs, Scope, shell_line};
 use crate::workspace::Workspace;
 use crate::workspace::mode::Mode;
 use crate::workspace::save::{self, Old};
@@ -20,12 +20,19 @@ pub enum Route {
     Standalone(Option<Mode>),
 }
 
+/// What to set up.
+#[derive(Clone, Copy)]
+pub struct Parts {
+    /// The entry that gives the client our tools.
+    pub entry: bool,
+    pub hooks: bool,
+}
+
 pub struct Setup {
     pub client: Client,
     pub scope: Scope,
     pub route: Route,
-    /// Whether to install Claude Code's after-edit hook too.
-    pub hook: bool,
+    pub parts: Parts,
     pub programs: Programs,
     pub workspace: Workspace,
 }
@@ -38,6 +45,8 @@ pub struct Done {
 
 pub struct Change {
     pub path: PathBuf,
+    /// The subject and verb of a sentence about it.
+    what: String,
     before: String,
     pub after: String,
 }
@@ -52,10 +61,10 @@ impl Setup {
     pub fn apply(&self) -> Result<Done> {
         let changes = self.plan(read_file)?;
         let mut lines = Vec::new();
-        for (Change { path, before, after }, what) in changes.iter().zip([self.client.title(), "The after-edit hook"]) {
+        for Change { path, what, before, after } in &changes {
             let shown = self.workspace.display(path);
             if before == after {
-                lines.push(format!("{what} is already set up in {shown}."));
+                lines.push(format!("{what} already set up in {shown}."));
             } else {
                 let path = self.real_place(path).with_context(|| format!("cannot write {shown}"))?;
                 let old = match self.scope() {
@@ -64,41 +73,58 @@ impl Setup {
                     Scope::Global => Old::MissingPrivate,
                 };
                 save::one(save::Change { path: &path, label: &shown, old, new: after.as_bytes() })?;
-                lines.push(format!("{what} is now set up in {shown}."));
+                lines.push(format!("{what} now set up in {shown}."));
             }
         }
-        let words = entry::words(&self.client.entry(&changes[0].after)?.unwrap_or_default());
-        lines.extend(self.notes(entry::find_flag(&words, "--mode").map(|(_, mode)| mode)));
-        Ok(Done { message: lines.join("\n"), path: changes[0].path.display().to_string() })
+        if let Some(change) = changes.first().filter(|_| self.parts.entry) {
+            let words = entry::words(&self.client.entry(&change.after)?.unwrap_or_default());
+            lines.extend(self.notes(entry::find_flag(&words, "--mode").map(|(_, mode)| mode)));
+        }
+        if self.parts.hooks && self.client == Client::Codex {
+            lines.push("Codex runs the hooks once you have approved them, with its `/hooks` command.".to_owned());
+        }
+        Ok(Done { message: lines.join("\n"), path: changes.first().map_or_default(|it| it.path.display().to_string()) })
     }
 
     fn scope(&self) -> Scope {
         self.client.scope(self.scope)
     }
 
+    /// Whether the entry has this workspace's path in it.
+    fn names_workspace(&self) -> bool {
+        self.client.spec().finding == Finding::AbsolutePath && self.route != Route::Relay
+    }
+
     fn plan(&self, read: impl Fn(&Path) -> Result<String>) -> Result<Vec<Change>> {
-        ensure!(!self.hook || self.client == Client::ClaudeCode, "only claude-code has a hook to install");
         ensure!(
             self.scope() == Scope::Global || !matches!(self.route, Route::Standalone(Some(_))),
             "--mode needs --global: in a project's file it would grant that mode to everyone who checks the project out"
         );
         ensure!(
-            self.client.spec().finding != Finding::AbsolutePath || self.workspace.root().to_str().is_some(),
+            !self.names_workspace() || self.workspace.root().to_str().is_some(),
             "{}'s config cannot name this workspace, because its path is not UTF-8",
             self.client.title()
         );
-        let change = |path: PathBuf, merge: &dyn Fn(&str) -> Result<String>| {
+        let change = |path: PathBuf, what: String, merge: &dyn Fn(&str) -> Result<String>| {
             let texts = read(&path).and_then(|before| Ok((merge(&before)?, before)));
             let (after, before) =
                 texts.with_context(|| format!("{} was left as it is", self.workspace.display(&path)))?;
-            anyhow::Ok(Change { path, before, after })
+            anyhow::Ok(Change { path, what, before, after })
         };
-        let mut changes = vec![change(self.client.file(self.scope, &self.workspace)?, &|text| self.merge(text))?];
-        if self.hook {
-            let command = format!("{} hook", self.hook_program());
-            changes.push(change(hooks_file(self.scope, &self.workspace)?, &|text| json::with_hook(text, &command))?);
+        let (client, title) = (self.client, self.client.title());
+        let file = self.parts.entry.then(|| client.file(self.scope, &self.workspace)).transpose()?;
+        let hooks = self.parts.hooks.then(|| client.hooks_file(self.scope, &self.workspace)).transpose()?;
+        match (file, hooks) {
+            (Some(file), Some(hooks)) if file == hooks => {
+                let merge = |text: &str| self.merge_hooks(&self.merge(text)?);
+                Ok(vec![change(file, format!("{title} and its hooks are"), &merge)?])
+            }
+            (file, hooks) => {
+                let entry = file.map(|file| change(file, format!("{title} is"), &|text| self.merge(text)));
+                let hooks = hooks.map(|it| change(it, format!("{title}'s hooks are"), &|text| self.merge_hooks(text)));
+                entry.into_iter().chain(hooks).collect()
+            }
         }
-        Ok(changes)
     }
 
     fn merge(&self, text: &str) -> Result<String> {
@@ -135,8 +161,8 @@ impl Setup {
     fn arguments(&self, old: &[String]) -> Vec<String> {
         let workspace = match self.client.spec().finding {
             Finding::WorkingDirectory => None,
-            // With no folder open the variable is an error, and the relay can ask for the client's roots.
-            Finding::Variable if self.scope() == Scope::Global && self.route == Route::Relay => None,
+            // One entry serves every project: the relay asks the client for its roots, or else the agent.
+            _ if self.scope() == Scope::Global && self.route == Route::Relay => None,
             Finding::Variable => Some("${workspaceFolder}".to_owned()),
             Finding::AbsolutePath => Some(self.workspace.root().display().to_string()),
         };
@@ -152,13 +178,15 @@ impl Setup {
         arguments
     }
 
-    /// As a shell is to read it.
-    fn hook_program(&self) -> String {
+    fn merge_hooks(&self, text: &str) -> Result<String> {
         let program = self.programs.pillion();
-        match (self.scope, name_on_path(&program), under_home(&program)) {
-            (Scope::Project, Some(name), _) => name.to_owned(),
-            (Scope::Project, _, Some(rest)) => format!("\"$HOME\"/{}", shell_line([rest])),
-            _ => shell_line([program.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")]),
+        let whole = program.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        match (self.scope(), name_on_path(&program), under_home(&program)) {
+            (Scope::Project, Some(name), _) => self.client.with_hooks(text, name, name),
+            (Scope::Project, _, Some(rest)) => {
+                self.client.with_hooks(text, &whole, &format!("\"$HOME\"/{}", shell_line([rest])))
+            }
+            _ => self.client.with_hooks(text, &whole, &shell_line([&whole])),
         }
     }
 
@@ -172,12 +200,12 @@ impl Setup {
                 program.display()
             ));
         }
-        if self.client.spec().finding == Finding::AbsolutePath {
+        if self.names_workspace() {
             notes.push(format!("{title} has one entry for all projects; it now leads to this one."));
         }
         let trust = if self.client.spec().asks_trust { ", and have it trust this project" } else { "" };
         let rest = match (self.route, mode) {
-            (Route::Relay, _) => "The Pillion server can start before or after it.".to_owned(),
+            (Route::Relay, _) => "Its agent's first call starts the Pillion server.".to_owned(),
             (_, None) => {
                 "Without a `--mode`, which belongs in a --global entry, it can only look things up.".to_owned()
             }

@@ -3,8 +3,9 @@
 use super::Hub;
 use super::protocol::{Ending, Event, Request, Survey};
 use super::socket::Stream;
+use crate::features::lint;
 use crate::threads::blocking;
-use crate::ways::clients::{Programs, Route, Scope, Setup};
+use crate::ways::clients::{Parts, Programs, Route, Scope, Setup};
 use crate::workspace::agents::{Caller, Progress};
 use anyhow::{Result, anyhow, ensure};
 use parking_lot::Mutex;
@@ -160,8 +161,20 @@ impl Connection {
             Request::Setup { client, global, hook } => {
                 let (scope, programs) = (if global { Scope::Global } else { Scope::Project }, self.programs.clone());
                 let workspace = gate.services.workspace.clone();
-                let setup = Setup { client, scope, route: Route::Relay, hook, programs, workspace };
+                let parts = Parts { entry: true, hooks: hook };
+                let setup = Setup { client, scope, route: Route::Relay, parts, programs, workspace };
                 return self.later(id, blocking(move || Ok(json!(setup.apply()?))));
+            }
+            Request::Findings { files } => {
+                let index = gate.services.index.clone();
+                index.written(files.iter().map(|file| file.path.clone()));
+                let find = move || Ok(json!(index.with_program(|program| lint::after_saving(program, &files))));
+                return self.later(id, blocking(find));
+            }
+            Request::Test { edited } => {
+                let (agent, cancel) = (gate.services.agents.by_name("hook"), self.leaving.child_token());
+                let caller = Caller { agent, cancel, on_progress: None };
+                return self.later(id, async move { Ok(json!(gate.test_changes(caller, edited).await?)) });
             }
         };
         Ok(Some(result))

@@ -69,6 +69,12 @@ impl Link {
         tokio::time::timeout(PATIENCE, self.reply(drop)).await.map_err(|_| self.silent())?
     }
 
+    /// The result of a request, however long it takes.
+    pub async fn wait_for(&mut self, request: &Request) -> Result<Value> {
+        self.send(request).await?;
+        self.reply(drop).await
+    }
+
     pub(super) async fn send(&mut self, request: &Request) -> Result<()> {
         let mut request = serde_json::to_value(request)?;
         request["id"] = json!(1);

@@ -1,5 +1,6 @@
 //! The messages of the control socket.
 
+use crate::features::lint::Saved;
 use crate::text::count;
 use crate::ways::clients::{Client, Programs};
 use crate::workspace::mode::Mode;
@@ -58,6 +59,13 @@ pub enum Request {
         global: bool,
         #[serde(default)]
         hook: bool,
+    },
+    /// Sent by `pillion hook`, as is the next.
+    Findings {
+        files: Vec<Saved>,
+    },
+    Test {
+        edited: Vec<(PathBuf, Option<String>)>,
     },
 }
 

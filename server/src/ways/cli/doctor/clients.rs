@@ -6,6 +6,7 @@ use crate::workspace::Workspace;
 use anyhow::Result;
 use clap::ValueEnum;
 use pillion_relay::rendezvous::Rendezvous;
+use std::collections::HashSet;
 use std::path::Path;
 
 /// Also whether a server is needed, which it is unless every client runs `pillion mcp`.
@@ -31,9 +32,31 @@ pub fn check(workspace: &Workspace) -> Result<(Vec<Verdict>, bool)> {
     }
     let needs_server = standalone == 0 || standalone < verdicts.len();
     if verdicts.is_empty() {
-        verdicts.push(Note("none is set up: run `pillion setup CLIENT`. The VS Code extension needs none.".into()));
+        verdicts.push(Note("none is set up: run `pillion setup`. The VS Code extension needs none.".into()));
     }
+    verdicts.extend(check_hooks(workspace)?);
     Ok((verdicts, needs_server))
+}
+
+fn check_hooks(workspace: &Workspace) -> Result<Vec<Verdict>> {
+    let (mut verdicts, mut seen) = (Vec::new(), HashSet::new());
+    for (&client, scope) in Client::value_variants().iter().flat_map(|c| [(c, Scope::Project), (c, Scope::Global)]) {
+        let (scope, file) = (client.scope(scope), client.hooks_file(scope, workspace)?);
+        let which = format!("{}'s hooks ({})", client.title(), workspace.display(&file));
+        let global = if scope == Scope::Global { " --global" } else { "" };
+        // Whatever else is wrong with such a file is the client's to tell.
+        let programs = client.hooked(&file).ok().filter(|_| seen.insert(file)).unwrap_or_default();
+        verdicts.extend(programs.iter().map(|command| {
+            match which::which_in(command, std::env::var_os("PATH"), workspace.root()) {
+                Ok(program) => Good(format!("{which} run {}", program.display())),
+                Err(_) => Broken(
+                    format!("{which} run `{command}`, which is not there or not on PATH"),
+                    format!("Run `pillion setup {}{global} --hook`.", client.name()),
+                ),
+            }
+        }));
+    }
+    Ok(verdicts)
 }
 
 fn check_command(client: Client, scope: Scope, which: &str, words: &[String], workspace: &Workspace) -> Verdict {

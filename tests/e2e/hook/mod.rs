@@ -1,4 +1,7 @@
-//! `pillion hook`, given the events that Claude Code's documentation describes.
+//! `pillion hook`. Here it runs only after an edit, as version 0.1.0 set it up. tests/agents runs the real clients.
+
+mod clients;
+mod conversation;
 
 use crate::harness::*;
 
@@ -93,9 +96,9 @@ fn only_what_the_edit_caused_is_told() {
 #[test]
 fn its_own_failures_exit_with_1() {
     let project = Project::new();
-    let missing = event(&project, "Write", FILE).to_string();
+    let binary = event(project.write(FILE, b"\xff\xfe(\0"), "Write", FILE).to_string();
     for (input, cause) in
-        [("{", "not the JSON"), (r#"{"hook_event_name": "PreToolUse"}"#, "PostToolUse"), (&missing, FILE)]
+        [("{", "not the JSON"), (r#"{"hook_event_name": "Notification"}"#, "Notification"), (&binary, FILE)]
     {
         let run = finish(project.command(PILLION).arg("hook"), input);
         assert_eq!((run.code, &*run.stdout), (1, ""));
