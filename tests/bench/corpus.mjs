@@ -24,3 +24,16 @@ export function workspace(bytes) {
   }
   return project;
 }
+
+/** A project with so many copies of the code in `folder`. */
+export function copies(folder, count) {
+  const project = Object.assign(new Project(), { files: [] });
+  const files = fs.readdirSync(folder, { recursive: true }).filter((file) => /\.(clj[cs]?|edn)$/.test(file));
+  for (let copy = 0; copy < count; copy++) {
+    for (const file of files.filter((file) => !file.startsWith(".git/"))) {
+      project.files.push(path.join(`copy${copy}`, file));
+      project.write(project.files.at(-1), fs.readFileSync(path.join(folder, file)));
+    }
+  }
+  return project;
+}

@@ -2,20 +2,8 @@
 // PILLION_BENCH_PROJECT names a folder to copy instead of Debian's libraries.
 import fs from "node:fs";
 import path from "node:path";
-import { workspace } from "./corpus.mjs";
-import { PILLION, Project, memory, race, report } from "./lib.mjs";
-
-function copies(folder, count) {
-  const project = Object.assign(new Project(), { files: [] });
-  const files = fs.readdirSync(folder, { recursive: true }).filter((file) => /\.(clj[cs]?|edn)$/.test(file));
-  for (let copy = 0; copy < count; copy++) {
-    for (const file of files.filter((file) => !file.startsWith(".git/"))) {
-      project.files.push(path.join(`copy${copy}`, file));
-      project.write(project.files.at(-1), fs.readFileSync(path.join(folder, file)));
-    }
-  }
-  return project;
-}
+import { copies, workspace } from "./corpus.mjs";
+import { PILLION, memory, race, report } from "./lib.mjs";
 
 const given = process.env.PILLION_BENCH_PROJECT;
 for (const scale of [1, 10]) {

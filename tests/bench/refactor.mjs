@@ -61,11 +61,10 @@ const passes = (files) => {
 };
 
 /** Makes one change. Where a refusal names what else must move, that is taken along, as an agent would. */
-async function change(client, files, fresh) {
+async function change(client, files, kind, fresh) {
   const file = pick(Object.keys(files).filter((name) => /^src.*\.cljc?$/.test(name)));
   const [namespace] = namespacesIn({ [file]: "" }, "src");
   const alike = Object.fromEntries(Object.entries(files).filter(([name]) => name !== file && path.extname(name) === path.extname(file)));
-  const kind = pick(MIX);
   const edit = kinds[kind]({ text: files[file], namespace, others: namespacesIn(alike, "src"), fresh });
   if (!edit) return undefined;
   const send = (edit) => client.request("tools/call", { name: "edit_forms", arguments: { edits: [{ path: file, ...edit }] } });
@@ -90,7 +89,12 @@ for (const [index, name] of names.entries()) {
   while (done.length < goal) {
     const round = [];
     while (round.length < AT_A_TIME && done.length + round.length < goal) {
-      const made = await change(client, round.at(-1)?.files ?? files, `${seed}x${done.length + round.length}`);
+      // Few files have a keyword of their own, so a kind gets several tries.
+      const kind = pick(MIX);
+      let made;
+      for (let tries = 0; !made && tries < 20; tries++) {
+        made = await change(client, round.at(-1)?.files ?? files, kind, `${seed}x${done.length + round.length}`);
+      }
       if (made) round.push({ ...made, files: read(project) });
     }
     let [good, bad] = [0, passes(round.at(-1).files) ? Infinity : round.length];

@@ -1,4 +1,5 @@
-//! 50 agents make 20,000 mixed calls while the server and the REPL are killed at seeded moments.
+//! 50 agents make mixed calls while the server and the REPL are killed at seeded moments: 4,000 calls, and with
+//! `tests/run --all` 20,000.
 
 use crate::harness::*;
 use proptest::prelude::Rng;
@@ -9,9 +10,6 @@ use std::time::Duration;
 
 const AGENTS: usize = 50;
 const FILES: usize = 5;
-/// The calls that each agent makes during the kills, and in each of the two calm spells after them.
-const STORMY: usize = 200;
-const CALM: usize = 100;
 
 fn seeded(seed: usize) -> TestRng {
     TestRng::from_seed(RngAlgorithm::ChaCha, &[seed as u8; 32])
@@ -114,6 +112,9 @@ fn footprint(process: &Process) -> (usize, usize) {
 
 #[test]
 fn every_request_gets_its_own_answer_once_and_nothing_is_damaged() {
+    // The calls that each agent makes during the kills, and in each of the two calm spells after them.
+    let (stormy, calm, kills) =
+        if std::env::var_os("PILLION_TEST_ALL").is_some() { (200, 100, 12) } else { (40, 20, 3) };
     let project = Project::new();
     let source = |file: usize, value: &dyn Fn(usize) -> usize| {
         let definitions =
@@ -132,10 +133,10 @@ fn every_request_gets_its_own_answer_once_and_nothing_is_damaged() {
     };
     let mut agents = Vec::from_iter((0..AGENTS).map(agent));
 
-    let failed = spell(&mut agents, STORMY, |made| {
+    let failed = spell(&mut agents, stormy, |made| {
         let mut random = seeded(AGENTS);
-        for kill in 0..12 {
-            let moment = kill * AGENTS * STORMY / 12 + random.next_u32() as usize % 600;
+        for kill in 0..kills {
+            let moment = kill * AGENTS * stormy / kills + random.next_u32() as usize % 600;
             wait_until("the next kill is due", || made() > moment);
             if kill % 4 == 1 {
                 nrepl.process.kill();
@@ -146,16 +147,16 @@ fn every_request_gets_its_own_answer_once_and_nothing_is_damaged() {
             }
         }
     });
-    assert!((1..AGENTS * STORMY * 3 / 4).contains(&failed), "{failed} calls failed");
+    assert!((1..AGENTS * stormy * 3 / 4).contains(&failed), "{failed} calls failed");
     for agent in &mut agents {
         wait_until("it is back", || !agent.client.call("eval", json!({"code": "1"})).is_error);
     }
 
-    let mut calm = || {
-        assert_eq!(spell(&mut agents, CALM, |_| ()), 0);
+    let mut calm_spell = || {
+        assert_eq!(spell(&mut agents, calm, |_| ()), 0);
         [footprint(&server), footprint(&agents[0].client.process)]
     };
-    for ((memory, descriptors), (memory_later, descriptors_later)) in calm().into_iter().zip(calm()) {
+    for ((memory, descriptors), (memory_later, descriptors_later)) in calm_spell().into_iter().zip(calm_spell()) {
         assert!(memory_later < memory + memory / 4 + 2048, "memory grew from {memory} to {memory_later} KB");
         assert!(
             descriptors_later <= descriptors + AGENTS / 2,

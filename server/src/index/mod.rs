@@ -21,7 +21,6 @@ pub use library::{Listed, Shelf};
 pub use namesakes::{Family, is_among};
 pub use program::Program;
 pub use references::{Reference, Usage};
-pub use scan::in_parallel;
 pub use snapshot::Snapshot;
 pub use sources::Sources;
 
@@ -102,7 +101,8 @@ impl Index {
         self.with_program_of(self.snapshot_blocking(), work)
     }
 
-    fn with_program_of<T>(&self, snapshot: Arc<Snapshot>, work: impl FnOnce(&Program) -> T) -> T {
+    /// The same on a snapshot that the caller has too.
+    pub fn with_program_of<T>(&self, snapshot: Arc<Snapshot>, work: impl FnOnce(&Program) -> T) -> T {
         let (files, repl) = (Files::Indexed(snapshot), self.libraries.lock().repl_roots.as_slice().into());
         work(&Program::new(&self.workspace, &files, &self.memory, repl))
     }

@@ -3,7 +3,7 @@
 use super::file::SourceFile;
 use super::snapshot::Snapshot;
 use pillion_analysis::model::World;
-use pillion_analysis::outline::Outline;
+use pillion_analysis::outline::{Outline, Require};
 use pillion_analysis::scope::{self, Context, Role, Target, Use};
 use pillion_syntax::form::Tree;
 use std::collections::BTreeSet;
@@ -39,6 +39,22 @@ impl Snapshot {
         let mut definitions =
             self.files_beside(from, namespace).into_iter().flat_map(|file| file.definitions_of(namespace, name));
         Target { namespace, name, protocol: definitions.find_map(|(_, definition)| definition.protocol.as_deref()) }
+    }
+
+    /// A look that costs no analysis. It is false if the text could reach the var only as `alias/name`, by a quoted
+    /// name or by a string, and has none of them.
+    pub fn may_use(&self, path: &Path, text: &str, outline: &Outline, target: Target) -> bool {
+        let is_in_scope = |part| {
+            let here = self.completed(path, part);
+            let names_it = |require: &Require| require.mentions.iter().any(|(name, _)| name == target.name);
+            let mut requires = here.requires.iter().filter(|require| target.is_from(require));
+            here.name == target.namespace || requires.any(|require| require.refers_all || names_it(require))
+        };
+        let is_marked = |at: usize| ["/", "'", "quote", "\""].iter().any(|mark| text[..at].trim_end().ends_with(mark));
+        target.protocol.is_some()
+            || scope::is_core(target.namespace)
+            || outline.namespaces.iter().any(is_in_scope)
+            || text.match_indices(target.name).any(|(at, _)| is_marked(at))
     }
 
     /// The references in a text for `path` that need not be on disk, in its order. [`Self::family`] says where to look.

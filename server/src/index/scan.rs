@@ -3,7 +3,7 @@
 use super::file::{Origin, SourceFile, Stamp};
 use super::snapshot::Snapshot;
 use super::watch::{Method, Watch};
-use crate::threads::STACK_BYTES;
+use crate::threads::in_parallel;
 use crate::workspace::Workspace;
 use crate::workspace::files::{is_source, is_source_or_edn};
 use crate::workspace::project::walk::{Listing, list};
@@ -12,9 +12,6 @@ use anyhow::Result;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
-
-const MOST_THREADS: usize = 4;
 
 pub(super) struct Scanner {
     workspace: Workspace,
@@ -195,26 +192,4 @@ impl Scanner {
         }
         SourceFile::parse(origin, self.workspace.display(path), &text).map(Some)
     }
-}
-
-/// `work` for each item, in no particular order.
-pub fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    let next = AtomicUsize::new(0);
-    let drain =
-        || std::iter::from_fn(|| items.get(next.fetch_add(1, Ordering::Relaxed))).map(&work).collect::<Vec<_>>();
-    if items.len() < 8 {
-        return drain();
-    }
-    let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MOST_THREADS));
-    std::thread::scope(|scope| {
-        let others = Vec::from_iter(
-            (1..threads)
-                .filter_map(|_| std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, drain).ok()),
-        );
-        let mut results = drain();
-        for thread in others {
-            results.extend(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        }
-        results
-    })
 }

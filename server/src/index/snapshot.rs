@@ -2,6 +2,7 @@
 
 use super::file::SourceFile;
 use crate::workspace::project::Projects;
+use pillion_analysis::munge;
 use pillion_analysis::outline::{Declaration, Definition, DefinitionKind, Namespace};
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -76,7 +77,7 @@ impl Snapshot {
                 apply(&mut self.by_mention, &namespace.name, file);
             }
             for (package, _) in namespace.imports.iter().filter_map(|class| class.rsplit_once('.')) {
-                apply(&mut self.by_mention, &package.replace('_', "-"), file);
+                apply(&mut self.by_mention, &munge::namespace_of(package), file);
             }
             for require in &namespace.requires {
                 apply(&mut self.by_mention, &require.namespace, file);

@@ -6,6 +6,7 @@ use super::snapshot::Snapshot;
 use super::{Index, Program, Shelf};
 use parking_lot::MutexGuard;
 use pillion_analysis::model;
+use pillion_analysis::munge;
 use pillion_analysis::outline::{Definition, DefinitionKind, Namespace, Require};
 use pillion_syntax::form::Name;
 use std::cell::Cell;
@@ -237,7 +238,7 @@ impl Scope<'_> {
             whole.map(|require| require.namespace.as_str()).chain(whole_core).map(|from| look(from, symbol.name));
         let record = || {
             let (package, name) = self.imported(symbol.name).unwrap_or(symbol.name).rsplit_once('.')?;
-            Some(look(&package.replace('_', "-"), name)).filter(|(_, written)| written.is_some())
+            Some(look(&munge::namespace_of(package), name)).filter(|(_, written)| written.is_some())
         };
         open.find(|(_, written)| written.as_ref().is_some_and(|written| !written.definition().private))
             .or_else(record)

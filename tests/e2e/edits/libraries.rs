@@ -63,6 +63,8 @@ fn replace_each_form_with_itself(line_ending: &str) {
             let written = project.read(&path);
             let difference = written.split('\n').zip(saved.split('\n')).find(|(now, before)| now != before);
             assert!(written == saved, "{path} differs: {difference:?}");
+            // Or each later edit would have this file linted too, where it is a user.
+            fs::remove_file(project.path(&path)).unwrap();
         }
     }
     assert!(forms > 3000, "only {forms} forms were found");

@@ -122,3 +122,21 @@ fn a_rename_that_would_change_a_meaning_is_refused() {
     client.err("edit_forms", batch([edit("src/cart.clj", "rename", "total", "sum")])).has("src/local.clj may use");
     assert_named(&project, "total");
 }
+
+#[test]
+fn a_rename_is_linted_where_it_defines_and_lists_what_it_leaves() {
+    let project = Project::new();
+    project.write(
+        "src/cart.clj",
+        "(ns cart)\n(defn total [])\n(defmacro made [] (list (symbol \"cart\" \"total\")))\n(made)",
+    );
+    project.write("src/sought.clj", "(ns sought (:require cart))\n(ns-resolve 'cart (quote total)) (defn subtotal [])");
+    project.write("src/spelt.clj", "(ns spelt (:require cart))\n(resolve (symbol \"cart/total\")) (str \"total\")");
+    project.write("config.edn", "{:f cart/total :g cart/total-tax}");
+    let answer =
+        editor(&project).ok("edit_forms", json!({"edits": [edit("src/cart.clj", "rename", "total", "count")]}));
+    answer.has("src/cart.clj:4:2: error: `made` expands to `cart/total`").has("config.edn:1:10: warning:");
+    answer.has(r#"src/spelt.clj:2:18: warning: `"cart/total"` may mean"#);
+    assert_eq!(answer.matches("warning:").count(), 3, "{answer}");
+    project.read("src/sought.clj").has("(quote count)) (defn subtotal [])");
+}

@@ -54,14 +54,15 @@ fn endless_output_does_not_hide_the_timeout() {
     assert_eq!(agent.ok("eval", code("(+ 1 2)")), "=> 3\nns: user");
 }
 
+/// One of nREPL 1.0.0 does, after about 2,300 evaluations.
 #[test]
 fn a_session_does_not_wear_out() {
     let Shop { agent, .. } = &mut Shop::open();
     agent.value("(ns lasting) 1");
-    for turn in 0..5000 {
+    for turn in 0..3000 {
         assert_eq!(agent.value(&turn.to_string()), turn.to_string());
     }
-    assert_eq!(agent.ok("eval", code("(defn f [] *2) (f)")), "=> #'lasting/f\n=> 4999\nns: lasting");
+    assert_eq!(agent.ok("eval", code("(defn f [] *2) (f)")), "=> #'lasting/f\n=> 2999\nns: lasting");
 }
 
 #[test]

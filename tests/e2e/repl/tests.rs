@@ -2,6 +2,12 @@
 
 use super::*;
 
+/// A JVM for the tests that name what they run, and leave the sample's own files alone.
+fn shop() -> Lent<Shop> {
+    static SHOP: Shared<Shop> = Shared::new();
+    SHOP.lend(Shop::open)
+}
+
 #[test]
 fn changed_code_is_loaded_and_failures_have_their_place() {
     let mut shop = Shop::open();
@@ -30,7 +36,7 @@ fn changed_code_is_loaded_and_failures_have_their_place() {
 
 #[test]
 fn a_name_that_is_no_test_gets_the_near_ones() {
-    let mut shop = Shop::open();
+    let mut shop = shop();
     shop.agent.err("run_tests", json!({"namespaces": ["shop.cart"]})).has("No tests found").has("shop.cart-test");
     shop.agent.err("run_tests", json!({"namespaces": ["shop.cart-tests"]})).has("Did you mean shop.cart-test?");
     shop.agent.err("run_tests", json!({"vars": ["shop.cart-test/none"]})).has("no such test");
@@ -39,7 +45,7 @@ fn a_name_that_is_no_test_gets_the_near_ones() {
 
 #[test]
 fn failures_have_diffs_and_errors_their_frames() {
-    let mut shop = Shop::open();
+    let mut shop = shop();
     let more = r#"(ns more-test (:require [clojure.test :refer :all] [shop.prices :as prices]))
         (deftest maps (is (= {:user {:name "a" :tags [1 2]}} {:user {:name "b" :tags [1] :age 3}})))
         (deftest throws
@@ -59,7 +65,7 @@ fn failures_have_diffs_and_errors_their_frames() {
 
 #[test]
 fn long_texts_differ_from_a_character_and_tests_go_by_name_or_path() {
-    let mut shop = Shop::open();
+    let mut shop = shop();
     shop.project.write(
         "checks/long_test.clj",
         r#"(ns long-test (:require [clojure.test :refer :all]))
@@ -72,7 +78,7 @@ fn long_texts_differ_from_a_character_and_tests_go_by_name_or_path() {
 
 #[test]
 fn a_namespace_that_does_not_load_leaves_the_others_to_run() {
-    let mut shop = Shop::open();
+    let mut shop = shop();
     shop.project.write("checks/needy_test.clj", "(ns needy-test (:require [not.installed])) (deftest t)");
     shop.project.write("checks/fine_test.clj", "(ns fine-test (:use clojure.test)) (deftest t (is true))");
     let partly = shop.agent.err("run_tests", json!({"namespaces": ["needy-test", "fine-test"]}));
@@ -105,7 +111,7 @@ fn failing(shop: &mut Shop, name: &str, tests: &str, timeout_ms: u64) -> String 
 
 #[test]
 fn a_tests_own_interrupt_does_not_end_the_run() {
-    let mut shop = Shop::open();
+    let mut shop = shop();
     let own = r#"(deftest throws (throw (InterruptedException. "mine")))
         (deftest flags (.interrupt (Thread/currentThread)))
         (deftest sleeps (Thread/sleep 1) (is (thrown-with-msg? Exception #"a" (throw (Exception. "b")))))"#;
@@ -115,7 +121,7 @@ fn a_tests_own_interrupt_does_not_end_the_run() {
 
 #[test]
 fn a_librarys_own_kind_of_failure_counts() {
-    let mut shop = Shop::open();
+    let mut shop = shop();
     let library = "(defmethod report ::mismatch [_] (inc-report-counter :fail))
         (deftest matches (do-report {:type ::mismatch :expected 1 :actual 2}))";
     failing(&mut shop, "library", library, 50_000)

@@ -5,6 +5,7 @@ pub mod keywords;
 pub mod lint;
 mod macros;
 pub mod model;
+pub mod munge;
 pub mod near;
 pub mod node;
 pub mod outline;

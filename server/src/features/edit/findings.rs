@@ -1,16 +1,18 @@
 //! What is wrong after a batch that was not wrong before it.
 
-use super::plan::FileChange;
+use super::plan::Plan;
 use super::{Edits, orphans};
-use crate::features::lint::{self, Change};
+use crate::features::lint::{self, Change, Finding};
 use crate::text::count;
 use crate::workspace::files::has_clojure_syntax;
 use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
 const MAX_SHOWN: usize = 20;
 
 /// A line for each. The files are not saved yet.
-pub fn of(files: &[FileChange], edits: &Edits) -> Vec<String> {
+pub fn of(plan: &Plan, edits: &Edits) -> Vec<String> {
+    let files = &plan.files;
     let code = files.iter().filter(|file| has_clojure_syntax(&file.path));
     let changes = Vec::from_iter(code.map(|file| Change {
         path: &file.path,
@@ -18,13 +20,19 @@ pub fn of(files: &[FileChange], edits: &Edits) -> Vec<String> {
         old: file.old.as_deref(),
         new: &file.new,
     }));
-    edits.index.with_program(|program| {
-        let (found, workspace) = (lint::caused_by(program, &changes), program.workspace);
-        let known: HashSet<_> =
-            found.iter().map(|(path, it)| format!("{}:{}", workspace.display(path), it.line)).collect();
-        let mut others = orphans::of(files, edits, program);
-        others.retain(|line| line.match_indices(':').all(|(end, _)| !known.contains(&line[..end])));
-        found.iter().map(|(path, finding)| format!("{}:{finding}", workspace.display(path))).chain(others).collect()
+    let snapshot = edits.index.snapshot_blocking();
+    edits.index.with_program_of(snapshot.clone(), |program| {
+        // What a rename of vars can break elsewhere is a use of the old name, and those are the orphans.
+        let defines = |path: &Path| files.iter().any(|file| !file.delta.removed.is_empty() && file.path == path);
+        let found = match plan.only_renames_vars {
+            true => lint::caused_in(program, &changes, defines),
+            false => lint::caused_by(program, &changes),
+        };
+        let known = HashSet::<_>::from_iter(found.iter().map(|(path, finding)| (path, finding.line)));
+        let mut others = orphans::of(files, &snapshot, program);
+        others.retain(|(path, finding)| !known.contains(&(path, finding.line)));
+        let line = |(path, finding): &(PathBuf, Finding)| format!("{}:{finding}", program.workspace.display(path));
+        found.iter().chain(&others).map(line).collect()
     })
 }
 

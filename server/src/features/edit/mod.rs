@@ -160,7 +160,7 @@ impl Batch {
             edits.recover();
         }
         let mut plan = Plan::of(self, edits).map_err(|error| anyhow!("Nothing was changed.\n{error:#}"))?;
-        plan.findings = findings::of(&plan.files, edits);
+        plan.findings = findings::of(&plan, edits);
         let mut notes = String::new();
         if !self.dry_run {
             ensure!(!caller.cancel.is_cancelled(), "Nothing was changed: the call was cancelled.");

@@ -1,24 +1,26 @@
 //! What still names a var that a batch deletes or renames.
 
-use super::Edits;
 use super::delta::Var;
 use super::plan::FileChange;
+use crate::features::lint::{Finding, Level};
 use crate::index::{Program, Snapshot, Usage};
+use crate::threads::in_parallel;
 use crate::workspace::files::is_edn;
 use crate::workspace::project::other_checkout;
 use pillion_analysis::outline::Outline;
 use pillion_analysis::scope::{Context, Role, Target};
 use pillion_syntax::form::{Form, Kind, Name, Tree};
 use pillion_syntax::position::{Lines, Position};
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 /// A warning for each place, the sure ones first. The files are not saved yet.
-pub fn of(files: &[FileChange], edits: &Edits, program: &Program) -> Vec<String> {
+pub fn of(files: &[FileChange], snapshot: &Snapshot, program: &Program) -> Warnings {
     if files.iter().all(|file| file.delta.removed.is_empty()) {
         return Vec::new();
     }
-    let (workspace, snapshot) = (&edits.index.workspace, edits.index.snapshot_blocking());
+    let workspace = program.workspace;
     let settings = workspace.resolve(".pillion.edn");
     let checkouts: HashMap<_, _> =
         files.iter().map(|file| (&file.path, other_checkout(workspace, workspace.root(), &file.path))).collect();
@@ -47,36 +49,57 @@ pub fn of(files: &[FileChange], edits: &Edits, program: &Program) -> Vec<String>
         }
     }
 
-    let (mut sure, mut doubtful) = (Vec::new(), Vec::new());
-    for (path, mut vars) in suspects {
-        let changed = files.iter().find(|file| file.path == *path);
-        let text = changed.map_or_else(|| workspace.read(path).unwrap_or_default(), |file| file.new.clone());
-        vars.retain(|Var { namespace, name }, _| match is_edn(path) {
-            true => text.contains(&format!("{namespace}/{name}")),
-            false => text.contains(name) || text.contains(&name.replace('-', "_")),
-        });
-        let Some(tree) = (!vars.is_empty()).then(|| Tree::parse(&text).ok()).flatten() else { continue };
-        let (outline, lines, label) = (Outline::of(&tree), Lines::new(&text), workspace.display(path));
-        let is_comment = |form: &Form| form.core_head() == Some("comment");
-        let comments = Vec::from_iter(tree.forms().filter(is_comment).map(Form::span));
-        let warning = |offset: usize, words: String| {
-            let Position { line, column } = lines.position(offset);
-            let runs = !comments.iter().any(|comment| comment.contains(&offset));
-            runs.then(|| format!("{label}:{line}:{column}: warning: {words}"))
+    let drafts = HashMap::<_, _>::from_iter(files.iter().map(|file| (&file.path, file.new.as_str())));
+    let search = |(path, vars): &(&PathBuf, BTreeMap<&Var, &PathBuf>)| {
+        let saved = || Cow::Owned(workspace.read(path).unwrap_or_default());
+        let text = drafts.get(path).map_or_else(saved, |new| Cow::Borrowed(*new));
+        let named = vars.iter().filter(|(var, _)| may_name(path, &text, var));
+        let targets = Vec::from_iter(named.map(|(var, home)| snapshot.target(home, &var.namespace, &var.name)));
+        in_file(path, &text, &targets, snapshot, program)
+    };
+    let (sure, doubtful): (Vec<_>, Vec<_>) = in_parallel(&Vec::from_iter(suspects), search).into_iter().unzip();
+    sure.into_iter().chain(doubtful).flatten().collect()
+}
+
+/// A quick look, which spares most files their analysis. `total` is not in `subtotal` or `total-tax`.
+fn may_name(path: &Path, text: &str, Var { namespace, name }: &Var) -> bool {
+    let has = |word: &str| {
+        let goes_on = |c: char| c.is_alphanumeric() || c == '_';
+        let is_whole = |at: usize| {
+            let after = &text[at + word.len()..];
+            !text[..at].ends_with(char::is_alphabetic) && !after.starts_with(|c| goes_on(c) || c == '-')
         };
-        for (Var { namespace, name }, home) in vars {
-            let target = snapshot.target(home, namespace, name);
-            let (uses, gone) =
-                (uses(target, path, &tree, &outline, &snapshot, program), format!("`{namespace}/{name}`"));
-            sure.extend(uses.iter().filter_map(|&offset| warning(offset, format!("{gone} is no longer defined"))));
-            let is_a_use = |form: &Form| uses.iter().any(|offset| form.bare_span().contains(offset));
-            doubtful.extend(mentions(target, &tree, &outline).filter(|form| !is_a_use(form)).filter_map(|form| {
-                let words = format!("`{}` may mean {gone}, which is no longer defined", form.bare_text());
-                warning(form.bare_span().start, words)
-            }));
-        }
+        text.match_indices(word).any(|(at, _)| is_whole(at))
+    };
+    if is_edn(path) { has(&format!("{namespace}/{name}")) } else { has(name) || has(&name.replace('-', "_")) }
+}
+
+type Warnings = Vec<(PathBuf, Finding)>;
+
+/// The sure places, and the doubtful ones.
+fn in_file(path: &Path, text: &str, vars: &[Target], snapshot: &Snapshot, program: &Program) -> (Warnings, Warnings) {
+    let (mut sure, mut doubtful) = (Vec::new(), Vec::new());
+    let Some(tree) = (!vars.is_empty()).then(|| Tree::parse(text).ok()).flatten() else { return (sure, doubtful) };
+    let (outline, lines) = (Outline::of(&tree), Lines::new(text));
+    let is_comment = |form: &Form| form.core_head() == Some("comment");
+    let comments = Vec::from_iter(tree.forms().filter(is_comment).map(Form::span));
+    let warning = |offset: usize, message: String| {
+        let Position { line, column } = lines.position(offset);
+        let (level, rule, fix) = (Level::Warning, "unresolved-var".to_owned(), String::new());
+        let runs = !comments.iter().any(|comment| comment.contains(&offset));
+        runs.then(|| (path.to_owned(), Finding { line, column, level, rule, message, fix }))
+    };
+    for &var in vars.iter().filter(|var| snapshot.may_use(path, text, &outline, **var)) {
+        let (uses, gone) =
+            (uses(var, path, &tree, &outline, snapshot, program), format!("`{}/{}`", var.namespace, var.name));
+        sure.extend(uses.iter().filter_map(|&offset| warning(offset, format!("{gone} is no longer defined"))));
+        let is_a_use = |form: &Form| uses.iter().any(|offset| form.bare_span().contains(offset));
+        doubtful.extend(mentions(var, &tree, &outline).filter(|form| !is_a_use(form)).filter_map(|form| {
+            let words = format!("`{}` may mean {gone}, which is no longer defined", form.bare_text());
+            warning(form.bare_span().start, words)
+        }));
     }
-    [sure, doubtful].concat()
+    (sure, doubtful)
 }
 
 /// Where code means the var.
@@ -98,8 +121,8 @@ fn uses(
     references.into_iter().map(|reference| reference.span.start).collect()
 }
 
-/// What only running the code could tell from a use: a quoted name, and for a protocol's method a call of `.name`, or
-/// `:name` in a map that `extend` may be given.
+/// What only running the code could tell from a use: a quoted name, a string that `symbol` is given, and for a
+/// protocol's method a call of `.name`, or `:name` in a map that `extend` may be given.
 fn mentions<'t>(var: Target<'t>, tree: &'t Tree, outline: &'t Outline) -> impl Iterator<Item = Form<'t>> {
     let is_method = var.protocol.is_some();
     let extends = is_method && tree.root().descendants().any(|form| form.core_head() == Some("extend"));
@@ -114,6 +137,11 @@ fn mentions<'t>(var: Target<'t>, tree: &'t Tree, outline: &'t Outline) -> impl I
         Some(name) => {
             let member = name.name.strip_prefix('.').filter(|_| is_method);
             member.is_some_and(|member| member.replace('_', "-") == var.name)
+        }
+        None if form.parent().is_some_and(|call| call.core_head() == Some("symbol")) => {
+            let text = form.bare_text().strip_circumfix('"', '"');
+            text.map(Name::parse)
+                .is_some_and(|it| it.name == var.name && it.namespace.is_none_or(|it| it == var.namespace))
         }
         None => {
             extends

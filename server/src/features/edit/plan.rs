@@ -3,6 +3,7 @@
 use super::Edits;
 use super::delta::Delta;
 use super::{Batch, Edit, Op, confine, refactored, wording};
+use crate::threads::in_parallel;
 use crate::workspace::files::{Sort, is_edn};
 use crate::workspace::save::{self, Change, Old};
 use crate::workspace::{Decoded, FILE_LIMIT};
@@ -25,6 +26,8 @@ pub struct Plan {
     pub findings: Vec<String>,
     /// In words, what has the name of a renamed var and keeps it.
     pub left_alone: Vec<String>,
+    /// Each use that is respelt then means what it did, as a rename refuses anything else.
+    pub only_renames_vars: bool,
 }
 
 pub struct FileChange {
@@ -54,6 +57,12 @@ struct Work<'b> {
     moves_to: Option<PathBuf>,
 }
 
+struct Done {
+    /// Nothing if the file is already so.
+    file: Option<FileChange>,
+    repairs: Vec<String>,
+}
+
 impl Plan {
     pub fn of(batch: &Batch, edits: &Edits) -> Result<Self> {
         let (mut plan, mut errors) = (Self::default(), Vec::new());
@@ -72,6 +81,7 @@ impl Plan {
         let changes = refactored::changes(edits, &asked, &mut errors)?;
         let confined = |path: &Path, op| confine::resolve(&edits.index.workspace, batch, path, op);
         plan.left_alone = changes.left_alone;
+        plan.only_renames_vars = changes.renamed_vars == batch.edits.len();
         for (path, changes) in changes.files {
             let work = by_file.entry(confined(&path, Op::Rename)?).or_default();
             work.moves_to = changes.moves_to.map(|path| confined(&path, Op::Create)).transpose()?;
@@ -82,8 +92,14 @@ impl Plan {
         for (path, edit) in &created {
             by_file.entry(confined(path, Op::Create)?).or_default().edits.push((0, edit));
         }
-        for (path, work) in by_file {
-            errors.extend(plan.add(edits, path, work).err().map(|error| format!("{error:#}")));
+        for done in in_parallel(&Vec::from_iter(by_file), |(path, work)| work.carry_out(edits, path)) {
+            match done {
+                Ok(Done { file, repairs }) => {
+                    plan.files.extend(file);
+                    plan.repairs.extend(repairs);
+                }
+                Err(error) => errors.push(format!("{error:#}")),
+            }
         }
         ensure!(errors.is_empty(), errors[..errors.len().min(MAX_ERRORS)].join("\n"));
         Ok(plan)
@@ -107,31 +123,33 @@ impl Plan {
             anyhow!("{verdict}{}", failure.message)
         })
     }
+}
 
-    fn add(&mut self, edits: &Edits, path: PathBuf, work: Work) -> Result<()> {
-        let label = edits.index.workspace.display(&path);
+impl Work<'_> {
+    fn carry_out(&self, edits: &Edits, path: &Path) -> Result<Done> {
+        let label = edits.index.workspace.display(path);
         ensure!(
-            !edits.unsaved.contains(&path),
+            !edits.unsaved.contains(path),
             "{label} has unsaved changes in the person's editor. Ask them to save it or to discard the changes."
         );
-        let creation = work.edits.iter().map(|(_, edit)| *edit).find(|edit| edit.op == Op::Create);
+        let creation = self.edits.iter().map(|(_, edit)| *edit).find(|edit| edit.op == Op::Create);
         let old = match creation {
-            Some(_) if work.edits.len() > 1 => bail!("{label} is created, and so can take no other edit"),
+            Some(_) if self.edits.len() > 1 => bail!("{label} is created, and so can take no other edit"),
             Some(_) => None,
-            None => Some(edits.index.workspace.read_as(&path, Sort::Clojure)?),
+            None => Some(edits.index.workspace.read_as(path, Sort::Clojure)?),
         };
         ensure!(
-            work.text.is_none() || work.text.as_deref() == old.as_deref(),
+            self.text.is_none() || self.text.as_deref() == old.as_deref(),
             "{label} changed during this call. Try again."
         );
-        let readers = Readers::of_file(&path);
+        let readers = Readers::of_file(path);
         let before = Tree::parse_on(old.as_deref().unwrap_or_default(), readers)
             .with_context(|| format!("cannot edit {label}"))?;
         let edited = match creation {
-            Some(edit) if confine::is_sql(&path) => {
+            Some(edit) if confine::is_sql(path) => {
                 let (new, bytes, delta) = (edit.code.clone(), None, Delta::default());
-                self.files.push(FileChange {
-                    path,
+                let file = FileChange {
+                    path: path.to_owned(),
                     moved_from: None,
                     label,
                     old: None,
@@ -139,34 +157,35 @@ impl Plan {
                     bytes,
                     delta,
                     is_broken: false,
-                });
-                return Ok(());
+                };
+                return Ok(Done { file: Some(file), repairs: Vec::new() });
             }
             Some(edit) => edit::create(&edit.code, readers).map_err(|reason| vec![Refusal { edit: Some(0), reason }]),
             None => {
-                let edits = Vec::from_iter(work.edits.iter().filter_map(|(_, edit)| in_text(edit)));
-                edit::apply(&before, &edits, &work.respellings)
+                let edits = Vec::from_iter(self.edits.iter().filter_map(|(_, edit)| in_text(edit)));
+                edit::apply(&before, &edits, &self.respellings)
             }
         };
-        let edited = edited.map_err(|refusals| anyhow!(wording::refusals(&label, &work.edits, &refusals)))?;
+        let edited = edited.map_err(|refusals| anyhow!(wording::refusals(&label, &self.edits, &refusals)))?;
         ensure!(edited.text.len() as u64 <= FILE_LIMIT, "{label} would be over the limit of {} MB", FILE_LIMIT >> 20);
-        self.repairs.extend(edited.repairs.iter().map(|(index, repair)| wording::repair(work.edits[*index], repair)));
+        let repairs =
+            Vec::from_iter(edited.repairs.iter().map(|(index, repair)| wording::repair(self.edits[*index], repair)));
         let bytes = match &old {
             Some(old) => old.encode(&edited.text, &edited.removed).with_context(|| format!("cannot edit {label}"))?,
             None => edited.text.clone().into(),
         };
         if old.as_ref().is_some_and(|old| old.bytes() == bytes) {
-            return Ok(());
+            return Ok(Done { file: None, repairs });
         }
         let bytes = Some(bytes).filter(|bytes| bytes != edited.text.as_bytes());
 
         let after = edited.tree.attach(&edited.text);
-        let delta = if is_edn(&path) { Delta::default() } else { Delta::of(&before, &after) };
+        let delta = if is_edn(path) { Delta::default() } else { Delta::of(&before, &after) };
         let (new, is_broken) = (edited.text, edited.fault.is_some());
-        let (path, moved_from) = work.moves_to.map_or((path.clone(), None), |to| (to, Some(path)));
+        let (path, moved_from) =
+            self.moves_to.clone().map_or((path.to_owned(), None), |to| (to, Some(path.to_owned())));
         let label = edits.index.workspace.display(&path);
-        self.files.push(FileChange { path, moved_from, label, old, new, bytes, delta, is_broken });
-        Ok(())
+        Ok(Done { file: Some(FileChange { path, moved_from, label, old, new, bytes, delta, is_broken }), repairs })
     }
 }
 

@@ -1,14 +1,16 @@
 //! What is wrong after a change that was not wrong before it, in the changed files and in those that use them.
 
 use super::{Finding, check, host};
-use crate::index::{Origin, Program, SIZE_LIMIT, in_parallel};
+use crate::index::{Origin, Program, SIZE_LIMIT};
+use crate::threads::in_parallel;
 use crate::workspace::files::is_source;
 use pillion_analysis::model::Platform;
+use pillion_analysis::munge;
 use pillion_analysis::resolve::summarise;
 use pillion_syntax::form::Tree;
 use pillion_syntax::position::Lines;
 use pillion_syntax::reader::{self, Readers};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 pub struct Change<'c> {
@@ -23,42 +25,56 @@ pub struct Change<'c> {
 
 /// Those of the changed files come first.
 pub fn caused_by<'c>(program: &Program, changes: &[Change<'c>]) -> Vec<(PathBuf, Finding)> {
+    let (before, after) = around(program, changes);
+    let mut found = Vec::new();
+    let changed = HashSet::<_>::from_iter(changes.iter().flat_map(|change| [change.path, change.from]));
+    let mut suspects = BTreeMap::<&Path, Vec<(String, Option<Vec<String>>)>>::new();
+    let judge = |change: &Change<'c>| {
+        let new = new_findings(&after, &before, (change.from, change.old), change.path, change.new);
+        (change.path, new, altered(&after, change))
+    };
+    for (path, new, altered) in in_parallel(changes, judge) {
+        found.extend(new.into_iter().map(|finding| (path.to_owned(), finding)));
+        for (namespace, names) in altered {
+            let others = program.files.mentioning(&namespace).into_iter();
+            for path in others.filter(|path| !changed.contains(path)) {
+                suspects.entry(path).or_default().push((namespace.clone(), names.clone()));
+            }
+        }
+    }
+    let elsewhere = in_parallel(&Vec::from_iter(suspects), |(path, altered)| {
+        let text = Origin::file(path.to_path_buf()).read().ok()?;
+        let is_touched = |(namespace, names): &(String, Option<Vec<String>>)| {
+            let is_named = text.contains(namespace.rsplit('.').next().unwrap_or_default())
+                || text.contains(&munge::package_of(namespace));
+            is_named && names.as_ref().is_none_or(|names| names.iter().any(|name| text.contains(name)))
+        };
+        altered.iter().any(is_touched).then(|| (*path, new_findings(&after, &before, (path, Some(&text)), path, &text)))
+    });
+    let elsewhere =
+        elsewhere.into_iter().flatten().flat_map(|(path, new)| new.into_iter().map(|it| (path.to_owned(), it)));
+    found.into_iter().chain(elsewhere).collect()
+}
+
+/// As [`caused_by`], but only in those of the changed files that are `wanted`.
+pub fn caused_in(program: &Program, changes: &[Change], wanted: impl Fn(&Path) -> bool) -> Vec<(PathBuf, Finding)> {
+    let (before, after) = around(program, changes);
+    let judge = |change: &Change| {
+        let new = new_findings(&after, &before, (change.from, change.old), change.path, change.new);
+        Vec::from_iter(new.into_iter().map(|finding| (change.path.to_owned(), finding)))
+    };
+    changes.iter().filter(|change| wanted(change.path)).flat_map(judge).collect()
+}
+
+/// The program before the changes, and after them.
+fn around<'p: 'd, 'd>(program: &Program<'p>, changes: &[Change<'d>]) -> (Program<'d>, Program<'d>) {
     // A file that moves is at only one of its places at a time.
     let moved = || changes.iter().filter(|change| change.from != change.path);
     let gone = moved().map(|change| (change.from, None));
     let after = program.with(changes.iter().map(|change| (change.path, Some(change.new))).chain(gone).collect());
     let not_yet = moved().map(|change| (change.path, None));
     let before = after.with(changes.iter().map(|change| (change.from, change.old)).chain(not_yet).collect());
-    let mut found = Vec::new();
-    let mut suspects = BTreeMap::<&Path, Vec<(String, Option<Vec<String>>)>>::new();
-    let judge = |change: &Change<'c>| {
-        let new = new_findings(&after, &before, (change.from, change.old), change.path, change.new);
-        (change.path, new, altered(&after, change))
-    };
-    let mut judged = in_parallel(changes, judge);
-    judged.sort_by_key(|(path, ..)| *path);
-    for (path, new, altered) in judged {
-        found.extend(new.into_iter().map(|finding| (path.to_owned(), finding)));
-        for (namespace, names) in altered {
-            let others = program.files.mentioning(&namespace).into_iter();
-            for path in others.filter(|path| changes.iter().all(|change| ![change.path, change.from].contains(path))) {
-                suspects.entry(path).or_default().push((namespace.clone(), names.clone()));
-            }
-        }
-    }
-    let mut elsewhere = in_parallel(&Vec::from_iter(suspects), |(path, altered)| {
-        let text = Origin::file(path.to_path_buf()).read().ok()?;
-        let is_touched = |(namespace, names): &(String, Option<Vec<String>>)| {
-            let is_named = text.contains(namespace.rsplit('.').next().unwrap_or_default())
-                || text.contains(&namespace.replace('-', "_"));
-            is_named && names.as_ref().is_none_or(|names| names.iter().any(|name| text.contains(name)))
-        };
-        altered.iter().any(is_touched).then(|| (*path, new_findings(&after, &before, (path, Some(&text)), path, &text)))
-    });
-    elsewhere.sort_by_key(|file| file.as_ref().map(|(path, _)| *path));
-    let elsewhere =
-        elsewhere.into_iter().flatten().flat_map(|(path, new)| new.into_iter().map(|it| (path.to_owned(), it)));
-    found.into_iter().chain(elsewhere).collect()
+    (before, after)
 }
 
 /// Each namespace that the change alters for its users, with the names that are concerned if not all are.

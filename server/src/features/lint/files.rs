@@ -2,8 +2,9 @@
 
 use super::kondo::{Hooks, Kondo};
 use super::{Finding, Level, Skipped, check};
-use crate::index::{Program, in_parallel};
+use crate::index::Program;
 use crate::text::{ANSWER_LIMIT, count, shorten};
+use crate::threads::in_parallel;
 use crate::workspace::Workspace;
 use crate::workspace::files::is_source_or_edn;
 use crate::workspace::project::walk;

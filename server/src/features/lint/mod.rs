@@ -6,7 +6,7 @@ mod files;
 mod kondo;
 mod saved;
 
-pub use changes::{Change, caused_by};
+pub use changes::{Change, caused_by, caused_in};
 pub use files::{Report, Request};
 pub use kondo::Hooks;
 pub use pillion_analysis::lint::{Finding, Level};

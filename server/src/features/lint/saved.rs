@@ -1,7 +1,8 @@
 //! What is newly wrong after another program has saved, moved or deleted some files.
 
 use super::{Change, Level, caused_by, host};
-use crate::index::{Origin, Program, in_parallel};
+use crate::index::{Origin, Program};
+use crate::threads::in_parallel;
 use crate::workspace::files::is_source;
 use pillion_analysis::model::{Platform, World};
 use pillion_analysis::outline::Outline;

@@ -1,9 +1,10 @@
 //! A keyword: where something is defined under it, and where it is used.
 
 use super::{SymbolQuery, uses};
+use crate::index::Keywords;
 use crate::index::sources::{Scope, Sources};
-use crate::index::{Keywords, in_parallel};
 use crate::text::shorten;
+use crate::threads::in_parallel;
 use anyhow::{Context, Result, ensure};
 use pillion_analysis::outline::Outline;
 use pillion_syntax::form::{Name, Tree};

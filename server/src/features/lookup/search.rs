@@ -2,8 +2,9 @@
 
 use super::{Lookup, gaps};
 use crate::index::sources::Sources;
-use crate::index::{Listed, Shelf, in_parallel};
+use crate::index::{Listed, Shelf};
 use crate::text::{ANSWER_LIMIT, count, shorten};
+use crate::threads::in_parallel;
 use anyhow::{Result, ensure};
 use memchr::memmem::Finder;
 use pillion_analysis::outline::{Definition, DefinitionKind};

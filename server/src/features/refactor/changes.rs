@@ -17,6 +17,8 @@ pub struct Changes {
     pub created: BTreeMap<PathBuf, String>,
     /// In words, what may be concerned and is not changed.
     pub left_alone: Vec<String>,
+    /// How many of the refactorings give a var another name, and do no more.
+    pub renamed_vars: usize,
 }
 
 #[derive(Default)]

@@ -2,10 +2,11 @@
 //!
 //! Before: `(defrecord Box [x])`, `(->Box 1)` and `(:import [shop Box])`. After: `Crate`, `->Crate` and `[shop Crate]`.
 
+use super::Refactoring;
 use super::changes::to;
-use super::{Refactoring, package_of};
 use crate::index::Family;
 use anyhow::{Result, bail};
+use pillion_analysis::munge::package_of;
 use pillion_analysis::scope::Meant;
 use pillion_syntax::form::{Kind, Name};
 

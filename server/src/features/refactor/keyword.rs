@@ -5,8 +5,8 @@
 use super::changes::to;
 use super::local::spans_within;
 use super::{Ask, Refactoring, is_token};
-use crate::index::in_parallel;
 use crate::text::shorten;
+use crate::threads::in_parallel;
 use crate::workspace::files::is_edn;
 use anyhow::{Context, Result, ensure};
 use pillion_analysis::keywords::{self, Keyword, Spelling, keywords};

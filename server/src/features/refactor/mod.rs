@@ -52,7 +52,7 @@ impl<'r> Refactoring<'r> {
     /// Runs `work`, which may block, and gives what it has asked for.
     pub fn run(index: &Index, work: impl FnOnce(&mut Refactoring)) -> Result<Changes> {
         let snapshot = index.snapshot_blocking();
-        index.with_program(|program| {
+        index.with_program_of(snapshot.clone(), |program| {
             // A copy that lives no longer than the snapshot.
             let (program, (changes, vars)) = (&program.with(Vec::new()), Default::default());
             let mut refactoring = Refactoring { index, program, snapshot: &snapshot, changes, vars };
@@ -63,7 +63,7 @@ impl<'r> Refactoring<'r> {
     }
 
     pub fn rename(&mut self, ask: Ask) -> Result<()> {
-        ensure!(!self.snapshot.is_cut, "the workspace has too many files to be sure of finding every use");
+        self.ensure_all_listed()?;
         let target = ask.target.split_whitespace().last().context("`target` is missing: give the name to change")?;
         let ask = Ask { target: target.trim_start_matches("#'"), code: ask.code.trim(), ..ask };
         if target.starts_with(':') {
@@ -114,6 +114,11 @@ impl<'r> Refactoring<'r> {
         self.changes.leave("code that lists the vars of a namespace", places);
     }
 
+    fn ensure_all_listed(&self) -> Result<()> {
+        ensure!(!self.snapshot.is_cut, "the workspace has too many files to be sure of finding every use");
+        Ok(())
+    }
+
     /// Refuses if a file that is not indexed has `word`.
     fn ensure_all_read(&self, word: &str) -> Result<()> {
         for (path, why) in &self.snapshot.unread {
@@ -142,9 +147,4 @@ fn ensure_name(new: &str, what: &str, may_have_dots: bool) -> Result<()> {
         shorten(new, 80)
     );
     Ok(())
-}
-
-/// The package of the classes that a namespace makes.
-fn package_of(namespace: &str) -> String {
-    namespace.replace('-', "_")
 }

@@ -4,11 +4,13 @@
 
 use super::changes::to;
 use super::opened::namespace_of;
-use super::{Refactoring, ensure_name, package_of};
-use crate::index::{SourceFile, in_parallel};
+use super::{Refactoring, ensure_name};
+use crate::index::SourceFile;
+use crate::threads::in_parallel;
 use crate::workspace::files::is_edn;
 use crate::workspace::project::Tool;
 use anyhow::{Context, Result, bail, ensure};
+use pillion_analysis::munge::{package_of, stem_of};
 use pillion_analysis::outline::Outline;
 use pillion_edit::Respelling;
 use pillion_syntax::form::{Form, Kind, Name, Tree};
@@ -57,8 +59,7 @@ impl Refactoring<'_> {
             (is_named && snapshot.means(path, old, &family.files))
                 .then(|| (path.to_path_buf(), Renaming { old, new }.in_text(path, &text), text))
         };
-        let (mut found, mut strings) = (Vec::from_iter(in_parallel(&paths, search).into_iter().flatten()), Vec::new());
-        found.sort_by(|one, other| one.0.cmp(&other.0));
+        let (found, mut strings) = (Vec::from_iter(in_parallel(&paths, search).into_iter().flatten()), Vec::new());
         for (path, result, text) in found {
             let label = workspace.display(&path);
             let (respellings, doubts) = result.with_context(|| format!("cannot change {label}"))?;
@@ -77,7 +78,7 @@ impl Refactoring<'_> {
 /// Where the file of `new` goes, under the root that has `path` as the file of `old`.
 pub fn place_for(path: &Path, old: &str, new: &str) -> Option<PathBuf> {
     let resource =
-        |name: &str| Some(PathBuf::from_iter(package_of(name).split('.')).with_added_extension(path.extension()?));
+        |name: &str| Some(PathBuf::from_iter(stem_of(name).split('/')).with_added_extension(path.extension()?));
     let root =
         path.ancestors().nth(old.split('.').count()).filter(|_| resource(old).is_some_and(|it| path.ends_with(it)))?;
     Some(root.join(resource(new)?))
@@ -123,8 +124,7 @@ impl Renaming<'_> {
                     1
                 }
                 Kind::String | Kind::Regex => {
-                    let forms =
-                        [old.to_owned(), package_of(old), package_of(old).replace('.', "/"), old.replace('.', "\\.")];
+                    let forms = [old.to_owned(), package_of(old), stem_of(old), old.replace('.', "\\.")];
                     strings.extend(forms.iter().any(|it| has_word(written, it)).then_some(start));
                     continue;
                 }

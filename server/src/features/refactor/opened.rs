@@ -1,7 +1,8 @@
 //! A file that a refactoring reads, with what its symbols mean.
 
 use super::Refactoring;
-use crate::index::{SourceFile, in_parallel};
+use crate::index::SourceFile;
+use crate::threads::in_parallel;
 use anyhow::{Context, Result, bail};
 use pillion_analysis::outline::{Declaration, Namespace};
 use pillion_analysis::scope::{Mention, mentions};

@@ -4,8 +4,9 @@
 
 use super::changes::to;
 use super::{Ask, Refactoring, ensure_name};
-use crate::index::{Family, Reference, Snapshot, SourceFile, Usage, in_parallel, is_among};
+use crate::index::{Family, Reference, Snapshot, SourceFile, Usage, is_among};
 use crate::text::shorten;
+use crate::threads::in_parallel;
 use anyhow::{Context, Result, bail, ensure};
 use pillion_analysis::model::World;
 use pillion_analysis::near::{did_you_mean, near_names};
@@ -54,6 +55,7 @@ impl<'r> Refactoring<'r> {
         if !kind.is_var() || *kind == DefinitionKind::Protocol {
             self.rename_datatype(&family, namespace, old, new)?;
         } else {
+            self.changes.renamed_vars += 1;
             // A protocol is a Java interface too, which a file can use without requiring its namespace.
             let interface = var.protocol.map(|protocol| var.class(protocol));
             let imports = |file: &&Arc<SourceFile>| {
@@ -92,6 +94,9 @@ impl<'r> Refactoring<'r> {
         }
         if let Some(flaw) = &file.flaw {
             bail!("{} may use `{old}`, but it {flaw}", file.label);
+        }
+        if !self.snapshot.may_use(path, &text, &file.outline, var) {
+            return Ok((text, Vec::new()));
         }
         let (tree, world) = (Tree::parse_on(&text, Readers::of_file(path))?, self.program.seen_from(path));
         let mut references = self.snapshot.references_in(path, &tree, &file.outline, var, &world);

@@ -4,6 +4,7 @@ use super::plan::{declares, main_namespace};
 use crate::index::{Snapshot, SourceFile};
 use crate::repl::{Files, Repl};
 use crate::workspace::project::{Project, other_checkout};
+use pillion_analysis::munge;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -18,7 +19,7 @@ pub struct Classpath<'a> {
 
 /// The name of `path` on a classpath, if it is where `require` would look for `ns`.
 fn resource(ns: &str, path: &Path) -> Option<PathBuf> {
-    let resource = PathBuf::from(ns.replace('-', "_").replace('.', "/")).with_extension(path.extension()?);
+    let resource = PathBuf::from(munge::stem_of(ns)).with_extension(path.extension()?);
     path.ends_with(&resource).then_some(resource)
 }
 

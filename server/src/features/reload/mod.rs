@@ -28,9 +28,9 @@ pub use provide::{Provided, eval_loading};
 pub use run::reach;
 pub use survey::is_on_classpath;
 
-use crate::index::{Index, Snapshot, in_parallel};
+use crate::index::{Index, Snapshot};
 use crate::repl::{Limits, Repl, Script, Turn, script};
-use crate::threads::blocking;
+use crate::threads::{blocking, in_parallel};
 use anyhow::Result;
 use outcome::Outcome;
 use parking_lot::Mutex;
@@ -136,16 +136,14 @@ impl Reloader {
     fn analyse(&self, files: &[(PathBuf, String)], drafts: &[(PathBuf, Option<String>)]) -> Vec<Arc<Unit>> {
         self.index.with_program(|program| {
             let program = program.with(drafts.iter().map(|(path, text)| (path.as_path(), text.as_deref())).collect());
-            let mut units = in_parallel(&Vec::from_iter(files.iter().enumerate()), |(index, (path, ns))| {
+            in_parallel(files, |(path, ns)| {
                 let draft = drafts.iter().find(|(drafted, _)| drafted == path).and_then(|(_, text)| text.clone());
                 let text = draft.map_or_else(|| program.workspace.read(path), Ok);
                 let known = self.memory.lock().units.get(path).cloned();
                 let known =
                     known.filter(|unit| text.as_ref().is_ok_and(|it| *it == unit.text) && unit.holds_in(&program));
-                (*index, known.unwrap_or_else(|| Arc::new(Unit::of(&program, path, ns, text))))
-            });
-            units.sort_by_key(|(index, _)| *index);
-            units.into_iter().map(|(_, unit)| unit).collect()
+                known.unwrap_or_else(|| Arc::new(Unit::of(&program, path, ns, text)))
+            })
         })
     }
 }

@@ -15,6 +15,7 @@ use crate::text::count;
 use crate::threads::blocking;
 use anyhow::{Context, Result, bail};
 use pillion_analysis::forms::Use;
+use pillion_analysis::munge;
 use serde::Deserialize;
 use serde_json::json;
 use std::collections::{HashMap, HashSet};
@@ -241,7 +242,7 @@ impl<'a> Run<'a> {
         let is_nowhere =
             |ns: &&String| !self.found.contains_key(*ns) && self.classpath.snapshot.files_of(ns).is_empty();
         if let Some(ns) = step.needs.iter().find(is_nowhere) {
-            let resource = ns.replace('-', "_").replace('.', "/");
+            let resource = munge::stem_of(ns);
             bail!("Could not locate {resource}.clj on the classpath, and {} requires {ns}", step.ns);
         }
         Ok(())

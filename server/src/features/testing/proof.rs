@@ -7,6 +7,7 @@ use super::files::Resources;
 use crate::features::reload::{Closure, Code, FormId, Loaded, Reached, Running};
 use crate::repl::{Repl, Script, script};
 use pillion_analysis::forms::{Effect, Kind, TopForm, Use, is_known_library, is_preloaded, known_libraries};
+use pillion_analysis::munge;
 use serde_json::{Value, json};
 use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
@@ -159,7 +160,7 @@ impl Case<'_> {
     pub async fn audit(&self, left: &Obligations, loaded: &Loaded, resources: &Resources) -> Result<(), Doubt> {
         for file in self.loaded.units.iter().map(|unit| &self.code.units[*unit]) {
             let label = self.repl.workspace.display(&file.path);
-            let resource = PathBuf::from(file.ns.replace('-', "_").replace('.', "/"));
+            let resource = PathBuf::from(munge::stem_of(&file.ns));
             let is_among_tests = |folder: &PathBuf| folder.join(&resource) == file.path.with_extension("");
             if !loaded.found.get(&file.ns).map_or(self.folders.iter().any(is_among_tests), |found| *found == file.path)
             {

@@ -7,10 +7,11 @@ pub use shelf::{Listed, Shelf};
 use super::classpath::Classpath;
 use super::file::{Origin, SourceFile, Stamp};
 use super::jar::Jar;
-use super::scan::in_parallel;
+use crate::threads::in_parallel;
 use crate::workspace::Workspace;
 use crate::workspace::files::{EXTENSIONS, is_source};
 use crate::workspace::project::Projects;
+use pillion_analysis::munge;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -55,10 +56,9 @@ impl Catalogue {
         evidence.extend(jars.iter().map(|&index| roots[index].clone()));
         let evidence = Vec::from_iter(evidence.into_iter().map(|path| (path.clone(), Stamp::of(&path))));
 
-        let mut listed = in_parallel(&jars, |&index| (index, sources_in(&roots[index]).unwrap_or_default()));
-        listed.sort_by_key(|(index, _)| std::cmp::Reverse(*index));
+        let listed = in_parallel(&jars, |&index| (index, sources_in(&roots[index]).unwrap_or_default()));
         let mut entries = BTreeMap::new();
-        for (index, names) in listed {
+        for (index, names) in listed.into_iter().rev() {
             entries.extend(names.into_iter().map(|name| (name, index)));
         }
         let (repl_roots, projects) = (repl_roots.to_vec(), projects.clone());
@@ -120,7 +120,7 @@ impl Libraries {
     /// The namespaces in jars, going by the names of their files. One may come twice.
     pub fn namespaces(&self) -> impl Iterator<Item = String> {
         let entries = self.catalogue.iter().flat_map(|catalogue| catalogue.entries.keys());
-        entries.filter_map(|entry| Some(entry.rsplit_once('.')?.0.replace('/', ".").replace('_', "-")))
+        entries.filter_map(|entry| Some(munge::namespace_of(entry.rsplit_once('.')?.0)))
     }
 
     pub fn shelves(&mut self) -> Arc<[Shelf]> {
@@ -140,7 +140,7 @@ impl Libraries {
 
     /// The files of `namespace` for every platform, each followed by those that it loads.
     pub fn files_of(&mut self, namespace: &str) -> Vec<Arc<SourceFile>> {
-        let stem = namespace.replace('-', "_").replace('.', "/");
+        let stem = munge::stem_of(namespace);
         let folder = stem.rsplit_once('/').map_or(String::new(), |(folder, _)| format!("{folder}/"));
         let mut pending = Vec::from_iter(EXTENSIONS.iter().rev().map(|ending| format!("{stem}.{ending}")));
         let (mut files, mut seen) = (Vec::new(), HashSet::new());

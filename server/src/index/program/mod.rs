@@ -20,6 +20,7 @@ use pillion_analysis::model::{Class, Known, Namespace, Platform};
 use roots::{Jars, Roots};
 use rustc_hash::{FxHashMap, FxHashSet};
 use settings::Settings;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -60,7 +61,7 @@ pub struct Program<'p> {
     memory: &'p Memory,
     repl: Arc<[PathBuf]>,
     /// Texts that stand in for what is on disk. Nothing for a file that is not there.
-    drafts: Vec<(&'p Path, Option<&'p str>)>,
+    drafts: BTreeMap<&'p Path, Option<&'p str>>,
     /// By a project's folder, and by a folder of code.
     surroundings: Mutex<FxHashMap<PathBuf, Arc<OnceLock<Arc<Surroundings>>>>>,
     outlooks: Mutex<FxHashMap<&'p Path, Arc<Outlook<'p>>>>,
@@ -97,6 +98,8 @@ impl<'p> Program<'p> {
         'p: 'd,
     {
         let surroundings = Mutex::new(self.surroundings.lock().clone());
+        // Of two for one path, the first counts.
+        let drafts = drafts.into_iter().rev().collect();
         Program { drafts, surroundings, ..Program::new(self.workspace, self.files, self.memory, self.repl.clone()) }
     }
 
@@ -105,7 +108,7 @@ impl<'p> Program<'p> {
     }
 
     fn draft(&self, path: &Path) -> Option<Option<&'p str>> {
-        self.drafts.iter().find(|(drafted, _)| *drafted == path).map(|(_, text)| *text)
+        self.drafts.get(path).copied()
     }
 
     fn outlook(&self, path: &Path) -> Arc<Outlook<'p>> {

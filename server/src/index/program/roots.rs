@@ -4,7 +4,7 @@ use super::super::classpath::Classpath;
 use super::super::file::Stamp;
 use super::super::jar::Jar;
 use super::super::library::in_folder;
-use super::super::scan::in_parallel;
+use crate::threads::in_parallel;
 use crate::workspace::project::Projects;
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -36,22 +36,19 @@ impl Roots {
         let jars = Vec::from_iter(jars.into_iter().filter(|root| root.extension().is_some_and(|it| it == "jar")));
         let stamps = classpath.evidence.iter().chain(&classpath.roots).map(|it| (it.clone(), Stamp::of(it)));
         let stamps = stamps.filter(|(path, _)| !folders.contains(path)).collect();
-        let open = |(index, path): &(usize, &PathBuf)| {
+        let open = |path: &PathBuf| {
             let stamp = Stamp::of(path);
-            let known = listed.lock().get(*path).filter(|(was, _)| *was == stamp).map(|(_, jar)| jar.clone());
+            let known = listed.lock().get(path).filter(|(was, _)| *was == stamp).map(|(_, jar)| jar.clone());
             let jar = known.or_else(|| Jar::open(path).ok().map(Arc::new))?;
             listed.lock().insert(jar.path.clone(), (stamp, jar.clone()));
-            Some((*index, jar))
+            Some(jar)
         };
-        let mut opened =
-            Vec::from_iter(in_parallel(&Vec::from_iter(jars.iter().enumerate()), open).into_iter().flatten());
-        opened.sort_by_key(|(index, _)| *index);
+        let opened = Vec::from_iter(in_parallel(&jars, open).into_iter().flatten());
         if opened.len() < jars.len() {
             classpath.completeness = Default::default();
         }
         let folders = folders.iter().filter_map(|folder| dunce::canonicalize(folder).ok()).collect();
-        let jars = opened.into_iter().map(|(_, jar)| jar).collect();
-        Self { classpath, folders, jars, companions: OnceLock::new(), stamps }
+        Self { classpath, folders, jars: opened, companions: OnceLock::new(), stamps }
     }
 
     pub fn is_current(&self) -> bool {

@@ -9,6 +9,7 @@ use super::{Asked, Found, Outlook, Program, Summary};
 use crate::workspace::Decoded;
 use crate::workspace::files::is_source;
 use pillion_analysis::model::{Class, Known, Namespace, Platform, Signatures, World};
+use pillion_analysis::munge;
 use pillion_analysis::near::near_names;
 use pillion_analysis::resolve::summarise;
 use pillion_syntax::form::{Name, Tree};
@@ -92,7 +93,7 @@ impl<'v, 'p> Viewpoint<'v, 'p> {
 
     /// Nothing if its file is waiting for this one.
     fn locate(&self, name: &str, platform: Platform) -> Option<Found> {
-        let stem = name.replace('-', "_").replace('.', "/");
+        let stem = munge::stem_of(name);
         let (roots, view) = (&self.outlook.surroundings.roots, self.outlook.view);
         let resources = Vec::from_iter(platform.extensions().iter().map(|ending| format!("{stem}.{ending}")));
         let mut guessed = None;
@@ -293,13 +294,13 @@ impl World for Viewpoint<'_, '_> {
 
     fn way_back(&self, required: &str, name: &str, platform: Platform) -> Option<Vec<String>> {
         // The index knows the requires of every file that is saved, and asking it reads none.
-        let are_others_saved = self.program.drafts.iter().all(|(path, _)| *path == self.path);
+        let are_others_saved = self.program.drafts.keys().all(|path| *path == self.path);
         if are_others_saved && !self.program.files.may_lead_to(required, name, &mut self.cleared.borrow_mut()) {
             return None;
         }
         let mut way = Vec::new();
         // Only the file that `require` finds can be part of a cycle.
-        let is_found = || self.path.with_extension("").ends_with(name.replace('-', "_").replace('.', "/"));
+        let is_found = || self.path.with_extension("").ends_with(munge::stem_of(name));
         self.search(required, name, platform, &mut FxHashSet::default(), &mut way);
         way.reverse();
         (!way.is_empty() && is_found()).then_some(way)

@@ -3,7 +3,8 @@
 //! A file is read only if its stamp has changed, and the workspace is walked only if a folder has other entries.
 
 use super::memory::{Digest, Memory};
-use crate::index::{Origin, Stamp, in_parallel};
+use crate::index::{Origin, Stamp};
+use crate::threads::in_parallel;
 use crate::workspace::files::{self, has_clojure_syntax};
 use crate::workspace::project::walk;
 use anyhow::Result;

@@ -10,6 +10,7 @@ mod traits;
 
 use super::Workspace;
 use crate::text::{count, shorten};
+use crate::threads::in_parallel;
 use anyhow::{Context, Result, anyhow, ensure};
 use parking_lot::RwLock;
 use record::{Phase, Record};
@@ -99,10 +100,11 @@ struct Batch {
 
 impl Batch {
     fn stage(&mut self, files: &[Change]) -> Result<()> {
-        for (swap, file) in self.swaps.iter().zip(files) {
+        let stage = |(swap, file): &(&Swap, &Change)| {
             ensure!(!IS_CLOSED.load(Ordering::SeqCst), "Pillion is stopping");
-            swap.stage(file).with_context(|| format!("cannot write {}", file.label))?;
-        }
+            swap.stage(file).with_context(|| format!("cannot write {}", file.label))
+        };
+        in_parallel(&Vec::from_iter(self.swaps.iter().zip(files)), stage).into_iter().collect::<Result<()>>()?;
         // The check that counts comes after the swap. This one spares a watcher the sight of a batch that is undone.
         self.swaps.iter().try_for_each(|swap| swap.ensure_old_at(&swap.path))?;
         // The few steps of a lone file need no record that outlasts a power cut, and it would double the wait.

@@ -3,6 +3,7 @@
 use super::effects::{self, Effect};
 use super::{Kind, Registration, TopForm, Use};
 use crate::model::Var;
+use crate::munge;
 use crate::node::{Kind as NodeKind, Node};
 use crate::resolve::{Certainty, Event, Meaning, Observer, Role, Scene};
 use pillion_syntax::form::Tree;
@@ -266,7 +267,7 @@ impl Collector {
                 self.form.defines.push(own(name));
             }
             ("defrecord" | "deftype" | "definterface" | "defprotocol", [name, ..]) => {
-                self.form.defines.push(format!("{}.{}", scene.namespace.name.replace('-', "_"), name.text));
+                self.form.defines.push(format!("{}.{}", munge::package_of(&scene.namespace.name), name.text));
                 self.form.is_compiled_in |= head == "defprotocol";
             }
             ("alter-var-root" | "alter-meta!" | "reset-meta!", [var, rest @ ..]) if var.head() == Some("var") => {

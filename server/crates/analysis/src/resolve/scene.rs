@@ -3,6 +3,7 @@
 use super::{Home, Locals, Meaning, Missing, Named, Shelf};
 use crate::model::standard::{self, is_core};
 use crate::model::{Class, Known, Link, Namespace, Platform};
+use crate::munge;
 use crate::node::{Kind, Node};
 use pillion_syntax::form::Name;
 
@@ -194,8 +195,8 @@ impl<'a> Scene<'a> {
     /// A class by its full name, be it compiled or made by a namespace.
     pub fn class_named(&self, full: &str) -> Known<&'a Class> {
         let (package, short) = full.rsplit_once('.').unwrap_or(("", full));
-        let maker = package.replace('_', "-");
-        let is_here = self.name.replace('_', "-") == maker;
+        let maker = munge::namespace_of(package);
+        let is_here = munge::namespace_of(&self.name) == maker;
         if let Some(class) = self.namespace.types.get(short).filter(|_| is_here) {
             return Known::Found(self.shelf.keep_class(class.clone()));
         }
@@ -209,7 +210,7 @@ impl<'a> Scene<'a> {
         }
         let maker = made.or(is_here.then_some(&self.namespace));
         // `gen-class` makes a class of its namespace's name.
-        let is_generated = || self.shelf.namespace(&full.replace('_', "-"), Platform::Jvm).found().is_some();
+        let is_generated = || self.shelf.namespace(&munge::namespace_of(&full), Platform::Jvm).found().is_some();
         match self.shelf.class(full) {
             Known::Missing if !is_jdk && (maker.is_some_and(|it| it.may_define(short)) || is_generated()) => {
                 Known::Unseen

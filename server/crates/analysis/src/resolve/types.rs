@@ -4,6 +4,7 @@ use super::bindings::{Receiver, count_of, counts};
 use super::definitions::is_arity;
 use super::{Certainty, Event, Meaning, Place, Reach, Role, Walker};
 use crate::model::{Arities, Class, MemberKind, Platform, Var};
+use crate::munge;
 use crate::node::{Kind, Node, has_gap};
 use std::sync::Arc;
 
@@ -58,7 +59,7 @@ impl<'a> Walker<'a, '_> {
             return;
         }
         let here = &mut self.scene.namespace;
-        let full = format!("{}.{}", here.name.replace('-', "_"), name.text);
+        let full = format!("{}.{}", munge::package_of(&here.name), name.text);
         if is_imported {
             here.imports.insert(name.text.into(), full.as_str().into());
         }

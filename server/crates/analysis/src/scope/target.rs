@@ -1,6 +1,7 @@
 //! Decides whether a use names one given var.
 
 use super::{Role, is_core};
+use crate::munge;
 use crate::outline::{Namespace, Require};
 use pillion_syntax::form::Name;
 
@@ -44,7 +45,7 @@ impl Target<'_> {
 
     /// The full name of the class that a protocol, record or type called `name` makes in the target's namespace.
     pub fn class(&self, name: &str) -> String {
-        format!("{}.{name}", self.namespace.replace('-', "_"))
+        format!("{}.{name}", munge::package_of(self.namespace))
     }
 
     /// Whether `require` is of the target's namespace.

@@ -19,6 +19,7 @@ use anyhow::{Context, Result, ensure};
 use entity::{kebab, table_name};
 use heck::ToUpperCamelCase;
 use minijinja::{Value, context};
+use pillion_analysis::munge;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use templates::Templates;
@@ -84,7 +85,7 @@ fn create(path: String, code: String) -> Edit {
 }
 
 fn file_path(root: &str, namespace: &str, extension: &str) -> String {
-    format!("{root}/{}.{extension}", namespace.replace('-', "_").replace('.', "/"))
+    format!("{root}/{}.{extension}", munge::stem_of(namespace))
 }
 
 impl Generator<'_> {

@@ -6,6 +6,7 @@ use super::super::keyword::shortest;
 use super::Move;
 use anyhow::{Result, bail};
 use pillion_analysis::keywords;
+use pillion_analysis::munge;
 use pillion_analysis::outline::Require;
 use pillion_analysis::resolve::Role;
 use pillion_analysis::scope::{Meant, Mention, is_core};
@@ -121,7 +122,7 @@ impl Refactoring<'_> {
                 && (bare != name || is_taken(name, &mention.meant)))
             .then(|| format!("clojure.core/{name}")),
             Meant::Class(full) => {
-                let maker = full.rsplit_once('.').map_or("", |(package, _)| package).replace('_', "-");
+                let maker = munge::namespace_of(full.rsplit_once('.').map_or("", |(package, _)| package));
                 let makers = from.requires.iter().filter(|it| it.namespace == maker && it.namespace != there.name);
                 carried.libspecs.extend(makers.map(|it| self.libspec_like(this, it, None)));
                 if this.in_source(&mention.meant).is_some() {

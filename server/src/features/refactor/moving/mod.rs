@@ -11,9 +11,10 @@ mod users;
 use super::changes::{respelt, to};
 use super::namespace::place_for;
 use super::opened::namespace_of;
-use super::{Ask, Opened, Refactoring, ensure_name, package_of};
+use super::{Ask, Opened, Refactoring, ensure_name};
 use anyhow::{Context, Result, bail, ensure};
 use cargo::Cargo;
+use pillion_analysis::munge::package_of;
 use pillion_analysis::outline::Namespace;
 use pillion_analysis::resolve::Role;
 use pillion_analysis::scope::{Meant, Mention};
@@ -57,7 +58,7 @@ impl Move<'_, '_> {
 impl<'r> Refactoring<'r> {
     /// `ask.target` has the names of the definitions, and `ask.code` the namespace.
     pub fn move_definitions(&mut self, ask: Ask) -> Result<()> {
-        ensure!(!self.snapshot.is_cut, "the workspace has too many files to be sure of finding every use");
+        self.ensure_all_listed()?;
         let (file, name) = (self.file(ask.path)?, ask.code.trim());
         ensure_name(name, "the namespace's", true)?;
         let (source, from) = (self.open(file)?, namespace_of(file)?);

@@ -2,9 +2,10 @@
 
 use super::super::changes::to;
 use super::super::opened::namespace_of;
-use super::super::{Opened, Refactoring, package_of};
+use super::super::{Opened, Refactoring};
 use super::Move;
 use anyhow::{Result, bail};
+use pillion_analysis::munge::package_of;
 use pillion_analysis::outline::{DefinitionKind, Require};
 use pillion_analysis::resolve::Role;
 use pillion_analysis::scope::{Meant, Mention};

@@ -2,6 +2,7 @@
 
 use super::{Found, Level};
 use crate::model::Platform;
+use crate::munge;
 use crate::node::Node;
 use crate::resolve::{Meaning, Scene};
 
@@ -23,7 +24,7 @@ impl<'a> Placement<'a> {
     pub fn finish(self, path: &str, platform: Platform) -> Option<Found> {
         let path = path.replace('\\', "/");
         let (stem, extension) = path.rsplit_once('.')?;
-        let place = |name: &str| name.replace('-', "_").replace('.', "/");
+        let place = munge::stem_of;
         let fits = |name: &Node| name.text == "user" || format!("/{stem}").ends_with(&format!("/{}", place(name.text)));
         let is_script = self.is_script || (platform == Platform::Babashka && extension == "bb");
         let first = self.names.first().filter(|_| !is_script && !self.names.iter().any(fits))?;

@@ -3,6 +3,7 @@
 
 use super::{Found, Level, Report, did_you_mean, line_of, near};
 use crate::model::{Namespace, Platform, standard};
+use crate::munge;
 use crate::node::Node;
 use crate::resolve::{Certainty, Local, Meaning, Missing, Role, Scene};
 use pillion_syntax::position::Position;
@@ -191,7 +192,7 @@ pub fn near_var(scene: &Scene, namespace: &str, name: &str, node: &Node) -> Opti
 }
 
 fn import_for(scene: &Scene, class: &str) -> Option<String> {
-    let makers = scene.namespace.requires.iter().map(|namespace| namespace.replace('-', "_"));
+    let makers = scene.namespace.requires.iter().map(|namespace| munge::package_of(namespace));
     let mut packages =
         PACKAGES.split_whitespace().map(String::from).chain(makers).filter(|_| scene.platform == Platform::Jvm);
     let package = packages.find(|package| scene.class_named(&format!("{package}.{class}")).found().is_some())?;
