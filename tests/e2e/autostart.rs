@@ -85,6 +85,12 @@ fn the_first_call_starts_it_and_a_refusal_gives_a_command_that_works() {
     wait_until("the relay notices", || agent.err("lint", json!({})).contains("the person stopped it"));
     desk.follow(&agent.err("lint", json!({})));
     info(&mut agent).has("mode: inspect");
+
+    let refusal = agent.err("describe_module", json!({}));
+    let mut server = Process::spawn(desk.command("sh").args(["-c", refusal.lines().last().unwrap()]));
+    server.line_with("Pillion is serving");
+    desk.run(&["call", "describe_module"]).ok();
+    desk.run(&["stop"]).ok();
 }
 
 #[test]

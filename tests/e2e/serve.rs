@@ -221,6 +221,17 @@ fn an_odd_long_path_a_link_and_a_bare_environment_all_work() {
     finish(bare(PILLION).env_remove("HOME").arg("stop"), "").ok();
 }
 
+/// As on macOS, where the state folder's own path is long.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_socket_that_the_workspaces_state_folder_cannot_hold_stays_out_of_the_temporary_folder() {
+    let project = Project::named("a-project-of-a-long-name");
+    let state = project.home.join("s".repeat(72_usize.saturating_sub(project.home.as_os_str().len())));
+    let mut server = Process::spawn(project.command(PILLION).arg("serve").env("XDG_STATE_HOME", &state));
+    server.line_with(RELAY);
+    assert!(Path::new(record(&project)["control"].as_str().unwrap()).starts_with(state));
+}
+
 #[test]
 fn a_workspace_that_cannot_hold_its_files_points_to_pillion_mcp() {
     // Not by permissions, which do not bind root.

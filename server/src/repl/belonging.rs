@@ -76,7 +76,9 @@ impl Claim {
     async fn site(&self, session: Bare<'_>, workspace: &Workspace, whereabouts: &Whereabouts) -> Result<Option<Site>> {
         let at_folder = Mount { there: whereabouts.directory.clone(), here: self.folder.clone() };
         if whereabouts.is_in(&self.folder) {
-            return Ok(Some(Site::new(whereabouts, Files::Same, at_folder.widened(workspace, whereabouts))));
+            // Only Linux can give one folder another path. On macOS the JVM composes a name that the disk has decomposed.
+            let mount = at_folder.widened(workspace, whereabouts).filter(|_| cfg!(target_os = "linux"));
+            return Ok(Some(Site::new(whereabouts, Files::Same, mount)));
         }
         let (is_local, is_word) = (whereabouts.is_in(&whereabouts.directory), self.is_word());
         let local = Site::new(whereabouts, Files::Same, None);

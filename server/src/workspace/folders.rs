@@ -25,7 +25,8 @@ pub fn saves() -> Result<PathBuf> {
     Ok(state()?.join("saves"))
 }
 
-fn state() -> Result<PathBuf> {
+/// Shared by all workspaces. It may not exist yet.
+pub fn state() -> Result<PathBuf> {
     let folders = user_folders()?;
     Ok(folders.state_dir().unwrap_or(folders.data_local_dir()).to_owned())
 }

@@ -126,6 +126,12 @@ impl Modes {
         self.set(if on { Mode::Dev } else { self.base() })
     }
 
+    /// The command that replaces this server by one in the same mode with these `flags`. None if a client runs it.
+    pub fn restart_with(&self, flags: &str) -> Option<String> {
+        let serve = self.command.with(&format!("serve --mode {} {flags}", self.get()));
+        (!self.is_fixed()).then(|| format!("{} && {serve}", self.command.with("stop")))
+    }
+
     /// Refuses `tool` in words that say how the person can allow it.
     pub fn check(&self, tool: &str, needs: Needs) -> Result<()> {
         let mode = self.get();

@@ -26,7 +26,9 @@ fn variable(name: &str) -> Option<OsString> {
 
 #[cfg(unix)]
 pub(super) fn login_shell() -> std::path::PathBuf {
-    variable("SHELL").unwrap_or("/bin/sh".into()).into()
+    // Some MCP clients pass on no SHELL.
+    let usual = if cfg!(target_os = "macos") { "/bin/zsh" } else { "/bin/sh" };
+    variable("SHELL").unwrap_or(usual.into()).into()
 }
 
 /// `line` in the login shell, which has the PATH that an editor started from the desktop lacks.

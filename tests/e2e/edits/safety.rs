@@ -83,6 +83,7 @@ fn what_steers_pillion_or_runs_as_code_is_protected() {
     refuses(&[
         (".git/a.clj", "append", "protected"),
         (".GIT/new.clj", "create", "protected"),
+        ("src/.clj-\u{212a}ondo/new.clj", "create", "protected"),
         ("src/git/a.clj", "append", "protected"),
         (".calva/a.edn", "append", "protected"),
         ("lib/.clj-kondo/a.edn", "append", "protected"),

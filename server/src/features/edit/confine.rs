@@ -16,7 +16,9 @@ pub fn resolve(workspace: &Workspace, batch: &Batch, path: &Path, op: Op) -> Res
     // A symlink counts under both of its names.
     for name in [&given, &real] {
         let parts = name.strip_prefix(workspace.root()).unwrap_or(Path::new(""));
-        if let Some(part) = PROTECTED.iter().find(|known| parts.iter().any(|part| part.eq_ignore_ascii_case(known))) {
+        // macOS folds all of Unicode's cases, and so takes the Kelvin sign for a k.
+        let is_named = |known: &&&str| parts.iter().any(|part| part.to_string_lossy().to_lowercase() == **known);
+        if let Some(part) = PROTECTED.iter().find(is_named) {
             bail!("{shown} is protected: only the person changes {part}");
         }
         let is_new_sql = batch.reach == Reach::ClojureAndNewSql && op == Op::Create && is_sql(name);

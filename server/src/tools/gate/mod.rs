@@ -159,7 +159,11 @@ impl Gate {
             return Ok(Admitted::BuiltIn(tool));
         }
         if let Some(toolset) = toolset_of(name) {
-            bail!("`{name}` is not switched on. Ask the person to start Pillion with `--toolsets {toolset}`.");
+            let added = self.toolsets.iter().filter(|it| **it != Toolset::Clojure).chain([&toolset]);
+            let flags = format!("--toolsets {}", Vec::from_iter(added.map(Toolset::to_string)).join(","));
+            let how =
+                self.modes.restart_with(&flags).map_or(".".to_owned(), |command| format!(", as by:\n  {command}"));
+            bail!("`{name}` is not switched on. Ask the person to start Pillion with `{flags}`{how}");
         }
         // In `dev` only the REPL can say whether a name is a tool's.
         match self

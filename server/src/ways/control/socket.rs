@@ -1,6 +1,6 @@
 //! The local socket itself: a Unix socket in an owner-only folder, or a named pipe. Its name is new at each start.
 
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, folders};
 use anyhow::{Context, Result};
 use futures::stream::{LocalBoxStream, StreamExt};
 use parity_tokio_ipc::Endpoint;
@@ -22,9 +22,10 @@ pub struct Listener {
 }
 
 impl Listener {
-    /// A socket's path may have about 100 bytes, which a long home folder uses up; shorter places are tried then.
+    /// A socket's path may have about 100 bytes, which macOS's state folder uses up; shorter places are tried then.
+    /// The temporary folder comes late, as macOS clears it of what has lain there for three days.
     pub fn bind(workspace: &Workspace) -> Result<Self> {
-        let preferred = [workspace.state_folder().ok(), Some(std::env::temp_dir())];
+        let preferred = [workspace.state_folder().ok(), folders::state().ok(), Some(std::env::temp_dir())];
         let bound = preferred.into_iter().flatten().find_map(|parent| Self::bind_in(&parent).ok());
         bound.map_or_else(|| Self::bind_in(Path::new("/tmp")), Ok).context("cannot open the control socket")
     }
