@@ -1,7 +1,7 @@
 // What each way to the server costs, with a tool that does next to nothing, and what the two programs weigh.
 import { once } from "node:events";
 import fs from "node:fs";
-import { PILLION, Project, RELAY, memory, race, report } from "./lib.mjs";
+import { PILLION, Project, RELAY, median, memory, race, report } from "./lib.mjs";
 
 const project = new Project();
 const server = await project.serve();
@@ -32,4 +32,21 @@ const runs = await race(
 );
 report("relay: spawn, handshake, tools/list, exit", runs.relay, { baseline: runs.mcp, against: "`pillion mcp`" });
 report("`pillion call` from a shell", runs.shell, { baseline: runs.version, against: "`pillion --version`" });
+
+const unserved = new Project();
+const firstAnswers = { relay: [], mcp: [] };
+for (let round = 0; round < 20; round++) {
+  for (const [way, times] of Object.entries(firstAnswers)) {
+    const started = performance.now();
+    const client = await unserved[way]();
+    await client.call("balance_brackets", { text: "(a)" });
+    times.push(performance.now() - started);
+    client.child.stdin.end();
+    await once(client.child, "exit");
+  }
+  unserved.run(PILLION, ["stop"]);
+  fs.rmSync(`${unserved.root}/.calva`, { recursive: true });
+}
+const baseline = median(firstAnswers.mcp);
+report("relay: spawn to first answer, starting the server", median(firstAnswers.relay), { baseline, against: "`pillion mcp`" });
 process.exit();
