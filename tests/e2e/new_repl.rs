@@ -111,4 +111,6 @@ fn what_cannot_be_started_is_named() {
     ] {
         agent.err("eval", json!({"code": "1", "repl": repl})).has(cause);
     }
+    project.write("shadow-cljs.edn", "{}");
+    agent.err("eval", json!({"code": "1"})).has("npx shadow-cljs watch").lacks("\"new\"");
 }

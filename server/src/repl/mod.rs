@@ -207,8 +207,8 @@ impl Repls {
             Where::Address(address) => format!("Looked at {address}."),
             Where::Launched(_) => return format!("No REPL is running. {}", self.launch_note().unwrap_or_default()),
         };
-        let own =
-            if self.output.mode() == Mode::Dev { "\nOr pass `repl: \"new\"`, which starts one for you." } else { "" };
+        let may_start = self.output.mode() == Mode::Dev && starter::suits(workspace.root());
+        let own = if may_start { "\nOr pass `repl: \"new\"`, which starts one for you." } else { "" };
         let rejections: String = self.search.rejections().iter().map(|rejection| format!("\n- {rejection}")).collect();
         format!(
             "No REPL is running. {looked}{rejections}\nAsk the person to start one from the editor, or in the project \

@@ -74,6 +74,11 @@ impl Starter {
     }
 }
 
+/// Whether the project at `folder` is of a kind that a REPL is started for.
+pub fn suits(folder: &Path) -> bool {
+    !matches!(Tool::in_folder(folder).next(), Some(Tool::Shadow | Tool::Boot))
+}
+
 fn clojure(project: &Project, terminal: &Terminal) -> Result<Starter> {
     let (program, jar) = (terminal.find("clojure")?, installed_nrepl());
     if is_debians(&program) {
