@@ -20,7 +20,7 @@ fn files_are_fresh() {
 fn the_default_list_stays_under_10_kb() {
     let project = Project::new();
     let list = project.mcp(&["--mode", "dev"]).request("tools/list", json!({}));
-    assert_eq!(list["result"]["tools"].as_array().unwrap().len(), 15);
+    assert_eq!(list["result"]["tools"].as_array().unwrap().len(), 16);
     assert!(list.to_string().len() < 10_000, "{} bytes", list.to_string().len());
 }
 

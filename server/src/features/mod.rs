@@ -13,3 +13,4 @@ pub mod refactor;
 pub mod reload;
 pub mod terminal;
 pub mod testing;
+pub mod trace;

@@ -56,6 +56,10 @@ impl<'a> Evaluation<'a> {
         Ok(Self { code, forms, ns: None, stdin: None, max_items: None, timeout })
     }
 
+    pub fn forms(&self) -> impl Iterator<Item = &'a str> {
+        self.forms.iter().map(|span| &self.code[span.clone()])
+    }
+
     /// The same evaluation of other code.
     pub fn with_code(&self, code: &'a str) -> Result<Self> {
         Ok(Self { ns: self.ns, stdin: self.stdin, max_items: self.max_items, ..Self::of(code, self.timeout)? })

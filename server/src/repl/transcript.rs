@@ -94,6 +94,11 @@ impl Transcript {
         self.parts.iter().filter(|(other, _)| *other == kind).map(|(_, part)| part.size()).sum()
     }
 
+    /// The last part of this kind, in at most `limit` bytes.
+    pub fn last(&self, kind: Kind, limit: usize) -> Option<String> {
+        self.parts.iter().rfind(|(other, _)| *other == kind).map(|(_, part)| part.show(limit))
+    }
+
     /// What was printed, on either stream.
     pub fn output(&self) -> String {
         let printed = Vec::from_iter(self.parts.iter().filter(|(kind, _)| kind.is_output()).map(|(_, part)| part));

@@ -3,11 +3,12 @@
 use super::{Call, Tool};
 use crate::features::brackets;
 use crate::features::reload::Provided;
+use crate::features::trace::Among;
 use crate::repl::{Cut, Evaluated, Evaluation, Kind, Origin, Outcome, Rebuilt, Repl, allowed_time};
 use crate::text::{count, shorten};
 use crate::threads::blocking;
-use crate::workspace::mode::Needs;
-use anyhow::{Result, bail};
+use crate::workspace::mode::{Mode, Needs};
+use anyhow::{Result, bail, ensure};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use std::time::Duration;
@@ -27,6 +28,8 @@ pub struct Eval {
     stdin: Option<String>,
     /// Items shown of each collection; default 100
     max_items: Option<usize>,
+    /// Run among the locals of this frame of your last trace
+    frame: Option<usize>,
     /// Name from get_session_info, if several run; `new` starts one
     repl: Option<String>,
     /// Names a separate session, for subagents
@@ -42,8 +45,14 @@ impl Tool for Eval {
     const CHAT_REFERENCE: Option<&str> = Some("eval-clojure");
 
     async fn run(self, call: &Call) -> Result<String> {
-        let evaluation = self.evaluation(call).await?;
-        let mut seat = call.seat(self.repl.as_deref(), self.who.as_deref(), &evaluation).await?;
+        let mut evaluation = self.evaluation(call).await?;
+        let among = self.among(call).await?.map(|among| (among.wrap(&evaluation), among));
+        let mut repl = self.repl.as_deref();
+        if let Some((code, among)) = &among {
+            evaluation = evaluation.with_code(code)?;
+            (evaluation.ns, repl) = (evaluation.ns.or(Some(&among.ns)), Some(among.repl.name.as_str()));
+        }
+        let mut seat = call.seat(repl, self.who.as_deref(), &evaluation).await?;
         let (provided, mut evaluated) = seat.evaluate(&evaluation).await?;
 
         let story = tell(&mut evaluated, seat.repl(), call.more_time(evaluation.timeout, "`timeout_ms` allows more"));
@@ -61,18 +70,29 @@ impl Tool for Eval {
 impl Eval {
     async fn evaluation(&self, call: &Call) -> Result<Evaluation<'_>> {
         let timeout = call.time(allowed_time(self.timeout_ms, DEFAULT_TIMEOUT)?);
-        let mut evaluation = match Evaluation::of(&self.code, timeout).map_err(anyhow::Error::downcast) {
-            Ok(evaluation) => evaluation,
-            Err(Err(error)) => return Err(error),
-            Err(Ok(fault)) => {
-                let code = self.code.clone();
-                let why = blocking(move || brackets::explain(&code, &fault)).await;
-                return Err(why.context("the code does not read, so nothing was run"));
-            }
-        };
+        let mut evaluation = readable(&self.code, timeout).await?;
         evaluation.ns = self.ns.as_deref().map(str::trim).filter(|ns| !ns.is_empty());
         (evaluation.stdin, evaluation.max_items) = (self.stdin.as_deref(), self.max_items);
         Ok(evaluation)
+    }
+
+    async fn among(&self, call: &Call) -> Result<Option<Among>> {
+        let Some(frame) = self.frame else { return Ok(None) };
+        ensure!(call.mode == Mode::Dev, "`frame` needs the `dev` mode, as `trace` does");
+        Box::pin(call.services.traces.among(call.caller.agent.id, frame)).await.map(Some)
+    }
+}
+
+/// Refuses code that does not read, with the place and a repair.
+pub(super) async fn readable(code: &str, timeout: Duration) -> Result<Evaluation<'_>> {
+    match Evaluation::of(code, timeout).map_err(anyhow::Error::downcast) {
+        Ok(evaluation) => Ok(evaluation),
+        Err(Err(error)) => Err(error),
+        Err(Ok(fault)) => {
+            let code = code.to_owned();
+            let why = blocking(move || brackets::explain(&code, &fault)).await;
+            Err(why.context("the code does not read, so nothing was run"))
+        }
     }
 }
 

@@ -20,6 +20,7 @@ mod output_log;
 mod run_tests;
 mod search;
 mod symbol_info;
+mod trace;
 
 mod project;
 mod terminal;
@@ -41,6 +42,7 @@ const CLOJURE: &[Declaration] = &[
     declare::<get_var::GetVar>(),
     declare::<load_namespace::LoadNamespace>(),
     declare::<run_tests::RunTests>(),
+    declare::<trace::Trace>(),
     declare::<get_session_info::GetSessionInfo>(),
     declare::<list_namespaces::ListNamespaces>(),
     declare::<ns_publics::NsPublics>(),

@@ -5,6 +5,7 @@ use crate::features::edit::Edits;
 use crate::features::lookup::Lookup;
 use crate::features::reload::Reloader;
 use crate::features::testing::Testing;
+use crate::features::trace::Traces;
 use crate::index::Index;
 use crate::repl::{Repl, Repls, Source, Wanted};
 use crate::workspace::Workspace;
@@ -22,6 +23,7 @@ pub struct Services {
     pub reloader: Reloader,
     pub testing: Arc<Testing>,
     pub edits: Arc<Edits>,
+    pub traces: Traces,
 }
 
 impl Services {
@@ -34,6 +36,7 @@ impl Services {
             clojuredocs: ClojureDocs::from_environment(),
             testing: Arc::new(Testing::new(&reloader, &repls, modes.watch())),
             edits: Arc::new(Edits::new(&index)),
+            traces: Traces::default(),
             repls,
             reloader,
             index,

@@ -47,5 +47,5 @@ table! {
             warnings_are_failures, names_are_clojurescripts, changed_macros_take_effect, the_person_works_meanwhile,
             a_cljc_file_is_verified_on_each_platform
         ] + scripts: [the_persons_values_stay_theirs];
-    rows: [eval, error, timeout, look_up, load, failing_test, async_test, verify, restart]
+    rows: [eval, error, timeout, look_up, load, failing_test, async_test, verify, trace, restart]
 }

@@ -175,3 +175,24 @@ pub fn restart(rig: &mut Rig, agent: &mut Client) {
     (rig.column.restart)(rig);
     agent.ok("eval", rig.code("[*1 n]")).has("is a new one").has("=> [nil 1]\nns: restart.app");
 }
+
+pub fn trace(rig: &mut Rig, agent: &mut Client) {
+    let tax = "(defn tax ([cents] (tax cents 2)) ([cents rate] (when-not cents (throw (ex-info \"no cents\" {}))) (* cents rate)))";
+    rig.write("traced.cart", "", &format!("{tax}\n(defn total [items & _] (reduce + (map #(tax (:cents %)) items)))"));
+    let good = rig.code("(traced.cart/total [{:cents 1} {:cents 4}] :more)");
+    if rig.column.name == "basilisp" {
+        agent.err("trace", good).has("cannot be traced");
+        return;
+    }
+    agent
+        .ok("trace", good)
+        .has("=> 10\n")
+        .has("(traced.cart/total [{:cents 1} {:cents 4}] :more) => 10")
+        .has("(tax 4 2) => 8");
+    rig.value(agent, "(def tax-before traced.cart/tax) nil");
+    agent
+        .err("trace", rig.code("(traced.cart/total [{:cents 1} {}])"))
+        .has("no cents")
+        .has("1 (traced.cart/tax nil 2)");
+    assert_eq!(rig.value(agent, "(identical? tax-before traced.cart/tax)"), "true");
+}

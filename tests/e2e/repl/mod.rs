@@ -13,6 +13,7 @@ mod listening;
 mod reload;
 mod runaway;
 mod tests;
+mod trace;
 
 use crate::harness::*;
 

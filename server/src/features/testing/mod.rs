@@ -19,6 +19,7 @@ mod spares;
 mod verdict;
 
 pub use kaocha::uses_kaocha;
+pub use results::Results;
 
 use crate::features::reload::Reloader;
 use crate::repl::Repls;

@@ -51,7 +51,7 @@ pub async fn check_paths(index: &Index, repl: &Repl, namespaces: &[String]) -> R
     Ok(())
 }
 
-fn tests_named(snapshot: &Snapshot, name: &str) -> Vec<String> {
+pub fn tests_named(snapshot: &Snapshot, name: &str) -> Vec<String> {
     let tests = snapshot.files().flat_map(|file| {
         let tests = file.outline.definitions.iter().filter(|found| found.kind == DefinitionKind::Test);
         let named = tests.filter(|found| found.name == name && !found.in_comment);

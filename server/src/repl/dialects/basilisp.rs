@@ -13,4 +13,8 @@ impl Driver for Basilisp {
     fn outside_tests(&self) -> Option<&'static str> {
         Some("basilisp test")
     }
+
+    fn replaces_functions(&self) -> bool {
+        false
+    }
 }

@@ -181,6 +181,11 @@ pub trait Driver: Sync {
         None
     }
 
+    /// Whether a call goes to the function that its name has at the time, so that a trace can put another there.
+    fn replaces_functions(&self) -> bool {
+        true
+    }
+
     /// The function that runs a task of the project's build file.
     fn task_runner(&self) -> Option<&'static str> {
         None
