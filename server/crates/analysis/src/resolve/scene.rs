@@ -196,7 +196,7 @@ impl<'a> Scene<'a> {
     pub fn class_named(&self, full: &str) -> Known<&'a Class> {
         let (package, short) = full.rsplit_once('.').unwrap_or(("", full));
         let maker = munge::namespace_of(package);
-        let is_here = munge::namespace_of(&self.name) == maker;
+        let is_here = munge::namespace_of(self.name) == maker;
         if let Some(class) = self.namespace.types.get(short).filter(|_| is_here) {
             return Known::Found(self.shelf.keep_class(class.clone()));
         }
@@ -210,7 +210,7 @@ impl<'a> Scene<'a> {
         }
         let maker = made.or(is_here.then_some(&self.namespace));
         // `gen-class` makes a class of its namespace's name.
-        let is_generated = || self.shelf.namespace(&munge::namespace_of(&full), Platform::Jvm).found().is_some();
+        let is_generated = || self.shelf.namespace(&munge::namespace_of(full), Platform::Jvm).found().is_some();
         match self.shelf.class(full) {
             Known::Missing if !is_jdk && (maker.is_some_and(|it| it.may_define(short)) || is_generated()) => {
                 Known::Unseen
