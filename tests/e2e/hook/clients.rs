@@ -41,6 +41,14 @@ fn each_client_is_answered_in_its_own_form() {
 }
 
 #[test]
+fn a_client_that_runs_two_sets_of_hooks_is_greeted_once() {
+    let project = Project::sample("shop");
+    let event = json!({"hook_event_name": "sessionStart", "cursor_version": "3", "conversation_id": "c"});
+    super::hook(&project, &[], &event)["additional_context"].as_str().unwrap().has("No running REPL");
+    assert_eq!(super::hook(&project, &[], &event), Value::Null);
+}
+
+#[test]
 fn windsurf_is_told_by_stderr() {
     let project = Project::sample("shop");
     let send = |name: &str| {

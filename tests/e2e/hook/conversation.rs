@@ -129,6 +129,21 @@ fn a_cache_that_cannot_be_written_fails_no_tool_and_an_edit_is_still_checked() {
 }
 
 #[test]
+fn what_is_unused_for_a_week_is_deleted_and_the_present_texts_stay() {
+    let project = Project::sample("shop");
+    let (agent, cache) = (Agent::new(&project, "a"), project.home.join(".cache/pillion/hooks"));
+    let all = |shelf: &str| Vec::from_iter(cache.join(shelf).read_dir().unwrap().map(|entry| entry.unwrap().path()));
+    agent.shell(|| replace(&project, PRICES, "120", "130"));
+    assert_eq!(all("texts").len(), 5);
+    for file in [all("texts"), all("calls"), all("conversations"), vec![cache.join("swept")]].concat() {
+        fs::File::options().write(true).open(file).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    }
+    agent.shell(|| ());
+    assert_eq!(["texts", "calls", "conversations"].map(|shelf| all(shelf).len()), [4, 1, 0]);
+    reason(&agent.shell(|| replace(&project, PRICES, "[cents]", "[cents rate]"))).has("cart.clj:6:");
+}
+
+#[test]
 fn at_a_stop_in_dev_a_new_failure_is_handed_back_once() {
     let project = Project::sample("shop");
     project.write("src/shop/spare.clj", "(ns shop.spare)\n");

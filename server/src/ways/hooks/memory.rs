@@ -117,12 +117,19 @@ impl Memory {
         Ok(mark.map_or(Claimed::Taken, Claimed::Mark))
     }
 
+    /// True once for each key, also among hooks that run at the same moment.
+    pub fn is_first(&self, key: Digest) -> bool {
+        let made = create_private(&self.0.join("calls")).and_then(|()| File::create_new(self.file("calls", key)));
+        !made.is_err_and(|error| error.kind() == io::ErrorKind::AlreadyExists)
+    }
+
     pub fn has_conversation(&self, key: Digest) -> bool {
         self.file("conversations", key).exists()
     }
 
     /// Runs `change` while no other hook has this conversation.
     pub fn with_conversation<T>(&self, key: Digest, change: impl FnOnce(&mut Conversation) -> T) -> Result<T> {
+        self.sweep();
         create_private(&self.0.join("conversations"))?;
         let mut file = private_file().read(true).write(true).open(self.file("conversations", key))?;
         let mut conversation = read_locked(&mut file)?.unwrap_or_default();

@@ -1,7 +1,8 @@
 //! At the start of a conversation: a few lines on what is here.
 
 use super::answer::{Answer, Weight};
-use super::event::Event;
+use super::event::{Event, Voice};
+use super::memory::Memory;
 use super::{ask, workspace_at};
 use crate::repl::{hints, project_folders};
 use crate::ways::control::protocol::{Request, Survey};
@@ -17,6 +18,10 @@ const PATIENCE: Duration = Duration::from_secs(2);
 
 pub async fn greet(event: &Event) -> Result<Option<Answer>> {
     let Some(workspace) = workspace_at(&event.cwd) else { return Ok(None) };
+    // These may run Claude Code's hook beside their own. The others start anew when they have shortened a conversation.
+    if matches!(event.voice, Voice::Cursor | Voice::Stamped) && !Memory::open()?.is_first(event.conversation) {
+        return Ok(None);
+    }
     let root = workspace.root();
     let survey = async |refresh, patience| ask::<Survey>(root, &Request::Status { refresh }, patience).await.ok();
     let mode =
