@@ -178,6 +178,15 @@ fn at_a_stop_in_dev_a_new_failure_is_handed_back_once() {
     reason(&agent.stop(false)).has("does not load");
     agent.edit(CART, "unknown", "500");
     assert_eq!(agent.stop(false), Value::Null);
+
+    // Tests that the REPL lacks a library for keep no others from running, and are told of once.
+    let stuck = "(ns shop.stuck-test (:use clojure.test) (:require absent.library shop.cart))";
+    project.write("test/shop/stuck_test.clj", format!("{stuck}\n(deftest stuck (is (shop.cart/total [])))\n"));
+    agent.edit(PRICES, "120", "150");
+    reason(&agent.stop(false)).has("shop.stuck-test").has("FAIL shop.cart-test/totals");
+    agent.edit(PRICES, "150", "120");
+    assert_eq!(agent.stop(false), Value::Null);
+
     agent.shell(|| fs::remove_file(project.path(PRICES)).unwrap());
     reason(&agent.stop(false)).has("shop/prices");
 }

@@ -68,6 +68,13 @@ pub struct Request {
     pub timeout: Option<Duration>,
 }
 
+impl Request {
+    /// Whether no test runs if some code does not load, as after one edit, which is then the thing to mend.
+    fn is_all_or_nothing(&self) -> bool {
+        !self.edited.is_empty() && !self.changed
+    }
+}
+
 /// Namespaces, each with the names of the tests to run, or None for all. Empty means all of the project's.
 #[derive(Clone, Default, PartialEq)]
 pub struct Selection(BTreeMap<String, Option<Vec<String>>>);
@@ -104,12 +111,14 @@ pub struct Tested {
     pub uncovered: Vec<String>,
     /// How many of the failing tests failed in the same way before.
     pub old_failures: usize,
+    /// How many did not, with each load that newly fails.
     pub new_failures: usize,
 }
 
 impl Tested {
     pub fn new(standing: Standing, text: String) -> Self {
-        Self { standing, text, venue: String::new(), uncovered: Vec::new(), old_failures: 0, new_failures: 0 }
+        let new_failures = usize::from(standing == Standing::LoadFailed);
+        Self { standing, text, venue: String::new(), uncovered: Vec::new(), old_failures: 0, new_failures }
     }
 }
 

@@ -96,7 +96,7 @@ impl Hearing<'_> {
             if !self.unloaded.is_empty() {
                 self.load_errors.extend(self.loads.pop().map(|(text, _)| text));
             }
-            if !self.unloaded.is_empty() && (self.agenda.selection.0.is_empty() || !self.request.edited.is_empty()) {
+            if !self.unloaded.is_empty() && (self.agenda.selection.0.is_empty() || self.request.is_all_or_nothing()) {
                 return Ok(self.conclude(None, IN_PLACE.to_owned(), None));
             }
         }
@@ -253,7 +253,7 @@ impl Hearing<'_> {
 
     async fn run(&mut self, mut jvm: Jvm<'_>, venue: String, may_search: bool) -> Result<Tested> {
         let is_stopped =
-            !self.unloaded.is_empty() && (self.agenda.selection.0.is_empty() || !self.request.edited.is_empty());
+            !self.unloaded.is_empty() && (self.agenda.selection.0.is_empty() || self.request.is_all_or_nothing());
         if is_stopped {
             return Ok(self.conclude(None, venue, Some(&jvm.printed)));
         }
@@ -288,6 +288,12 @@ impl Hearing<'_> {
             Some(results) => results.describe(repl, &whence, &history.causes),
         };
         let mut causes = results.as_ref().map_or_default(Results::causes);
+        let is_edited = |ns: &String| {
+            let code = &self.agenda.code;
+            self.edited.iter().filter_map(|path| code.at(path)).any(|unit| code.units[unit].ns == *ns)
+        };
+        let newly_unloaded = self.unloaded.iter().filter(|ns| !history.causes.contains_key(*ns) || is_edited(ns));
+        tested.new_failures += newly_unloaded.count() + usize::from(self.at_best == Standing::LoadFailed);
         causes.extend(self.unloaded.iter().map(|ns| (ns.clone(), "it does not load".to_owned())));
         let has_ended = results.is_some_and(|results| results.cut_short.is_none());
         history.note(self.agenda.trials.iter().filter(|_| has_ended), causes);

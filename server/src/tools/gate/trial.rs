@@ -13,7 +13,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 const TOOL: &str = "run_tests";
-/// The person waits for these tests, and clients give a hook a minute.
+/// The person waits for these tests.
 pub const TEST_TIME: Duration = Duration::from_secs(45);
 
 #[derive(Serialize, Deserialize)]
@@ -53,7 +53,7 @@ impl Gate {
         };
         let is_sound = verdicts.iter().all(|tested| tested.standing <= Standing::NoTests);
         begun.record(if is_sound { Outcome::Ok } else { Outcome::Error }, &words(|_| true));
-        let failed = words(|tested| tested.standing == Standing::LoadFailed || tested.new_failures > 0);
+        let failed = words(|tested| tested.new_failures > 0);
         let unfinished = words(|tested| tested.standing == Standing::Unfinished);
         Ok(match (failed.is_empty(), unfinished.is_empty()) {
             (false, _) => Trial::Failed(failed),

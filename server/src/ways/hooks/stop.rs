@@ -50,7 +50,7 @@ pub async fn test(event: &Event) -> Result<Option<Answer>> {
             continue;
         };
         let edited = files.iter().map(|(path, old)| (path.clone(), old.and_then(|old| memory.text(old)))).collect();
-        match ask(&root, &Request::Test { edited }, TEST_TIME + 2 * PATIENCE).await {
+        match ask(&root, &Request::Test { edited }, TEST_TIME + 6 * PATIENCE).await {
             Ok(Trial::NothingNew) => {}
             Ok(Trial::NotNow) => left.extend(files),
             Ok(Trial::Failed(words)) => failures.push(words),
