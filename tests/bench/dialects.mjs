@@ -52,9 +52,14 @@ const dialects = {
     project.write("shadow-cljs.edn", `{:source-paths ["src"] :socket-repl false :http ${http} :builds {:app ${build}}}`);
     project.write("package.json", "{}");
     project.write("src/app.cljs", "(ns app) (defn main [] (js/setInterval (fn []) 1000))");
-    await lineWith(clojureMain(project, PILLION_TEST_SHADOW, "shadow.cljs.devtools.cli", "watch", "app"), /Build completed/);
+    clojureMain(project, PILLION_TEST_SHADOW, "shadow.cljs.devtools.cli", "watch", "app");
+    await written(project, "out/main.js");
+    const agent = await project.mcp();
+    const state = () => agent.call("get_session_info");
+    await until(async () => /^(?!.*is compiling).*has no runtime/s.test(await state()));
     Object.assign(project.env, { NODE_PATH, STOPWATCH_REPL: "cljs:app", STOPWATCH_ENTER: "(shadow.cljs.devtools.api/repl :app)" });
-    await lineWith(project.spawn(process.execPath, ["out/main.js"]), /ready!/);
+    project.spawn(process.execPath, ["out/main.js"]);
+    await until(async () => !/warning/.test(await state()));
     return written(project, ".shadow-cljs/nrepl.port");
   },
   async piggieback(project) {

@@ -253,6 +253,12 @@ fn start_shadow(rig: &mut Rig) {
             .all(|file| rig.project.path(file).metadata().is_ok_and(|it| it.len() > 0))
     });
     rig.port = rig.project.read(".shadow-cljs/nrepl.port").parse().unwrap();
+    // The script is written before the files that it loads.
+    let mut agent = rig.agent();
+    wait_until("the watch has compiled", || {
+        let info = agent.ok("get_session_info", json!({}));
+        info.contains("has no runtime") && !info.contains("is compiling")
+    });
     rig.add_runtime();
 }
 

@@ -14,10 +14,35 @@
        :host "shadow-cljs"
        :has-runtime (boolean (seq ((loaded 'shadow.cljs.devtools.api/repl-runtimes) id)))})))
 
-(defn figwheel-connections
-  "The pages of a figwheel build, the newest first."
-  [repl-env]
+(def ^:private ping-ms
+  "As long as figwheel itself waits for a page's answer."
+  4000)
+
+(defonce ^:private pings
+  ;; The last one to each page, by when the page was opened.
+  (atom {}))
+
+(defn- listed-pages [repl-env]
   ((loaded 'figwheel.repl/connections-available) repl-env))
+
+(defn- unanswered [page]
+  (when-let [ping (get @pings (:created-at page))]
+    (when-not (realized? (:answer ping)) ping)))
+
+(defn figwheel-connections
+  "The pages of a figwheel build, the newest first. One that owes the answer to a ping is left out until it gives it."
+  [repl-env]
+  (remove #(some-> (unanswered %) :due (<= (System/currentTimeMillis))) (listed-pages repl-env)))
+
+(defn ping-pages!
+  "figwheel may list a page for ever after it was closed."
+  [repl-env]
+  (let [due (+ (System/currentTimeMillis) ping-ms)
+        sent (into {} (for [page (listed-pages repl-env)]
+                        [(:created-at page) (or (unanswered page) {:answer ((loaded 'figwheel.repl/ping) page) :due due})]))]
+    (swap! pings merge sent)
+    (doseq [{:keys [answer due]} (vals sent)]
+      (deref answer (max 0 (- due (System/currentTimeMillis))) nil))))
 
 (defn- figwheel-builds []
   (for [[id {:keys [repl-env repl-options config]}] (some-> (loaded 'figwheel.main/build-registry) deref deref)

@@ -9,6 +9,7 @@
 (defprotocol Host
   (namespaces [host] "The analyzer's namespaces, by name.")
   (runtimes [host] "Each connected page or process as {:id :description}. The first is used unless another is chosen.")
+  (call-roll! [host] "Finds out which runtimes are still there, where the tool does not know.")
   (watch [host] "{:state :report :warnings}, where a watch tells its state.")
   (catch-up! [host files] "Returns when the watch has seen these files as they are now.")
   (run-js [host js] "The string that the expression gives.")
@@ -27,6 +28,9 @@
 
 (defn refuse! [& words]
   (fail! {:causes [{:class "" :message (apply str words)}]}))
+
+(defn went-away! []
+  (refuse! "the runtime went away, as when its page is reloaded. How far the code got is unknown."))
 
 (defn file-of
   "The absolute path of a file that the compiler names. Nil for typed code and for a library's."

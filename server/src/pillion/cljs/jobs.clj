@@ -49,6 +49,7 @@
 ;;; Loading
 
 (defn- status [host]
+  (host/call-roll! host)
   {:watch (host/watch host) :runtimes (host/runtimes host)})
 
 (defn- survey

@@ -182,6 +182,7 @@
   host/Host
   (namespaces [_] (::analyzer/namespaces @(:compiler build)))
   (runtimes [_] (repl-env/runtimes build))
+  (call-roll! [_] (when (repl-env/figwheel? build) (builds/ping-pages! (:repl-env build))))
   (watch [_] nil)
   (catch-up! [this files] (catch-up! this files))
   (run-js [this js] (repl-env/evaluate build (host/ensure-runtime! this wanted) js))

@@ -40,9 +40,24 @@
   [repl-env id]
   (assoc repl-env :focus-session-name (atom id) :bound-printer (atom nil) :broadcast false :repl-eval-timeout Integer/MAX_VALUE))
 
+(defn- unless-replaced
+  "Calls `f`, which waits for the page `id`. figwheel goes on sending to a page for a while after it has gone."
+  [repl-env id f]
+  (let [opened (fn [pages] (some #(when (= id (:session-name %)) (:created-at %)) pages))
+        before (opened (builds/figwheel-connections repl-env))
+        replaced? #(when-let [pages (seq (builds/figwheel-connections repl-env))] (not= before (opened pages)))
+        answer (future (f))]
+    (try (loop []
+           (cond (not= ::waiting (deref answer 200 ::waiting)) @answer
+                 (replaced?) (host/went-away!)
+                 :else (recur)))
+         (finally (future-cancel answer)))))
+
 (defn evaluate
   "The value of `js` in the runtime `id`, as a string."
   [{:keys [repl-env session] :as build} id js]
   (let [run #(repl/-evaluate % "<pillion>" 1 js)
-        {:keys [status value]} (if (figwheel? build) (run (for-one-call repl-env id)) (in-turn session #(run repl-env)))]
+        {:keys [status value]} (if (figwheel? build)
+                                 (unless-replaced repl-env id #(run (for-one-call repl-env id)))
+                                 (in-turn session #(run repl-env)))]
     (if (= :success status) value (host/refuse! value))))

@@ -25,9 +25,7 @@
               (async/>!! out (assoc message :to to :call-id 1))
               (loop []
                 (let [{:keys [op call-id] :as reply} (async/<!! in)]
-                  (cond (or (nil? reply) (#{::gone :client-not-found} op))
-                        (host/refuse! "the runtime went away, as when its page is reloaded. How far the code got is unknown.")
-
+                  (cond (or (nil? reply) (#{::gone :client-not-found} op)) (host/went-away!)
                         call-id reply
                         :else (recur)))))]
     (relay/connect (:relay (api/get-runtime!)) out in {})
@@ -168,6 +166,7 @@
   host/Host
   (namespaces [_] (get-in (state worker) [:build-state :compiler-env :cljs.analyzer/namespaces] {}))
   (runtimes [_] (runtimes worker))
+  (call-roll! [_] nil)
   (watch [_] (watch worker))
   (catch-up! [this files] (catch-up! this worker files))
   (run-js [this js] (:text (evaluate this worker wanted {:op :js-eval :code js})))
