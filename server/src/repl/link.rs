@@ -217,7 +217,11 @@ impl Repl {
                 connection.nudge_from_now_on().await;
             }
             let session = Session::open(connection).await?;
-            self.ensure_same_process(&session).await.map(|()| session)
+            self.ensure_same_process(&session).await?;
+            if let Some(request) = self.driver().on_session() {
+                exchange::plain(&session, request, HANDSHAKE).await?;
+            }
+            anyhow::Ok(session)
         };
         let cannot = || format!("cannot open a session on the REPL `{}` at {}", self.name, self.address);
         let session = timeout(HANDSHAKE, opening).await.ok().context("it does not answer, and may be frozen");

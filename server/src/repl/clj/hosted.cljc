@@ -58,19 +58,25 @@
   (json {:failure (describe-failure e)}))
 
 (defn- evaluate
-  "Only the first form of a call brings `stdin`. The others read what it left."
+  "Only the first form of a call brings the text of `stdin`. For the others it is true, and they read what is left."
   [{:keys [session code stdin]}]
   (let [form (read-form code)]
     #?(:cljs (eval form)
-       :default (with-in-str (or stdin (:unread (get @histories session)) "")
-                  (let [value (eval form)
-                        unread (slurp *in*)]
-                    (remember! session #(assoc % :unread unread))
+       :default (with-in-str (str (if (true? stdin) (:unread (get @histories session)) stdin))
+                  (let [value (eval form)]
+                    (when stdin
+                      (let [unread (slurp *in*)] (remember! session #(assoc % :unread unread))))
                     value)))))
+
+(defn- value-json
+  "The usual report. `json` would take longer to walk it than an interpreter takes to evaluate a short form."
+  [printed now-in]
+  (str "{\"value\":{\"text\":" (json-string (:text printed)) ",\"cut\":" (if (:cut printed) "true" "false")
+       "},\"ns\":" (json-string now-in) "}"))
 
 (defn- report [{:keys [session] :as options} value]
   (let [now-in (str (ns-name *ns*))
-        text #(json (assoc (shown options %1 %2) :ns now-in))]
+        text #(value-json (:value (shown options %1 %2)) now-in)]
     #?(:cljs (if (thenable? value)
                (-> (js/Promise.resolve value) (.then #(text % true)) (.catch #(failed session %)))
                (text value false))

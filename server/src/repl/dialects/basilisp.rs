@@ -1,12 +1,17 @@
 //! Basilisp, which is Clojure on Python.
 
-use super::Driver;
+use super::{Driver, hosted_runtime};
+use pillion_nrepl::Request;
 
 pub struct Basilisp;
 
 impl Driver for Basilisp {
-    fn needs_nudges(&self) -> bool {
-        true
+    fn runtime(&self) -> &'static str {
+        hosted_runtime!(include_str!("../clj/basilisp.lpy"))
+    }
+
+    fn on_session(&self) -> Option<Request> {
+        Some(Request::eval("(pillion.runtime/send-at-once!)"))
     }
 
     /// Its tests are collected and run by pytest.

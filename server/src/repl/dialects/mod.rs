@@ -45,11 +45,15 @@ pub struct Form<'a> {
 impl Form<'_> {
     fn options(&self) -> String {
         let Self { session, ns, code, items, limit, .. } = self;
-        let stdin = self.is_first.then(|| self.stdin.unwrap_or_default());
-        edn(&json!({
-            "session": session, "ns": ns, "code": code, "items": items, "limit": limit, "stdin": stdin,
-            "loads": self.loads_code(),
-        }))
+        let mut options = json!({"session": session, "ns": ns, "code": code, "items": items, "limit": limit});
+        // The REPL has to read and compile each of these, so what is unset is left out.
+        if let Some(stdin) = self.stdin {
+            options["stdin"] = if self.is_first { stdin.into() } else { true.into() };
+        }
+        if self.loads_code() {
+            options["loads"] = true.into();
+        }
+        edn(&options)
     }
 
     fn head(&self) -> Option<&str> {
@@ -154,6 +158,11 @@ pub trait Driver: Sync {
 
     /// What to send once the runtime is in place.
     fn on_connect(&self) -> Option<Request> {
+        None
+    }
+
+    /// What to send first in each new session.
+    fn on_session(&self) -> Option<Request> {
         None
     }
 
