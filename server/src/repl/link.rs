@@ -26,7 +26,9 @@ use tokio_util::sync::CancellationToken;
 
 /// How long a port has to show that it is an nREPL, or to open a session.
 const HANDSHAKE: Duration = Duration::from_secs(5);
-/// How long compiling the runtime, or answering a question, may take.
+/// How long compiling the runtime may take. basilisp needs seconds for that even on an idle machine.
+const INSTALLING: Duration = Duration::from_secs(120);
+/// How long answering a question may take.
 pub(super) const PATIENCE: Duration = Duration::from_secs(30);
 const IDLE_SESSIONS: usize = 4;
 
@@ -129,7 +131,7 @@ async fn install(session: &Session, driver: &dyn Driver) -> Result<String> {
     let found = exchange::plain(session, driver.bare(include_str!("clj/version.cljc")), PATIENCE).await?;
     let home = found.ns.unwrap_or("user".to_owned());
     if found.value.as_deref().map(|printed| driver.bare_value(printed)) != Some(&version) {
-        let loaded = exchange::plain(session, driver.install(source), PATIENCE).await?;
+        let loaded = exchange::plain(session, driver.install(source), INSTALLING).await?;
         ensure!(!loaded.threw, "{}", loaded.stderr.trim());
         let mark = format!("(str (intern 'pillion.runtime 'version {version}))");
         exchange::plain(session, driver.bare(&mark), PATIENCE).await?;

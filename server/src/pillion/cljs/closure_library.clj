@@ -17,6 +17,9 @@
   "A JSDoc comment at the top level, the dotted name that it is of, and the parameters of a function."
   #"(?ms)^/\*\*((?:(?!\*/).)*+)\*/\n(?:function |const |let )?([\w.$]+)\s*(?:=\s*(?:function\s*)?)?(?:\(([^()]*)\)\s*(?:\{|=>))?")
 
+(defn- line-at [source offset]
+  (- (inc offset) (count (str/replace (subs source 0 offset) "\n" ""))))
+
 (def ^:private definitions-in
   (memoize
    (fn [lib file]
@@ -32,7 +35,7 @@
                               :doc (str/trim (str/replace doc #"(?m)^ \* ?" ""))
                               :arglists (when parameters (list (mapv (comp symbol second) (re-seq #"(?:^|,)\s*([\w$.]+)" parameters))))
                               :file file
-                              :line (inc (count (filter #{\newline} (subs source 0 (.start matcher 2)))))}))))
+                              :line (line-at source (.start matcher 2))}))))
            found))))))
 
 (defn definitions [lib]
