@@ -18,173 +18,162 @@
 
 ;;; Code:
 
-(require 'project)
-(require 'pillion-revert)
-(require 'pillion-server)
+(require 'pillion-buffers)
+(require 'pillion-desk)
+(require 'pillion-history)
 (require 'pillion-settings)
-
-(defconst pillion--build-files
-  '("deps.edn" "project.clj" "bb.edn" "nbb.edn" "shadow-cljs.edn" "basilisp.edn")
-  "The files that mark a Clojure project where project.el knows of none.")
-
-;;;; Which project
-
-(defvar-local pillion--true-directory nil
-  "A cons of `default-directory' and its true name, for the mode line's sake.")
-
-(defun pillion--current-server ()
-  "Return the server of the innermost project that has the current buffer."
-  (when (and pillion--servers default-directory (not (file-remote-p default-directory)))
-    (unless (equal (car pillion--true-directory) default-directory)
-      (setq pillion--true-directory
-            (cons default-directory
-                  (file-name-as-directory (file-truename default-directory)))))
-    (car (seq-sort-by (lambda (server) (length (pillion--server-root server))) #'>
-                      (seq-filter (lambda (server)
-                                    (string-prefix-p (pillion--server-root server)
-                                                     (cdr pillion--true-directory)))
-                                  pillion--servers)))))
-
-(defun pillion--find-root ()
-  "Return the true name of the current buffer's project, or nil."
-  (unless (file-remote-p default-directory)
-    (when-let* ((root (if-let* ((project (project-current)))
-                          (project-root project)
-                        (locate-dominating-file
-                         default-directory
-                         (lambda (directory)
-                           (seq-some (lambda (name) (file-exists-p (expand-file-name name directory)))
-                                     pillion--build-files))))))
-      (file-name-as-directory (file-truename root)))))
-
-(defun pillion--root ()
-  "Return the project that a command means, asking if there is none."
-  (when (file-remote-p default-directory)
-    (user-error "Pillion works only in local projects"))
-  (or pillion--log-root
-      (pillion--find-root)
-      (when-let* ((server (pillion--current-server)))
-        (pillion--server-root server))
-      (file-name-as-directory
-       (file-truename (read-directory-name "Project folder: " nil nil t)))))
-
-(defun pillion--server-at (root)
-  "Return the server of the project at ROOT, or nil."
-  (seq-find (lambda (server) (equal (pillion--server-root server) root)) pillion--servers))
-
-(defun pillion--running ()
-  "Return the current project's server, which must have answered."
-  (let ((server (pillion--current-server)))
-    (unless (and server (pillion--server-status server))
-      (user-error (if server "Pillion is still starting"
-                    "Pillion is not running in this project: run `pillion-start'")))
-    server))
 
 ;;;; Commands
 
-(defvar pillion--visited nil
-  "The projects that `pillion-auto-start' has no more say in.")
+(defun pillion--command (method &rest params)
+  "Ask for METHOD with PARAMS in the current buffer's project."
+  (when (file-remote-p default-directory)
+    (user-error "Pillion works only in local projects"))
+  (pillion--send method params (expand-file-name default-directory)))
 
 ;;;###autoload
 (defun pillion-start ()
   "Start Pillion in the current project, or join the one running there."
   (interactive)
-  (let ((root (pillion--root)))
-    (cl-pushnew root pillion--visited :test #'equal)
-    (if (pillion--server-at root)
-        (message "Pillion is already running in %s" (abbreviate-file-name root))
-      (pillion--connect root))))
+  (pillion--command "start"))
 
 (defun pillion-stop ()
   "Stop the current project's Pillion, for every editor attached to it."
   (interactive)
-  (let* ((server (or (pillion--current-server) (pillion--running)))
-         (leave (lambda () (pillion--ended server "stopped" "Emacs has left Pillion."))))
-    (pillion--request server "stop")
-    ;; In case the server does not answer.
-    (run-at-time 10 nil leave)))
+  (pillion--command "stop"))
+
+(defun pillion-restart ()
+  "Stop the current project's Pillion, and start it with the present options."
+  (interactive)
+  (pillion--command "restart"))
 
 ;;;###autoload
 (defun pillion-toggle-evaluation ()
   "Allow or forbid agents to evaluate and edit in the current project.
 The choice is remembered for the project."
   (interactive)
-  (if-let* ((server (pillion--current-server)))
-      (pillion--steer server "evaluation")
-    (let ((root (pillion--root)))
-      (pillion--follow-setting root (default-value 'pillion-allow-evaluation))
-      (let ((on (not (plist-get (pillion--choices root) :evaluation))))
-        (pillion--remember root :evaluation on)
-        (message "Evaluation will be %s when Pillion starts in %s"
-                 (if on "on" "off") (abbreviate-file-name root))))))
+  (pillion--command "evaluation"))
 
-(defun pillion--read-name (prompt entries note)
-  "Read the name of one of ENTRIES with PROMPT, showing its NOTE property."
-  (let* ((notes (mapcar (lambda (entry) (cons (plist-get entry :name) (plist-get entry note)))
-                        entries))
-         (completion-extra-properties
-          (list :annotation-function (lambda (name) (concat "  " (cdr (assoc name notes)))))))
-    (completing-read prompt notes nil t)))
-
-(defun pillion-choose-mode (mode)
+(defun pillion-choose-mode (&optional mode)
   "Put the current project's Pillion in MODE, to set what agents may do."
-  (interactive
-   (list (pillion--read-name
-          "Mode: "
-          (or (plist-get (pillion--server-hello (pillion--running)) :modes)
-              (user-error "The mode is fixed until Pillion starts without a policy file"))
-          :description)))
-  (pillion--steer (pillion--running) "mode" (list :mode mode)))
+  (interactive)
+  (pillion--command "mode" :mode (or mode :null)))
 
 (defun pillion-copy-relay-command ()
   "Copy the command by which an MCP client reaches the current project."
   (interactive)
-  (let ((text (plist-get (plist-get (pillion--server-status (pillion--running)) :relay) :text)))
-    (kill-new text)
-    (message "Copied: %s" text)))
+  (pillion--command "copy"))
 
-(defun pillion-setup-client (client &optional global)
+(defun pillion-setup-client (&optional client global)
   "Add Pillion to the project's configuration of the MCP CLIENT.
 With a prefix argument GLOBAL, add it for all projects."
-  (interactive
-   (list (pillion--read-name "MCP client: "
-                             (plist-get (pillion--server-hello (pillion--running)) :clients)
-                             :title)
-         current-prefix-arg))
-  (pillion--request (pillion--running) "setup"
-                    (list :client client :global (if global t :false))
-                    #'pillion--say))
+  (interactive (list nil current-prefix-arg))
+  (pillion--command "setup" :client (or client :null) :global (if global t :false)))
 
+;;;###autoload
 (defun pillion-show-log ()
-  "Show who evaluated what in the current project, with the results."
+  "Show who evaluated and edited what in the current project."
   (interactive)
-  (let ((server (pillion--current-server)))
-    (display-buffer
-     (pillion--log-buffer (if server (pillion--server-root server) (pillion--root))))))
+  (pillion--command "log"))
+
+;;;###autoload
+(defun pillion-show-changes ()
+  "Show a batch of agents' edits in the current project as a diff."
+  (interactive)
+  (pillion--command "changes"))
+
+;;;###autoload
+(defun pillion-undo-changes ()
+  "Undo a batch of agents' edits, unless one of its files has changed since."
+  (interactive)
+  (pillion--command "undo"))
 
 (defun pillion-interrupt ()
-  "Interrupt every agent's evaluation in the current project."
+  "Interrupt whatever agents are running in the current project."
   (interactive)
-  (pillion--request (pillion--running) "interrupt" nil #'pillion--say))
+  (pillion--command "interrupt"))
 
 ;;;###autoload
 (defun pillion-forget ()
   "Forget the current project's mode and which of its settings are allowed."
   (interactive)
-  (let ((root (pillion--root)))
-    (delete-file (pillion--state-file root))
-    (message "Pillion will start afresh in %s" (abbreviate-file-name root))))
+  (pillion--command "forget"))
 
-(defun pillion--evaluation-set (_option value operation buffer)
-  "Apply VALUE, the new `pillion-allow-evaluation', to the running servers.
+;;;; What Pillion says
+
+(defconst pillion--steps
+  '(("start" . pillion-start) ("restart" . pillion-restart) ("copy" . pillion-copy-relay-command)
+    ("evaluation" . pillion-toggle-evaluation) ("mode" . pillion-choose-mode)
+    ("setup" . pillion-setup-client) ("undo" . pillion-undo-changes))
+  "The command for each step that a notice can offer.")
+
+(defun pillion--hint (action)
+  "Return the keys that do ACTION, the next step in a notice."
+  (when-let* ((command (if (plist-get action :setting) 'customize-group
+                         (cdr (assoc (plist-get action :method) pillion--steps)))))
+    (substitute-command-keys (format "  %s: \\[%s]%s." (plist-get action :title) command
+                                     (if (plist-get action :setting) " pillion" "")))))
+
+(cl-defmethod pillion--show ((_event (eql notice)) _root fields)
+  "Show the notice in FIELDS, with the keys for what to do next."
+  (let ((text (concat (plist-get fields :message) (mapconcat #'pillion--hint (plist-get fields :actions) ""))))
+    (if (and (equal (plist-get fields :level) "error") (plist-get fields :actions))
+        (display-warning 'pillion text :error)
+      (message "%s" text))))
+
+(defun pillion--prompt (function)
+  "Call FUNCTION, which asks the person something, once the minibuffer is free."
+  (run-at-time (if (active-minibuffer-window) 0.5 0) nil
+               (lambda () (if (active-minibuffer-window) (pillion--prompt function) (funcall function)))))
+
+(cl-defmethod pillion--show ((_event (eql question)) root fields)
+  "Ask the person the question in FIELDS about a setting of ROOT."
+  (pillion--prompt
+   (lambda ()
+     (let* ((question (format "%s\n%s " (plist-get fields :detail) (plist-get fields :message)))
+            (allow (condition-case nil (or (yes-or-no-p question) :false) (quit :null))))
+       (pillion--send "answer" (list :question (plist-get fields :question) :allow allow) root)))))
+
+(cl-defmethod pillion--show ((_event (eql choose)) root fields)
+  "Have the person choose among the items in FIELDS, and ask for that in ROOT."
+  (pillion--prompt
+   (lambda ()
+     (let* ((items (mapcar (lambda (item) (cons (plist-get item :label) item)) (plist-get fields :items)))
+            (metadata `(metadata (display-sort-function . identity)
+                                 (annotation-function
+                                  . ,(lambda (label) (concat "  " (plist-get (cdr (assoc label items)) :detail))))))
+            (table (lambda (text predicate action)
+                     (if (eq action 'metadata) metadata (complete-with-action action items text predicate))))
+            (label (with-local-quit (completing-read (concat (plist-get fields :prompt) " ") table nil t))))
+       (when-let* ((item (cdr (assoc label items))))
+         (pillion--send (plist-get item :method) (plist-get item :params) root))))))
+
+(cl-defmethod pillion--show ((_event (eql copy)) _root fields)
+  "Put the text in FIELDS on the kill ring."
+  (kill-new (plist-get fields :text)))
+
+(cl-defmethod pillion--show ((_event (eql status)) root fields)
+  "Take FIELDS for the status of ROOT."
+  (setf (alist-get root pillion--projects nil nil #'equal) fields)
+  (force-mode-line-update t))
+
+(cl-defmethod pillion--show ((_event (eql settings)) root _fields)
+  "Tell Pillion the open files, and the settings of ROOT."
+  (pillion--follow-files)
+  (pillion--send "settings" (pillion--settings root) root))
+
+(defun pillion--option-set (option value operation buffer)
+  "Tell Pillion that OPTION is about to be VALUE.
 OPERATION and BUFFER tell a global change from any other."
   (when (and (eq operation 'set) (not buffer))
-    (dolist (server pillion--servers)
-      (with-demoted-errors "Pillion: %S"
-        (when-let* ((wish (pillion--follow-setting (pillion--server-root server) value)))
-          (pillion--steer server "evaluation" (list :on (if (eq wish 'on) t :false))))))))
+    (pcase-dolist (`(,root . ,status) pillion--projects)
+      (run-at-time 0 nil #'pillion--show 'settings root nil)
+      (when (and (eq option 'pillion-allow-evaluation) (not value) (not (default-value option))
+                 (eq (plist-get status :evaluation) t))
+        (pillion--send "evaluation" '(:on :false) root)))))
 
-(add-variable-watcher 'pillion-allow-evaluation #'pillion--evaluation-set)
+(dolist (option pillion--options)
+  (add-variable-watcher (car option) #'pillion--option-set))
 
 ;;;; The minor mode
 
@@ -197,6 +186,9 @@ OPERATION and BUFFER tell a global change from any other."
     (define-key map "w" #'pillion-copy-relay-command)
     (define-key map "c" #'pillion-setup-client)
     (define-key map "l" #'pillion-show-log)
+    (define-key map "d" #'pillion-show-changes)
+    (define-key map "u" #'pillion-undo-changes)
+    (define-key map "r" #'pillion-restart)
     (define-key map "i" #'pillion-interrupt)
     map)
   "Pillion's commands, for a prefix key of your choice.")
@@ -208,56 +200,76 @@ OPERATION and BUFFER tell a global change from any other."
   "The menu of `pillion-mode'."
   '("Pillion"
     :visible (pillion-status)
-    ["Start" pillion-start :active (not (pillion--current-server))]
-    ["Stop" pillion-stop :active (pillion--current-server)]
+    ["Start" pillion-start]
+    ["Stop" pillion-stop]
     ["Toggle evaluation" pillion-toggle-evaluation]
-    ["Choose mode..." pillion-choose-mode :active (pillion--current-server)]
-    ["Interrupt" pillion-interrupt :active (pillion--current-server)]
-    ["Show log" pillion-show-log]
+    ["Choose mode..." pillion-choose-mode]
+    ["Interrupt" pillion-interrupt]
     "--"
-    ["Copy relay command" pillion-copy-relay-command :active (pillion--current-server)]
-    ["Set up MCP client..." pillion-setup-client :active (pillion--current-server)]))
+    ["Show log" pillion-show-log]
+    ["Show agents' changes..." pillion-show-changes]
+    ["Undo agents' changes..." pillion-undo-changes]
+    "--"
+    ["Copy relay command" pillion-copy-relay-command]
+    ["Set up MCP client..." pillion-setup-client]))
+
+(defun pillion--clojure-file-p ()
+  "Return non-nil if the current buffer visits local Clojure source."
+  (and buffer-file-name (not (file-remote-p buffer-file-name))
+       (string-match-p "\\.\\(?:clj[cds]?\\|edn\\|bb\\|lpy\\)\\'" buffer-file-name)))
+
+(defvar-local pillion--true-directory nil
+  "A cons of `default-directory' and its true name, for the mode line's sake.")
+
+(defun pillion--current ()
+  "Return the status of the innermost open project that has the current buffer."
+  (when (and pillion--projects default-directory (not (file-remote-p default-directory)))
+    (unless (equal (car pillion--true-directory) default-directory)
+      (setq pillion--true-directory (cons default-directory (file-truename default-directory))))
+    (cdar (seq-sort-by (lambda (project) (length (car project))) #'>
+                       (seq-filter (lambda (project)
+                                     (string-prefix-p (file-name-as-directory (expand-file-name (car project)))
+                                                      (cdr pillion--true-directory)))
+                                   pillion--projects)))))
 
 (defun pillion-status ()
   "Return Pillion's state in the current buffer's project, as text.
 Return nil in a buffer that has nothing to do with Pillion."
-  (if-let* ((server (pillion--current-server)))
-      (or (plist-get (pillion--server-status server) :text) "starting")
-    (and (pillion--clojure-file-p) "stopped")))
+  (let ((status (pillion--current)))
+    (when (or (plist-get status :server) (pillion--clojure-file-p))
+      (or (plist-get status :text) "stopped"))))
 
 (defun pillion--lighter ()
   "Return the mode line's text, in a warning face while evaluation is on."
-  (when-let* ((status (pillion-status)))
-    (let ((text (format " Pillion[%s]" (string-replace "%" "%%" status)))
-          (server (pillion--current-server)))
-      (if (and server (plist-get (pillion--server-status server) :evaluation))
-          (propertize text 'face 'warning)
-        text))))
+  (when-let* ((text (pillion-status)))
+    (let* ((status (pillion--current))
+           (server (plist-get status :server)))
+      (propertize (format " Pillion[%s]%s" (string-replace "%" "%%" text)
+                          (if (plist-get server :running)
+                              (substitute-command-keys " \\[pillion-interrupt] interrupts")
+                            ""))
+                  'face (and (eq (plist-get server :evaluation) t) '(:inherit warning :inverse-video t))
+                  'help-echo (plist-get status :detail)))))
 
-(defun pillion--start-automatically ()
-  "Start Pillion if this is the first Clojure file of a project that wants it."
+(defun pillion--open ()
+  "Have Pillion look at the project of the current Clojure file."
   (when (and (pillion--clojure-file-p)
-             ;; Jumping to a definition visits libraries, which are not the person's projects.
-             (not (string-match-p "/\\.\\(?:gitlibs\\|m2\\)/" buffer-file-name)))
+             (or pillion-auto-start (executable-find (default-value 'pillion-program))))
     (with-demoted-errors "Pillion: %S"
-      (when-let* ((root (pillion--find-root)))
-        (when (and (not (member root pillion--visited))
-                   (pillion--setting root 'pillion-auto-start))
-          (pillion-start))))))
+      (pillion--command "open"))))
 
 ;;;###autoload
 (define-minor-mode pillion-mode
-  "Show Pillion's state in the mode line, and obey `pillion-auto-start'."
+  "Show Pillion's state in the mode line, and join or start projects' servers."
   :global t
   :group 'pillion
   :lighter (:eval (pillion--lighter))
   (if (not pillion-mode)
-      (remove-hook 'find-file-hook #'pillion--start-automatically)
-    (add-hook 'find-file-hook #'pillion--start-automatically)
+      (remove-hook 'find-file-hook #'pillion--open)
+    (add-hook 'find-file-hook #'pillion--open)
     (dolist (buffer (buffer-list))
-      (when (buffer-live-p buffer)
-        (with-current-buffer buffer
-          (pillion--start-automatically))))))
+      (with-current-buffer buffer
+        (pillion--open)))))
 
 (provide 'pillion)
 ;;; pillion.el ends here

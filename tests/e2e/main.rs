@@ -10,6 +10,8 @@ mod client;
 mod control;
 mod custom;
 #[cfg(unix)]
+mod desk;
+#[cfg(unix)]
 mod dialects;
 mod edits;
 mod generated;

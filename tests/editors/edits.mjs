@@ -1,7 +1,7 @@
 // What every editor must do: show an edit of an open file, so that the person's next save does not undo it.
 import assert from "node:assert/strict";
 import fs from "node:fs";
-import { aside, eventually, sees, write } from "./harness.mjs";
+import { aside, sees, write } from "./harness.mjs";
 
 const SOURCE = "(def price 1)\n";
 const UNCLOSED = "(defn twice [x]\n  (* 2 x)\n\n(def price 1)\n";
@@ -153,11 +153,5 @@ export function editsInBuffers(name, scene) {
     await sees(() => editor.textOf(file), /\(def price 20\)/);
     await edit(replace(file, "(def price 30)"));
     await survives(file, /\(def price 30\)/);
-  });
-
-  scenario("lets go of the folders when Pillion stops", async ({ editor }) => {
-    assert.notEqual(editor.watches(), 0);
-    await editor.command("stop");
-    await eventually(() => assert.equal(editor.watches(), 0));
   });
 }

@@ -1,4 +1,4 @@
-// The shared story in batch Emacs, and what only Emacs has: directory-local variables and project.el.
+// The shared story in batch Emacs, and what only Emacs has: directory-local variables.
 import assert from "node:assert/strict";
 import { hash } from "node:crypto";
 import fs from "node:fs";
@@ -30,8 +30,8 @@ step("a refused .dir-locals.el grants nothing and runs nothing", async () => {
   locals(`(pillion-allow-evaluation . t) ${launching("refused")} ${theirs}`);
   await emacs.visit(project.file);
   await emacs.command("start", false, false);
-  assert.match(await questions(), /pillion-allow-evaluation to t.*pillion-launch-command to "touch refused"/s);
   await sees(emacs.status, /inspect/);
+  assert.match(await questions(), /Allow evaluation: true.*Launch command: "touch refused"/s);
 });
 
 step("does not ask again, or obey, when another of the project's files opens", async () => {
@@ -39,7 +39,7 @@ step("does not ask again, or obey, when another of the project's files opens", a
   await emacs.visit(project.path("deps.edn"));
   await emacs.command("setup", "cursor");
   await sees(emacs.messages, /mcp\.json/);
-  assert.match(await questions(), /^\(MCP client: \)$/);
+  assert.match(await questions(), /^\(Which MCP client\? \)$/);
   assert.equal(project.status().mode, "inspect");
 });
 
@@ -73,7 +73,7 @@ step("takes a permission back when it leaves the file", async () => {
   assert.ok(!fs.existsSync(project.path("changed")));
 });
 
-step("another project must ask for itself, and its root is project.el's", async () => {
+step("another project must ask for itself, and its root is Pillion's", async () => {
   project = new Project("repository/module");
   const root = path.dirname(project.root);
   write(path.join(root, ".dir-locals.el"), "((nil . ((pillion-allow-evaluation . t))))");
@@ -81,9 +81,9 @@ step("another project must ask for itself, and its root is project.el's", async 
   await emacs.visit(project.file);
   await emacs.command("start", false);
   await sees(emacs.status, /inspect/);
-  assert.match(await questions(), /repository\/ sets pillion-allow-evaluation/);
+  assert.match(await questions(), /Allow evaluation: true.*the project module/s);
   await emacs.command("copy");
-  assert.ok((await emacs.copied()).endsWith(path.join(root, ".calva/mcp-server/port")));
+  assert.ok((await emacs.copied()).endsWith(project.path(".calva/mcp-server/port")));
   await emacs.command("stop");
   await sees(emacs.status, /stopped/);
 });

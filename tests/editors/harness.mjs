@@ -84,12 +84,6 @@ export function launch(program, args, options = {}) {
   return child;
 }
 
-/** How many files and folders a process has asked the kernel to watch. */
-export function inotifyWatches({ pid }) {
-  const descriptors = fs.globSync(`/proc/${pid}/fdinfo/*`).map((file) => fs.readFileSync(file, "utf8"));
-  return descriptors.join("").match(/^inotify wd/gm)?.length ?? 0;
-}
-
 export function write(file, text) {
   fs.mkdirSync(path.dirname(file), { recursive: true });
   fs.writeFileSync(file, text);
@@ -129,6 +123,11 @@ export class Project {
 
   pillion(args, input) {
     return spawnSync(path.join(programs, "pillion"), args, { cwd: this.root, env, input, encoding: "utf8" });
+  }
+
+  /** Starts a server as from a terminal. */
+  serve(...flags) {
+    return launch(path.join(programs, "pillion"), ["serve", ...flags], { cwd: this.root });
   }
 
   /** What the server itself says, as a check on what an editor shows. */

@@ -66,7 +66,7 @@ for (const prefix of ["neovim-oldest", "neovim"]) {
 
   step("has a health check", async () => {
     await nvim.ex("checkhealth pillion");
-    await sees(nvim.text, /OK pillion \d.*OK Running: dev.*pillion doctor/s);
+    await sees(nvim.text, /OK pillion \d.*OK Status: dev.*pillion doctor/s);
   });
 
   step("has a help file", async () => {
@@ -87,7 +87,10 @@ for (const prefix of ["neovim-oldest", "neovim"]) {
   aside("reads the choices that version 0.1.0 remembered", async () => {
     project = new Project(`${prefix}-remembered`);
     const choices = { mode: "readonly", evaluation: false, option: true, root: project.root };
-    write(path.join(home, "released/nvim/pillion", `${hash("sha256", project.root)}.json`), JSON.stringify(choices));
+    write(
+      path.join(home, ".local/state/released/pillion", `${hash("sha256", project.root)}.json`),
+      JSON.stringify(choices),
+    );
     // The option has not changed since, so the toggle that came after it holds.
     nvim = await Neovim.open(project.file, { state: "released", autoStart: true, allowEvaluation: true });
     await sees(nvim.status, /readonly/);

@@ -10,6 +10,12 @@ export function story(Editor, name) {
   const status = () => editor.status();
   const messages = () => editor.messages();
 
+  async function connectAgent() {
+    await editor.forgetCopied();
+    await editor.command("copy");
+    agent = await Agent.connect(await editor.copied());
+  }
+
   /** A fresh editor on the project's file, in place of the last. */
   async function reopen(options = {}) {
     await editor?.kill();
@@ -24,14 +30,14 @@ export function story(Editor, name) {
     assert.match(await status(), /stopped/);
     await editor.command("start");
     await sees(status, /inspect/);
-    await sees(messages, /copies the relay command/);
-    await editor.command("copy");
-    agent = await Agent.connect(await editor.copied());
+    await sees(messages, /inspect mode/);
+    await connectAgent();
     await sees(status, /1 agent/);
   });
 
-  step("refuses an eval at first", async () => {
+  step("refuses an eval at first, and tells the person how to allow it", async () => {
     assert.match(await agent.eval("(+ 1 2)"), /^FAILED: .*evaluation on in the editor/);
+    await sees(messages, /claude-code was refused `eval`.*(pillion-toggle-evaluation|:Pillion evaluation on)/);
   });
 
   step("allows an eval as soon as the setting is on", async () => {
@@ -42,7 +48,8 @@ export function story(Editor, name) {
   });
 
   aside("shows who evaluated what", async () => {
-    await sees(() => editor.log(), /claude-code eval .*refused.*\(\* 6 7\).*héllo.*=> 42/s);
+    await editor.command("log");
+    await sees(() => editor.log(), /claude-code eval .*refused.*from inspect to dev.*\(\* 6 7\).*héllo.*=> 42/s);
   });
 
   step("refuses an eval as soon as the setting is off", async () => {
@@ -62,10 +69,18 @@ export function story(Editor, name) {
     await sees(status, /dev/);
   });
 
-  step("interrupts an agent's evaluation", async () => {
+  step("turns evaluation off when the setting is set to off again", async () => {
+    await editor.allowEvaluation(false);
+    await sees(status, /edit/);
+    await editor.command("toggle");
+    await sees(status, /dev/);
+  });
+
+  step("shows who runs something long, and interrupts it", async () => {
     const begun = path.join(home, "begun");
     const answer = agent.eval(`(spit "${begun}" "") (Thread/sleep ${2 * PATIENCE_MS})`);
     await eventually(() => fs.rmSync(begun));
+    await sees(status, /claude-code runs \(spit .*interrupt/);
     await editor.command("interrupt");
     assert.match(await answer, /^FAILED: .*interrupt/is);
   });
@@ -98,10 +113,16 @@ export function story(Editor, name) {
     assert.doesNotMatch(await messages(), /Error|Pillion: \(/, "nothing so far should have gone wrong");
   });
 
-  step("lets a second editor join without a change of mode", async () => {
+  step("has a second editor join by itself, and show the history", async () => {
     second = await Editor.open(project.file, { state: "second" });
-    await second.command("start");
     await sees(() => second.status(), /dev/);
+    await second.command("log");
+    await sees(() => second.log(), /=> 42.*> append in src\/shop\/cart.clj.*\+\(def theirs 2\)/s);
+  });
+
+  aside("opens a place in the log", async () => {
+    const [, place] = /.*@@ (\S+) @@/s.exec(await second.log());
+    assert.equal(await second.follow(place), project.path(place));
   });
 
   step("runs on when the editor that started it quits", async () => {
@@ -117,10 +138,14 @@ export function story(Editor, name) {
     await project.hasStopped();
   });
 
-  step("does not take a joined server's mode for the person's choice", async () => {
+  step("joins a server from a terminal, and takes its mode for nobody's choice", async () => {
     await reopen({ state: "second" });
-    await editor.command("start");
-    await sees(status, /inspect/);
+    await editor.type(";; mine");
+    const server = project.serve("--mode", "edit");
+    await sees(status, /edit/);
+    await agent.findsUnsaved(true);
+    await server.end("SIGTERM");
+    await sees(status, /stopped/);
   });
 
   step("starts by itself, with the choices of that project", async () => {
@@ -136,6 +161,7 @@ export function story(Editor, name) {
     await editor.visit(other.file);
     await sees(status, /inspect/);
     await editor.command("stop");
+    await sees(messages, /-other: Pillion stopped/);
     await sees(status, /stopped/);
     await other.hasStopped();
     await editor.visit(project.file);
@@ -199,14 +225,45 @@ export function story(Editor, name) {
     });
   }
 
+  aside("says that it starts the REPL, then why that failed and where to mend it", async () => {
+    await reopen({ autoStart: true, launch: "clojrue -M:dev" });
+    await sees(messages, /Starting the REPL: clojrue.*clojrue: .*not found.*(customize-group|pillion-options)/s);
+    await sees(status, /REPL failed/);
+  });
+
+  step("leaves what it launched running while the editor restarts", async () => {
+    await reopen({ autoStart: true, launch: "sleep 600" });
+    await sees(status, /starting the REPL/);
+    const { pid } = project.status();
+    await editor.kill();
+    await eventually(() => assert.equal(project.status().editors, 0));
+    editor = await Editor.open(project.file);
+    await sees(status, /starting the REPL/);
+    assert.equal(project.status().pid, pid);
+    await editor.command("stop");
+    await sees(status, /stopped/);
+  });
+
   step(`${name}: starts on a project with no REPL, and allows edits`, async () => {
     project = new Project(`${name}-edits`);
     await reopen({ autoStart: true });
     await sees(status, /inspect/);
     await editor.command("mode", "edit");
     await sees(status, /edit/);
-    await editor.command("copy");
-    agent = await Agent.connect(await editor.copied());
+    await connectAgent();
+  });
+
+  step("shows lint's findings in an agent's edit", async () => {
+    await agent.append("(defn due [] (totl basket))");
+    await sees(() => editor.diagnostics(), /^totl .*total/);
+  });
+
+  step("shows that edit as a diff, and undoes it", async () => {
+    await editor.chooseFirst("changes");
+    await sees(() => editor.diff(), /by claude-code.*\+\(defn due/s);
+    await editor.chooseFirst("undo");
+    await eventually(async () => assert.doesNotMatch(await editor.textOf(project.file), /defn due/));
+    await sees(() => editor.diagnostics(), /^$/);
   });
 
   editsInBuffers(name, () => ({ project, editor, agent }));

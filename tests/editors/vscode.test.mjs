@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { hash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
+import { java, nreplArguments, quickStart } from "../node/jvm.mjs";
 import { click, install, storage, VSCode } from "./drivers/vscode.mjs";
 import { edits } from "./edits.mjs";
 import { Agent, aside, eventually, home, onFailure, PATIENCE_MS, Project, sees, step, write } from "./harness.mjs";
@@ -15,6 +16,9 @@ onFailure(async () => {
   console.error("Notifications:", await code.page.locator(".notifications-center").allInnerTexts());
 });
 const status = () => code.status();
+const log = () =>
+  code.api((vscode) => vscode.workspace.textDocuments.find((it) => it.languageId === "pillion-log").getText());
+const isTicked = (ticked) => eventually(async () => assert.equal(await code.box().isChecked(), ticked));
 
 step("installs the .vsix", async () => {
   project = new Project("shop");
@@ -37,10 +41,20 @@ aside("tells a chat that calls a tool too early what to ask for", async () => {
   assert.match(await code.invoke("get_session_info"), /^FAILED: .*"Pillion: Start"/);
 });
 
+// VS Code ticks off only what happens once it has loaded the walkthroughs.
+step("has a walkthrough", async () => {
+  await code.command("Welcome: Open Walkthrough");
+  await code.pick("Select a walkthrough to open", "Get Started with Pillion");
+  await code.page.locator('[data-done-step-id^="pillion"][aria-checked="false"]').first().waitFor();
+  await code.run("workbench.action.closeActiveEditor");
+});
+
 step("starts from the palette, and offers the relay command", async () => {
   await code.api((vscode, _, require) => {
     const main = vscode.extensions.getExtension("pillion.pillion").extensionPath + "/out/extension.js";
     globalThis.registered = [];
+    globalThis.reloaded = [];
+    vscode.commands.registerCommand("mcp.reloadClient", ({ identifier }) => globalThis.reloaded.push(identifier));
     require("node:module").createRequire(main)("vscode").cursor = {
       mcp: { registerServer: (config) => globalThis.registered.push(config), unregisterServer() {} },
     };
@@ -48,8 +62,7 @@ step("starts from the palette, and offers the relay command", async () => {
   await code.visit(project.file);
   await code.command("Pillion: Start");
   await sees(status, /Pillion: inspect/);
-  await code.screenshot("started");
-  await code.notice("Copy Relay Command", "Copy Relay Command");
+  await code.notice("Copy Relay Command", "Copy Relay Command", "started");
   await code.notice("Copied");
   relayCommand = await code.api((vscode) => vscode.env.clipboard.readText());
   assert.match(relayCommand, /globalStorage\/pillion\.pillion\/bin\/relay /, "the path must have no version in it");
@@ -67,18 +80,42 @@ aside("offers the server's own tools", async () => {
   assert.match(await code.invoke("balance_brackets", { text: "(defn f [x]\n  (inc x)\n" }), /\(inc x\)\)/);
 });
 
-aside("is refused an eval by either route", async () => {
+step("is refused an eval by either route", async () => {
   const { question, answer } = await code.invokeConfirmed("eval", { code: '(str "\n```\n<!-- a -->")' });
   assert.match(question, /```\s+<!-- a -->/, "no code may hide from the confirmation");
   assert.match(answer, /^FAILED: .*evaluation on in the editor/);
   assert.match(await agent.eval("(+ 1 2)"), /^FAILED: .*evaluation on in the editor/);
 });
 
-step("lets an agent evaluate once the setting is ticked", async () => {
-  await code.run("workbench.action.openSettings", "@ext:pillion.pillion");
-  await click(code.page.getByRole("checkbox", { name: "pillion.allowEvaluation" }));
+step("tells the person of that once, with a button that allows it", async () => {
+  await code.notice("was refused `eval`");
+  await code.run("notifications.showList");
+  assert.equal(
+    await code.page.locator(".notifications-center .notification-list-item", { hasText: "refused" }).count(),
+    1,
+  );
+  assert.equal(project.status().mode, "inspect");
+  await code.notice("was refused `eval`", "Allow Evaluation", "refused");
   await sees(status, /Pillion: dev/);
-  await code.screenshot("settings");
+});
+
+step("has the setting agree with the state, and turns evaluation off when it is unticked", async () => {
+  await code.run("workbench.action.openSettings", "@ext:pillion.pillion");
+  await isTicked(true);
+  await code.picture("settings");
+  await code.run("pillion.toggleEvaluation");
+  await sees(status, /Pillion: inspect/);
+  await isTicked(false);
+  await code.run("pillion.toggleEvaluation");
+  await isTicked(true);
+  await click(code.box());
+  await sees(status, /Pillion: inspect/);
+});
+
+step("lets an agent evaluate once the setting is ticked", async () => {
+  await eventually(async () => assert.equal(await code.get("onlyChosenProjects"), false));
+  await click(code.box());
+  await sees(status, /Pillion: dev/);
   await code.run("workbench.action.closeActiveEditor");
   assert.match(await agent.eval(`(load-file "${project.file}")`), /=> #'shop.cart\/basket/);
 });
@@ -86,7 +123,7 @@ step("lets an agent evaluate once the setting is ticked", async () => {
 step("lets a chat evaluate in the same REPL, after a confirmation that shows the code", async () => {
   const invoked = code.invoke("eval", { code: "(map :name basket)", ns: "shop.cart" });
   await code.page.locator(".monaco-dialog-box").waitFor();
-  await code.screenshot("confirmation");
+  await code.picture("confirmation");
   assert.match(await code.answer("Yes"), /;; ns: "shop.cart"\s+\(map :name basket\)/);
   assert.match(await invoked, /=> \("tea" "scone"\)/);
   assert.match(await agent.eval("(total basket)", { ns: "shop.cart" }), /=> 1725/);
@@ -95,9 +132,17 @@ step("lets a chat evaluate in the same REPL, after a confirmation that shows the
 
 aside("shows who evaluated what", async () => {
   await code.command("Pillion: Show Log");
-  const log = () =>
-    code.api((vscode) => vscode.workspace.textDocuments.find(({ uri }) => uri.scheme === "output").getText());
   await sees(log, /vscode-chat eval .*"scone".*claude-code eval .*\(total basket\).*=> 1725/s);
+});
+
+aside("has ticked off each step of the walkthrough by now", async () => {
+  await code.run("workbench.action.closePanel");
+  await code.run("workbench.action.openWalkthrough", "pillion.pillion#firstEvaluation");
+  const done = code.page.locator('[data-done-step-id^="pillion"][aria-checked="true"]');
+  await eventually(async () => assert.equal(await done.count(), 5));
+  await code.picture("walkthrough");
+  await code.run("workbench.action.closeActiveEditor");
+  await code.run("pillion.showLog");
 });
 
 step("offers #eval-clojure in the chat box", async () => {
@@ -110,7 +155,7 @@ step("offers #eval-clojure in the chat box", async () => {
   await suggestions.first().waitFor();
   await code.page.keyboard.type("eval-clo");
   await suggestions.filter({ hasText: "#eval-clojure" }).waitFor();
-  await code.screenshot("chat");
+  await code.picture("chat");
   await code.run("hideSuggestWidget");
   await code.run("workbench.action.closeAuxiliaryBar");
 });
@@ -125,10 +170,12 @@ aside("ships chat instructions", async () => {
 const begun = path.join(home, "begun");
 const endless = `(spit "${begun}" "") (Thread/sleep ${2 * PATIENCE_MS})`;
 
-step("interrupts from the palette", async () => {
+step("shows who runs something long, with Interrupt a click away", async () => {
   const answer = agent.eval(endless);
   await eventually(() => fs.rmSync(begun));
-  await code.command("Pillion: Interrupt");
+  await sees(status, /claude-code runs \(spit /);
+  await code.picture("running");
+  await click(code.page.locator('.statusbar-item[id="pillion.pillion.pillion.stop"] a'));
   assert.match(await answer, /^FAILED: .*interrupt/is);
 });
 
@@ -170,6 +217,42 @@ step("lets agents back once the changes are saved", async () => {
   await agent.findsUnsaved(false);
 });
 
+step("shows lint's findings, but beside Calva only when told to", async () => {
+  const problems = () =>
+    code.api(
+      ({
+        languages,
+        window: {
+          activeTextEditor: { document },
+        },
+      }) =>
+        languages
+          .getDiagnostics(document.uri)
+          .map((it) => `${document.getText(it.range)} ${it.message}`)
+          .join("\n"),
+    );
+  await agent.append("(defn due [] (totl basket))");
+  await sees(() => code.textOf(project.file), /defn due/);
+  assert.equal(await problems(), "");
+  await code.set("diagnostics", "on");
+  await sees(problems, /^totl .*total/);
+  await code.run("workbench.actions.view.problems");
+  await code.picture("problems");
+  await code.run("workbench.action.closePanel");
+});
+
+step("shows that edit as a diff, and undoes it", async () => {
+  await code.command("Pillion: Show Agents' Changes");
+  await code.pick("Show which changes?", "1. Changes by claude-code");
+  await code.page.locator(".multiDiffEditor .view-line", { hasText: "totl" }).first().waitFor();
+  await code.notice("These are the changes", "Undo These Changes", "diff");
+  await eventually(async () => assert.doesNotMatch(await code.textOf(project.file), /defn due/));
+  await eventually(async () =>
+    assert.equal(await code.api((vscode) => vscode.languages.getDiagnostics().flatMap(([, all]) => all).length), 0),
+  );
+  await code.run("workbench.action.closeActiveEditor");
+});
+
 edits("vscode", () => ({ project, editor: code, agent }));
 
 aside("feeds Calva's output into output_log", async () => {
@@ -204,15 +287,17 @@ step("says what to do after a crash, and comes back in the remembered mode", asy
   await code.run("notifications.clearAll");
   process.kill(project.status().pid, "SIGKILL");
   await sees(status, /stopped/);
-  await code.notice("crashed", "Start Again");
+  await code.notice("crashed", "Start Again", "crashed");
   await sees(status, /readonly/);
   await sees(() => agent.eval("(inc 2)"), /=> 3/);
 });
 
-aside("has registered the relay with Cursor once", async () => {
+aside("has registered the relay with Cursor once, and had it list the tools of each server", async () => {
   const [command, ...args] = relayCommand.split(" ");
-  const registered = await code.api(() => globalThis.registered);
-  assert.deepEqual(registered, [{ name: "pillion", server: { command, args, env: {} } }]);
+  const [{ name, server }, ...more] = await code.api(() => globalThis.registered);
+  assert.deepEqual([server, more], [{ command, args, env: {} }, []]);
+  const identifier = `user-pillion.pillion-extension-${name}`;
+  await eventually(async () => assert.deepEqual(await code.api(() => globalThis.reloaded), [identifier, identifier]));
 });
 
 step("says what to do when the program is missing", async () => {
@@ -223,16 +308,43 @@ step("says what to do when the program is missing", async () => {
   await code.command("Pillion: Start");
   await code.notice(/Cannot run .*absent.*pillion\.program/);
   await code.set("program", null);
-  await code.set("allowEvaluation", false);
 });
 
-let cloned;
-const startCloned = async () => {
+step("joins a server from a terminal, and keeps it off unsaved files", async () => {
+  await code.visit(project.file);
+  await code.type(";");
+  const server = project.serve("--mode", "edit");
+  await sees(status, /Pillion: edit/);
+  await agent.findsUnsaved(true);
+  await code.discard();
+  await server.end("SIGTERM");
+  await sees(status, /stopped/);
+});
+
+step("says that it starts the REPL, then why that failed, with a way to the setting", async () => {
+  await code.set("launchCommand", "clojrue -M:dev");
   await code.command("Pillion: Start");
-  await code.pick("Which project?", "cloned");
-};
+  await code.notice("Starting the REPL: clojrue");
+  await code.notice(/There is no REPL.*not found/s, "Open Setting", "launch-failed");
+  await code.page.locator('.settings-editor .setting-item-contents[data-key="pillion.launchCommand"]').waitFor();
+  await code.run("workbench.action.closeActiveEditor");
+});
+
+step("restarts with a launch command that works", async () => {
+  await code.set("launchCommand", [java, ...quickStart, ...nreplArguments()].map((word) => `'${word}'`).join(" "));
+  await code.notice("use the new settings", "Restart");
+  await sees(status, /readonly \| REPL clj/);
+  await code.run("pillion.toggleEvaluation");
+  await sees(status, /dev/);
+  await sees(() => agent.eval("(defonce state (atom 41))"), /=> /);
+  await code.set("launchCommand", null);
+});
+
+let cloned, last;
+const startCloned = () => code.command("Pillion: Start");
 const stopCloned = async () => {
   await code.command("Pillion: Stop");
+  await code.notice("cloned: Pillion stopped");
   await sees(status, /stopped/);
   await cloned.hasStopped();
 };
@@ -251,14 +363,39 @@ step("in a multi-root workspace, asks before it obeys a project's settings", asy
   fs.rmSync(relay);
   write(relay, "the relay of an older version");
   await code.openFolders([project.root, cloned.root]);
-  assert.match(await code.answer("Allow"), /"pillion.autoStart": true/);
+  assert.match(await code.answer("Allow"), /Auto start: true/);
   await code.page.locator(".monaco-dialog-box").waitFor();
-  await code.screenshot("consent");
-  assert.match(await code.answer("Don't Allow"), /"pillion.allowEvaluation": true/);
-  assert.match(await code.answer("Don't Allow"), /"pillion.launchCommand": "touch ran"/);
+  await code.picture("consent");
+  assert.match(await code.answer("Don't Allow"), /Allow evaluation: true/);
+  assert.match(await code.answer("Don't Allow"), /Launch command: "touch ran"/);
   await code.visit(cloned.file);
   await sees(status, /Pillion \(cloned\): inspect/);
-  assert.equal(project.status(), undefined);
+});
+
+step("has kept the launched REPL and the log through that reload of the window", async () => {
+  await code.visit(project.file);
+  await sees(status, /Pillion \(shop\): dev \| REPL clj/);
+  assert.match(await agent.eval("(swap! state inc)"), /=> 42/);
+  await code.command("Pillion: Show Log");
+  await sees(log, /=> 1725.*> append in src\/shop\/cart.clj.*\+\(defn due.*from readonly to dev.*swap! state/s);
+  const places = await code.api(async ({ commands, workspace }) => {
+    const { uri } = workspace.textDocuments.find((it) => it.languageId === "pillion-log");
+    return (await commands.executeCommand("vscode.executeLinkProvider", uri)).map(({ target }) => `${target}`);
+  });
+  assert.ok(
+    places.some((place) => /shop\/src\/shop\/cart.clj#L\d\d$/.test(place)),
+    `${places}`,
+  );
+  await code.picture("log");
+});
+
+step("acts on the folder that the bar shows, and says which", async () => {
+  await code.command("Pillion: Toggle Evaluation");
+  await code.notice("shop: Evaluation is off", undefined, "two-folders");
+  assert.deepEqual([project.status().mode, cloned.status().mode], ["readonly", "inspect"]);
+  await code.command("Pillion: Choose Folder");
+  await code.pick("Which folder?", "cloned");
+  await sees(status, /Pillion \(cloned\): inspect/);
 });
 
 aside("has replaced the relay of an older version", async () => {
@@ -277,7 +414,6 @@ step("remembers the refusals at the next start", async () => {
 step("asks again once told to forget, and obeys what is allowed", async () => {
   await stopCloned();
   await code.command("Pillion: Forget This Project's Choices");
-  await code.pick("Which project?", "cloned");
   await code.notice("start afresh");
   await startCloned();
   await code.answer("Allow");
@@ -286,42 +422,35 @@ step("asks again once told to forget, and obeys what is allowed", async () => {
   await eventually(() => fs.statSync(cloned.path("ran")));
 });
 
-step("reads the choices that version 0.1.0 remembered", async () => {
-  await stopCloned();
-  fs.rmSync(cloned.path("ran"));
-  const choices = {
-    mode: "edit",
-    evaluation: false,
-    // The setting has not changed since, so the toggle that came after it holds.
-    setting: { own: false, project: true },
-    answers: { '"pillion.allowEvaluation": true': true, '"pillion.launchCommand": "touch ran"': true },
-    folder: cloned.root,
-  };
-  write(path.join(storage, "projects", `${hash("sha256", cloned.root)}.json`), JSON.stringify(choices));
-  await startCloned();
-  await sees(status, /Pillion \(cloned\): edit/);
-  await eventually(() => fs.statSync(cloned.path("ran")));
-});
-
-step("starts the other folder with its own choices", async () => {
-  await code.visit(project.file);
-  await code.command("Pillion: Start");
-  await code.pick("Which project?", "shop");
-  await sees(status, /Pillion \(shop\): readonly/);
-});
-
 aside("has a chat name the folder while several run", async () => {
   assert.match(await code.invoke("get_session_info"), /^FAILED: Set "folder" to one of/);
   assert.match(await code.invoke("get_session_info", { folder: "shop" }), /readonly/);
 });
 
-step("ends a server when its folder is removed", async () => {
-  await code.api((vscode) => vscode.workspace.updateWorkspaceFolders(1, 1));
-  await cloned.hasStopped();
-  assert.equal(project.status().mode, "readonly");
+step("reads the choices that version 0.1.0 remembered, and finds a policy file in the project", async () => {
+  const old = new Project("shop/old");
+  write(old.path("rules/policy.edn"), '{:allowed-forms ["count"]}');
+  write(
+    old.path(".vscode/settings.json"),
+    JSON.stringify({ "pillion.autoStart": true, "pillion.policyFile": "rules/policy.edn" }),
+  );
+  const answers = { '"pillion.autoStart": true': true, '"pillion.policyFile": "rules/policy.edn"': true };
+  const choices = { mode: "edit", evaluation: false, setting: { own: false }, answers, folder: old.root };
+  write(path.join(storage, "projects", `${hash("sha256", old.root)}.json`), JSON.stringify(choices));
+  await code.api(
+    (vscode, root) => vscode.workspace.updateWorkspaceFolders(1, 1, { uri: vscode.Uri.file(root) }),
+    old.root,
+  );
+  await code.visit(old.file);
+  await sees(status, /Pillion \(old\): restricted/);
+  await code.hasNoDialog();
+  await code.picture("restricted");
+  last = old;
 });
+
+step("has ended the server of the folder that it replaced", () => cloned.hasStopped());
 
 step("ends the rest when the window is killed", async () => {
   process.kill(await code.api(() => process.pid), "SIGKILL");
-  await project.hasStopped();
+  await last.hasStopped();
 });

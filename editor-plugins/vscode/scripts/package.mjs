@@ -1,7 +1,7 @@
 // Builds pillion.vsix with both programs inside. See docs/vscode.md for the options.
 
 import { execFileSync } from "node:child_process";
-import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { manifest } from "./manifest.mjs";
@@ -43,7 +43,9 @@ execFileSync(process.execPath, [join(here, "node_modules/typescript/bin/tsc"), "
 
 const suffix = options.target.startsWith("win32") ? ".exe" : "";
 for (const name of ["pillion" + suffix, "relay" + suffix]) copyFileSync(join(programs, name), join(dist, "bin", name));
-for (const name of ["tools.json", "repl.instructions.md"]) copyFileSync(join(here, name), join(dist, name));
+for (const name of ["tools.json", "repl.instructions.md", "log.tmLanguage.json", "walkthrough"]) {
+  cpSync(join(here, name), join(dist, name), { recursive: true });
+}
 copyFileSync(join(repository, "LICENSE"), join(dist, "LICENSE"));
 copyFileSync(join(here, "README.md"), join(dist, "README.md"));
 writeFileSync(join(dist, ".vscodeignore"), "");

@@ -1,8 +1,8 @@
 // Feeds Calva's REPL output into `output_log`, so that agents see what the person evaluated.
 
 import * as vscode from "vscode";
+import type { Desk } from "./desk";
 import { reporting } from "./notices";
-import type { Projects } from "./projects";
 
 /** Far more than `output_log` keeps of one entry, and well inside a line of the protocol. */
 const MAX_TEXT = 1_000_000;
@@ -18,17 +18,15 @@ interface CalvaApi {
   v1?: { repl?: { onOutputLogged?(listener: (output: Output) => void): vscode.Disposable } };
 }
 
-export function followCalva(projects: Projects): vscode.Disposable {
+export function followCalva(desk: Desk): vscode.Disposable {
   let asked = false;
   let subscription: vscode.Disposable | undefined;
 
   const forward = ({ category, text, who, ns }: Output): void => {
-    for (const { server } of projects.all) {
-      server?.connection.notify("output", { category, text: text.slice(0, MAX_TEXT), who, ns });
-    }
+    desk.tell("output", { category, text: text.slice(0, MAX_TEXT), who, ns });
   };
   const subscribe = (): void => {
-    if (asked || projects.running.length === 0) return;
+    if (asked || ![...desk.statuses.values()].some(({ server }) => server)) return;
     const calva = vscode.extensions.getExtension<CalvaApi | undefined>("betterthantomorrow.calva");
     if (!calva) return;
     asked = true;
@@ -37,7 +35,7 @@ export function followCalva(projects: Projects): vscode.Disposable {
     });
   };
   return vscode.Disposable.from(
-    projects.onDidChange(subscribe),
+    desk.onDidChange(subscribe),
     vscode.extensions.onDidChange(subscribe),
     new vscode.Disposable(() => {
       subscription?.dispose();

@@ -1,84 +1,52 @@
-// The palette's commands. Each takes a URI inside the project, or works out which one is meant.
+// The palette's commands, and the notices, questions and lists that Pillion answers with.
 
 import * as vscode from "vscode";
-import { inform, reporting } from "./notices";
-import type { Project } from "./project";
-import type { Projects } from "./projects";
+import type { Desk } from "./desk";
+import { notify } from "./notices";
+import { openSetting } from "./settings";
+import type { StatusBar } from "./status-bar";
 
-type Action = (project: Project) => unknown;
-
-/** These can mean any project. */
-const FOR_ANY: Record<string, Action> = {
-  start: (project) => project.start(),
-  toggleEvaluation: (project) => project.toggleEvaluation(),
-  forget,
+const METHODS = {
+  start: "start",
+  stop: "stop",
+  restart: "restart",
+  toggleEvaluation: "evaluation",
+  chooseMode: "mode",
+  copyRelayCommand: "copy",
+  setupClient: "setup",
+  showLog: "log",
+  showChanges: "changes",
+  undoChanges: "undo",
+  interrupt: "interrupt",
+  forget: "forget",
 };
 
-/** These mean a running project, if there is one. */
-const FOR_RUNNING: Record<string, Action> = {
-  stop: (project) => project.stop(),
-  copyRelayCommand: (project) => project.copyRelayCommand(),
-  showLog: (project) => {
-    project.showLog();
-  },
-  chooseMode,
-  setupClient,
-  interrupt,
-};
-
-export function registerCommands(projects: Projects): vscode.Disposable {
-  const register = (actions: Record<string, Action>, candidates: () => Project[]): vscode.Disposable[] =>
-    Object.entries(actions).map(([name, action]) =>
-      vscode.commands.registerCommand(`pillion.${name}`, (uri: unknown) =>
-        reporting(async () => {
-          const project = uri instanceof vscode.Uri ? projects.at(uri) : await projects.choose(candidates());
-          if (project) await action(project);
-        }),
-      ),
-    );
+export function registerCommands(desk: Desk, bar: StatusBar): vscode.Disposable {
   return vscode.Disposable.from(
-    ...register(FOR_ANY, () => projects.all),
-    ...register(FOR_RUNNING, () => (projects.running.length > 0 ? projects.running : projects.all)),
+    // Each takes a URI inside the project, or means the one that the status bar shows.
+    ...Object.entries(METHODS).map(([name, method]) =>
+      vscode.commands.registerCommand(`pillion.${name}`, (uri: unknown) => {
+        const folder = uri instanceof vscode.Uri ? vscode.workspace.getWorkspaceFolder(uri)?.uri.fsPath : bar.folder;
+        if (folder) desk.send(method, {}, folder);
+        else void notify("error", "Pillion needs a project. Open a folder first.", []);
+      }),
+    ),
+    desk.on("notice", async ({ level, message, actions }, folder) => {
+      const action = await notify(level, message, actions);
+      if (!action) return;
+      if ("method" in action) desk.send(action.method, action.params, folder);
+      else if ("file" in action) await vscode.window.showTextDocument(vscode.Uri.file(action.file));
+      else await openSetting(action.setting, folder);
+    }),
+    desk.on("question", async ({ question, message, detail }, folder) => {
+      // Refusing comes first: it is the button that a stray Enter presses.
+      const answer = await vscode.window.showWarningMessage(message, { modal: true, detail }, "Don't Allow", "Allow");
+      desk.send("answer", { question, allow: answer && answer === "Allow" }, folder);
+    }),
+    desk.on("choose", async ({ prompt, items }, folder) => {
+      const item = await vscode.window.showQuickPick(items, { placeHolder: prompt, matchOnDetail: true });
+      if (item) desk.send(item.method, item.params, folder);
+    }),
+    desk.on("copy", ({ text }) => vscode.env.clipboard.writeText(text)),
   );
-}
-
-async function chooseMode(project: Project): Promise<void> {
-  const server = project.requireServer();
-  if (!server) return;
-  if (server.status.fixed) {
-    throw new Error(`The mode is fixed at ${server.status.mode} until Pillion starts without a policy file.`);
-  }
-  const items = server.modes.map(({ name, description }) => ({
-    label: name,
-    description: name === server.status.mode ? "current" : undefined,
-    detail: description,
-  }));
-  const picked = await vscode.window.showQuickPick(items, { placeHolder: "What may agents do?" });
-  if (picked) project.steered(await server.connection.request("mode", { mode: picked.label }));
-}
-
-async function setupClient(project: Project): Promise<void> {
-  const server = project.requireServer();
-  if (!server) return;
-  const items = server.clients.flatMap(({ name, title, ...has }) => [
-    ...(has.project ? [{ label: title, description: "this project", name, global: false }] : []),
-    ...(has.global ? [{ label: title, description: "all projects", name, global: true }] : []),
-  ]);
-  const picked = await vscode.window.showQuickPick(items, { placeHolder: "Which MCP client?" });
-  if (!picked) return;
-  const { message, path } = await server.connection.request("setup", {
-    client: picked.name,
-    global: picked.global,
-  });
-  inform(message, { "Open File": () => vscode.window.showTextDocument(vscode.Uri.file(path)) });
-}
-
-async function interrupt(project: Project): Promise<void> {
-  const server = project.requireServer();
-  if (server) inform((await server.connection.request("interrupt", {})).message);
-}
-
-function forget(project: Project): void {
-  project.memory.forget();
-  inform(`Pillion will start afresh in ${project.folder.name}, and ask again about its settings.`);
 }

@@ -1,56 +1,52 @@
 // In Cursor, registers each project's relay as an MCP server.
+//
+// Cursor stalls on a name that it has had before, even one that was unregistered, and keeps a server's tool list until
+// it is told to reload it.
 
+import { createHash } from "node:crypto";
 // The default import is the editor's own object; `import *` would be a copy made at load time.
 import vscode from "vscode";
+import type { Desk } from "./desk";
 import { reporting } from "./notices";
-import type { Project } from "./project";
-import type { Projects } from "./projects";
 
 interface CursorMcp {
-  registerServer(config: {
-    name: string;
-    server: { command: string; args: string[]; env: Record<string, string> };
-  }): unknown;
+  registerServer(config: { name: string; server: { command: string; args: string[]; env: object } }): unknown;
   unregisterServer(name: string): unknown;
 }
 
-function cursorMcp(): CursorMcp | undefined {
-  return (vscode as { cursor?: { mcp?: CursorMcp } }).cursor?.mcp;
-}
+export function registerWithCursor(context: vscode.ExtensionContext, desk: Desk): vscode.Disposable {
+  // The relay outlasts a restart of the server, so a registration stays until its folder closes.
+  const registered = new Map<string, { name: string; done: unknown; pid?: number }>();
+  let generation = 0;
 
-export function registerWithCursor(projects: Projects): vscode.Disposable {
-  // A name registered twice stalls Cursor. The relay outlasts a restart, so each stays until its folder closes.
-  const names = new Map<Project, string>();
-
-  const follow = (open: Project[]): void => {
-    const mcp = cursorMcp();
+  const follow = (folders: string[]): void => {
+    const mcp = (vscode as { cursor?: { mcp?: CursorMcp } }).cursor?.mcp;
     if (!mcp) return;
-    for (const [project, name] of names) {
-      if (open.includes(project)) continue;
-      names.delete(project);
-      void reporting(() => mcp.unregisterServer(name));
+    for (const [folder, { name }] of registered) {
+      if (!folders.includes(folder) && registered.delete(folder)) void reporting(() => mcp.unregisterServer(name));
     }
-    for (const project of open) {
-      if (!project.server || names.has(project)) continue;
-      const { command, args } = project.server.status.relay;
-      const name = freeName(open.length > 1 ? `pillion-${project.folder.name}` : "pillion", [...names.values()]);
-      names.set(project, name);
-      void reporting(() => mcp.registerServer({ name, server: { command, args, env: {} } }));
+    for (const folder of folders) {
+      const server = desk.statuses.get(folder)?.server;
+      let entry = registered.get(folder);
+      if (!server || server.pid === entry?.pid) continue;
+      if (!entry) {
+        // The hash keeps the names of several windows apart.
+        const name = `pillion-${createHash("sha256").update(folder).digest("hex").slice(0, 4)}-${String(++generation)}`;
+        const { command, args } = server.relay;
+        entry = { name, done: reporting(() => mcp.registerServer({ name, server: { command, args, env: {} } })) };
+      }
+      registered.set(folder, { ...entry, pid: server.pid });
+      // A new server may have other toolsets. The command is Cursor's own and undocumented, so it may be missing.
+      const identifier = `user-${context.extension.id}-extension-${entry.name}`;
+      Promise.resolve(entry.done)
+        .then(() => vscode.commands.executeCommand("mcp.reloadClient", { identifier }))
+        .catch(() => undefined);
     }
   };
   return vscode.Disposable.from(
-    projects.onDidChange(() => {
-      follow(projects.all);
+    desk.onDidChange(() => {
+      follow(desk.folders);
     }),
-    new vscode.Disposable(() => {
-      follow([]);
-    }),
+    { dispose: follow.bind(undefined, []) },
   );
-}
-
-function freeName(wanted: string, taken: string[]): string {
-  const base = wanted.replace(/[^\w-]+/g, "-");
-  let name = base;
-  for (let n = 2; taken.includes(name); n++) name = `${base}-${String(n)}`;
-  return name;
 }

@@ -2,14 +2,29 @@
 
 import * as vscode from "vscode";
 
-type Buttons = Record<string, () => unknown>;
+const SHOW = {
+  info: vscode.window.showInformationMessage,
+  warning: vscode.window.showWarningMessage,
+  error: vscode.window.showErrorMessage,
+};
 
-export function inform(message: string, buttons: Buttons = {}): void {
-  onClick(vscode.window.showInformationMessage(plain(message), ...Object.keys(buttons)), buttons);
+/** Gives the button that the person pressed. */
+export function notify<B extends vscode.MessageItem>(
+  level: keyof typeof SHOW,
+  message: string,
+  buttons: B[],
+): Thenable<B | undefined> {
+  // A notification turns `[text](command:...)` into a link, and messages quote agents and the project's files.
+  return SHOW[level](message.replaceAll("](", "] ("), ...buttons);
 }
 
-export function complain(message: string, buttons: Buttons = {}): void {
-  onClick(vscode.window.showErrorMessage(plain(message), ...Object.keys(buttons)), buttons);
+export function complain(message: string): void {
+  const step = vscode.workspace.isTrusted
+    ? { title: "Open Settings", command: "workbench.action.openSettings" }
+    : { title: "Manage Workspace Trust", command: "workbench.trust.manage" };
+  void notify("error", message, [step]).then(
+    (pressed) => pressed && vscode.commands.executeCommand(pressed.command, "@ext:pillion.pillion"),
+  );
 }
 
 /** Runs `action`, and shows its failure instead of throwing it. */
@@ -19,13 +34,4 @@ export async function reporting(action: () => unknown): Promise<void> {
   } catch (error) {
     complain(error instanceof Error ? error.message : String(error));
   }
-}
-
-function onClick(shown: Thenable<string | undefined>, buttons: Buttons): void {
-  void shown.then((label) => reporting(() => label && buttons[label]?.()));
-}
-
-/** A notification turns `[text](command:...)` into a link, and messages quote the project's files. */
-function plain(message: string): string {
-  return message.replaceAll("](", "] (");
 }

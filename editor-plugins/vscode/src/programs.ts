@@ -13,16 +13,13 @@ const EXE = process.platform === "win32" ? ".exe" : "";
 const RETIRED = ".old";
 
 export class Programs {
-  private installing?: Promise<string>;
-
   constructor(private readonly context: vscode.ExtensionContext) {}
 
   async pillion(): Promise<string> {
     const chosen = vscode.workspace.getConfiguration("pillion").inspect("program")?.globalValue ?? "";
     if (typeof chosen !== "string") throw new Error("The setting pillion.program must be a path.");
     if (chosen.trim()) return chosen.trim().replace(/^~(?=[/\\])/, homedir);
-    this.installing ??= this.install().finally(() => (this.installing = undefined));
-    return this.installing;
+    return this.install();
   }
 
   private async install(): Promise<string> {

@@ -1,55 +1,52 @@
-// The messages of `pillion editor`, as docs/control-protocol.md gives them.
+// The events of `pillion editor --plugin`, as docs/control-protocol.md gives them.
 
 export interface Status {
   text: string;
-  mode: string;
-  base_mode: string;
+  detail: string;
   evaluation: boolean;
-  fixed: boolean;
-  agents: string[];
-  relay: { command: string; args: string[]; text: string };
-}
-
-export interface Hello {
-  event: "hello";
-  protocol: number;
-  version: string;
-  message: string;
-  status: Status;
-  modes: { name: string; description: string }[];
-  clients: { name: string; title: string; project: boolean; global: boolean }[];
-}
-
-export interface Stopped {
-  event: "stopped";
-  reason: "stopped" | "crashed" | "failed";
-  message: string;
-}
-
-export type ServerEvent = Hello | Stopped | { event: "status"; status: Status } | { event: "log"; text: string };
-
-export interface Reply {
-  id: number | null;
-  result?: unknown;
-  error?: string;
-}
-
-export interface Steered {
-  message: string;
-  status: Status;
-}
-
-/** What each request that this extension waits for takes and gives. */
-export interface Methods {
-  mode: { params: { mode: string }; result: Steered };
-  evaluation: { params: { on?: boolean }; result: Steered };
-  interrupt: { params: object; result: { message: string } };
-  setup: { params: { client: string; global: boolean }; result: { message: string; path: string } };
-  call: {
-    params: { tool: string; arguments: object; agent: string };
-    result: { text: string; is_error: boolean };
+  evaluated?: boolean;
+  server?: {
+    pid: number;
+    repls: unknown[];
+    running: unknown[];
+    relay: { command: string; args: string[] };
   };
 }
 
-export const PROTOCOL = 1;
-export const MAX_LINE_BYTES = 16 * 1024 * 1024;
+export interface Step {
+  method: string;
+  params: object;
+}
+
+export type Action = { title: string } & (Step | { setting: string } | { file: string });
+
+export interface Finding {
+  line: number;
+  before: string;
+  text: string;
+  level: "error" | "warning";
+  rule: string;
+  message: string;
+}
+
+export interface Events {
+  settings: object;
+  status: Status;
+  notice: { level: "info" | "warning" | "error"; message: string; actions: Action[] };
+  question: { question: string; message: string; detail: string };
+  choose: { prompt: string; items: (Step & { label: string; detail: string })[] };
+  copy: { text: string };
+  box: { ticked: boolean };
+  log: { text: string; fresh?: boolean };
+  diff: { batch: string; title: string; files: { path: string; before: string; after: string }[] };
+  changed: { paths: string[] };
+  diagnostics: { path: string; findings: Finding[] };
+}
+
+export interface Message {
+  event?: keyof Events;
+  project?: string;
+  id?: number;
+  result?: unknown;
+  error?: string;
+}

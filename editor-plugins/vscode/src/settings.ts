@@ -1,121 +1,78 @@
-// One project's settings. A value from the project's own files counts only once the person allows it.
+// Hands the settings to Pillion, and keeps the "Allow Evaluation" box as it says.
 
 import * as vscode from "vscode";
-import type { EvaluationSetting, Memory } from "./memory";
+import type { Desk } from "./desk";
+import { reporting } from "./notices";
 
-const MEANINGS = {
-  allowEvaluation: "Agents could run any code in your REPL and edit source files.",
-  autoStart: "Pillion would start whenever this project opens.",
-  toolsets: "Agents would get these toolsets.",
-  launchCommand: "Pillion would run this command to start a REPL.",
-  portFile: "Agents would use the REPL whose port is in this file.",
-  policyFile: "Agents could evaluate whatever this policy file allows.",
+const NAMES: Record<string, string> = {
+  allow_evaluation: "allowEvaluation",
+  only_chosen: "onlyChosenProjects",
+  auto_start: "autoStart",
+  toolsets: "toolsets",
+  launch: "launchCommand",
+  port_file: "portFile",
+  policy_file: "policyFile",
 };
 
-type Name = keyof typeof MEANINGS;
+const settingsOf = (folder?: string): vscode.WorkspaceConfiguration =>
+  vscode.workspace.getConfiguration("pillion", folder ? vscode.Uri.file(folder) : null);
+const isTicked = (name: string): boolean => settingsOf().inspect(name)?.globalValue === true;
 
-/** The settings that the server reads when it starts. */
-export const START_SETTINGS: Name[] = ["toolsets", "launchCommand", "portFile", "policyFile"];
-
-export class Settings {
-  private asking: Promise<unknown> = Promise.resolve();
-
-  constructor(
-    private readonly folder: vscode.WorkspaceFolder,
-    private readonly memory: Memory,
-  ) {}
-
-  /** Asks about each of these that the project sets to a value not yet answered for. */
-  async confirm(...names: Name[]): Promise<void> {
-    for (const name of names) {
-      if (this.unanswered(name) === undefined) continue;
-      // In turn, so that two callers do not put the same question.
-      const asked = this.asking.then(() => this.ask(name));
-      this.asking = asked.catch(() => undefined);
-      await asked;
-    }
-  }
-
-  get autoStart(): boolean {
-    return this.value("autoStart") === true;
-  }
-
-  get evaluation(): EvaluationSetting {
-    const project = this.allowed("allowEvaluation");
-    return {
-      own: this.inspect("allowEvaluation").own === true,
-      project: project === undefined ? undefined : project === true,
-    };
-  }
-
-  /** The flags of `pillion editor`. */
-  flags(): string[] {
-    const { mode, evaluation } = this.memory.choices;
-    const policy = this.text("policyFile");
-    const options = {
-      cwd: this.folder.uri.fsPath,
-      mode: policy ? "restricted" : mode,
-      config: policy,
-      toolsets: this.text("toolsets"),
-      launch: this.text("launchCommand"),
-      "port-file": this.text("portFile"),
-    };
-    const flags = Object.entries(options).flatMap(([flag, value]) => (value ? [`--${flag}=${value}`] : []));
-    return evaluation && !policy ? [...flags, "--evaluation"] : flags;
-  }
-
-  // Values are `unknown` because VS Code does not enforce a setting's declared type.
-  private inspect(name: Name): { own: unknown; project: unknown } {
-    const found = vscode.workspace.getConfiguration("pillion", this.folder).inspect(name);
-    return {
-      own: found?.globalValue ?? found?.defaultValue,
-      project: found?.workspaceFolderValue ?? found?.workspaceValue ?? undefined,
-    };
-  }
-
-  private value(name: Name): unknown {
-    return this.allowed(name) ?? this.inspect(name).own;
-  }
-
-  private text(name: Name): string {
-    const value = this.value(name);
-    if (typeof value === "string") return value.trim();
-    if (Array.isArray(value) && name === "toolsets") return value.join(",");
-    throw new Error(`The setting pillion.${name} cannot be ${JSON.stringify(value)}.`);
-  }
-
-  private allowed(name: Name): unknown {
-    const { project } = this.inspect(name);
-    if (project === undefined || isHarmless(name, project)) return project;
-    return this.memory.choices.answers[question(name, project)] ? project : undefined;
-  }
-
-  private unanswered(name: Name): string | undefined {
-    const { project } = this.inspect(name);
-    if (project === undefined || isHarmless(name, project)) return undefined;
-    const asked = question(name, project);
-    return asked in this.memory.choices.answers ? undefined : asked;
-  }
-
-  private async ask(name: Name): Promise<void> {
-    const asked = this.unanswered(name);
-    if (asked === undefined) return;
-    // Refusing comes first: it is the button that a stray Enter presses.
-    const answer = await vscode.window.showWarningMessage(
-      `Use this setting from the project ${this.folder.name}?`,
-      { modal: true, detail: `${asked}\n\n${MEANINGS[name]}` },
-      "Don't Allow",
-      "Allow",
-    );
-    if (answer === undefined) return;
-    this.memory.remember({ answers: { ...this.memory.choices.answers, [asked]: answer === "Allow" } });
-  }
+async function tick(name: string, ticked: boolean): Promise<void> {
+  if (isTicked(name) !== ticked) await settingsOf().update(name, ticked || undefined, true);
 }
 
-function isHarmless(name: Name, value: unknown): boolean {
-  return value === false && (name === "allowEvaluation" || name === "autoStart");
+function read(folder: string): object {
+  const own: Record<string, unknown> = {};
+  const project: Record<string, unknown> = {};
+  for (const [key, name] of Object.entries(NAMES)) {
+    const found = settingsOf(folder).inspect(name);
+    own[key] = found?.globalValue;
+    project[key] = found?.workspaceFolderValue ?? found?.workspaceValue;
+  }
+  return { own, project, has_box: true };
 }
 
-function question(name: Name, value: unknown): string {
-  return `"pillion.${name}": ${JSON.stringify(value)}`;
+/** On the tab where the value that counts is. With no `key`, all of Pillion's settings. */
+export async function openSetting(key: string, folder: string): Promise<void> {
+  const name = NAMES[key];
+  const found = name ? settingsOf(folder).inspect(name) : undefined;
+  const tab = (found?.workspaceFolderValue ?? found?.workspaceValue) === undefined ? "" : "Workspace";
+  const query = name ? `@id:pillion.${name}` : "@ext:pillion.pillion";
+  await vscode.commands.executeCommand(`workbench.action.open${tab}Settings`, { query });
+}
+
+export function shareSettings(desk: Desk): vscode.Disposable {
+  // In turn, so that Pillion never hears of the box while it is half changed.
+  let turn = Promise.resolve();
+  const inTurn = (action: () => unknown): Promise<void> => (turn = turn.then(() => reporting(action)));
+  const share = (folders: string[], echo = false): void => {
+    for (const folder of folders) desk.tell("settings", { ...read(folder), echo }, folder);
+  };
+  return vscode.Disposable.from(
+    desk.on("settings", (_, folder) =>
+      inTurn(() => {
+        share([folder]);
+      }),
+    ),
+    vscode.workspace.onDidChangeConfiguration((change) => {
+      if (!change.affectsConfiguration("pillion")) return;
+      void inTurn(async () => {
+        share([...desk.statuses.keys()]);
+        // The next tick that the person makes is for all projects again.
+        const isCleared = change.affectsConfiguration("pillion.allowEvaluation") && !isTicked("allowEvaluation");
+        if (isCleared && vscode.window.state.focused) await tick("onlyChosenProjects", false);
+      });
+    }),
+    desk.on("box", ({ ticked }) =>
+      inTurn(async () => {
+        if (ticked === isTicked("allowEvaluation")) return;
+        // In this order the box never stands for all projects.
+        if (ticked) await tick("onlyChosenProjects", true);
+        await tick("allowEvaluation", ticked);
+        await tick("onlyChosenProjects", ticked);
+        share([...desk.statuses.keys()], ticked === isTicked("allowEvaluation"));
+      }),
+    ),
+  );
 }

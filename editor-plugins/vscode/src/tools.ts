@@ -1,9 +1,9 @@
 // The server's tools as Language Model tools. Each call goes to the server, whose gate decides.
 
 import { readFileSync } from "node:fs";
+import { basename } from "node:path";
 import * as vscode from "vscode";
-import type { Project } from "./project";
-import type { Projects } from "./projects";
+import type { Desk } from "./desk";
 
 /** One entry of tools.json, which the server generates. */
 interface Declaration {
@@ -12,17 +12,22 @@ interface Declaration {
   annotations?: { readOnlyHint?: boolean };
 }
 
+interface Answer {
+  text: string;
+  is_error: boolean;
+}
+
 /** `folder` is the extension's own addition to every tool; see scripts/manifest.mjs. */
 type Input = Record<string, unknown> & { folder?: unknown };
 
-export function registerTools(context: vscode.ExtensionContext, projects: Projects): vscode.Disposable {
+export function registerTools(context: vscode.ExtensionContext, desk: Desk): vscode.Disposable {
   // Some editors built on VS Code leave this API out.
   const lm = vscode.lm as Partial<typeof vscode.lm> | undefined;
   if (!lm?.registerTool) return vscode.Disposable.from();
   const declarations = JSON.parse(readFileSync(context.asAbsolutePath("tools.json"), "utf8")) as Declaration[];
   return vscode.Disposable.from(
     ...declarations.map((declaration) =>
-      vscode.lm.registerTool(`pillion_${declaration.name}`, new ServerTool(declaration, projects)),
+      vscode.lm.registerTool(`pillion_${declaration.name}`, new ServerTool(declaration, desk)),
     ),
   );
 }
@@ -30,41 +35,35 @@ export function registerTools(context: vscode.ExtensionContext, projects: Projec
 class ServerTool implements vscode.LanguageModelTool<Input> {
   constructor(
     private readonly declaration: Declaration,
-    private readonly projects: Projects,
+    private readonly desk: Desk,
   ) {}
 
   prepareInvocation({ input }: { input: Input }): vscode.PreparedToolInvocation {
     const { title, annotations } = this.declaration;
     if (annotations?.readOnlyHint) return { invocationMessage: title };
-    const project = this.project(input);
     return {
       invocationMessage: title,
-      confirmationMessages: { title: `${title} in ${project.folder.name}?`, message: preview(input) },
+      confirmationMessages: { title: `${title} in ${basename(this.folder(input))}?`, message: preview(input) },
     };
   }
 
   async invoke({ input }: { input: Input }, token: vscode.CancellationToken): Promise<vscode.LanguageModelToolResult> {
-    const server = this.project(input).requireServer();
-    if (!server) throw new Error('Pillion is not running. Ask the person to run "Pillion: Start".');
     if (token.isCancellationRequested) throw new vscode.CancellationError();
-    const { text, is_error } = await server.connection.request(
-      "call",
-      { tool: this.declaration.name, arguments: { ...input, folder: undefined }, agent: "vscode-chat" },
-      token,
-    );
+    const call = { tool: this.declaration.name, arguments: { ...input, folder: undefined }, agent: "vscode-chat" };
+    const { text, is_error } = (await this.desk.call(call, this.folder(input), token)) as Answer;
     if (is_error) throw new Error(text);
     return new vscode.LanguageModelToolResult([new vscode.LanguageModelTextPart(text)]);
   }
 
   /** Never the active editor's project, which can change between the confirmation and the call. */
-  private project({ folder }: Input): Project {
-    const { all, running } = this.projects;
-    if (all.length === 0) throw new Error("Pillion needs a project. Ask the person to open a folder.");
-    const named = all.filter(({ folder: { name, uri } }) => folder === name || folder === uri.fsPath);
-    const [project, another] = folder ? named : running.length > 0 ? running : all;
-    if (project && !another) return project;
-    const choices = all.map(({ folder: { uri }, summary }) => `${uri.fsPath} (${summary})`);
-    throw new Error(`Set "folder" to one of: ${choices.join(", ")}.`);
+  private folder({ folder }: Input): string {
+    const { folders, statuses } = this.desk;
+    if (folders.length === 0) throw new Error("Pillion needs a project. Ask the person to open a folder.");
+    const named = folders.filter((path) => folder === path || folder === basename(path));
+    const running = folders.filter((path) => statuses.get(path)?.server);
+    const [only, another] = folder ? named : running.length > 0 ? running : folders;
+    if (only && !another) return only;
+    throw new Error(`Set "folder" to one of: ${folders.join(", ")}.`);
   }
 }
 

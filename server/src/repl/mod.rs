@@ -62,6 +62,8 @@ use std::time::Duration;
 use tokio::sync::watch;
 use tokio::time::timeout;
 
+/// What an interrupt says when it finds nothing.
+pub const NOTHING_RUNS: &str = "Nothing is running.";
 /// How long a call waits for a launched REPL. Clients give up at 60 s.
 const LAUNCH_WAIT: Duration = Duration::from_secs(45);
 /// How long a look-up waits for a REPL that is still being greeted.
@@ -222,6 +224,17 @@ impl Repls {
         self.search.notes()
     }
 
+    /// Whether a REPL that Pillion started runs, and would end with it.
+    pub fn has_launched_one(&self) -> bool {
+        self.has_launch_ended() == Some(false) || self.search.own.lock().iter().any(|own| own.launch.port().is_some())
+    }
+
+    /// Nothing if there is no `--launch` command.
+    pub fn has_launch_ended(&self) -> Option<bool> {
+        let Where::Launched(launch) = &self.search.place else { return None };
+        Some(launch.state().borrow().ended.is_some())
+    }
+
     /// What the `--launch` command is doing, while it gives no REPL.
     pub fn launch_note(&self) -> Option<String> {
         let Where::Launched(launch) = &self.search.place else { return None };
@@ -262,7 +275,7 @@ impl Repls {
         if fates.is_empty() {
             fates = self.runaways(self.output.mode() == Mode::Dev).await;
         }
-        if fates.is_empty() { "Nothing is running.".to_owned() } else { fates.join("\n") }
+        if fates.is_empty() { NOTHING_RUNS.to_owned() } else { fates.join("\n") }
     }
 
     /// A line for each piece of interrupted code that still runs. With `force`, it is stopped where Pillion can.

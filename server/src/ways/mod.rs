@@ -3,6 +3,7 @@
 pub mod cli;
 pub mod clients;
 pub mod control;
+pub mod desk;
 pub mod generated;
 pub mod hooks;
 pub mod mcp;

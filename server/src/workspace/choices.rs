@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 const FILE: &str = "choices.json";
 
@@ -54,11 +54,30 @@ impl Kept {
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Choices {
-    /// The workspace, since the name of the state folder does not lead back to it.
-    pub root: PathBuf,
     pub kept: Option<Kept>,
     /// Whether each value that the project's own files ask for was allowed.
     pub answers: BTreeMap<String, bool>,
+    /// Each editor's evaluation setting as last seen, so that a change made while the project was closed is noticed.
+    pub editors: BTreeMap<String, Seen>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Seen {
+    /// The person's own setting.
+    pub own: Grant,
+    /// The project's, if it has one that may count.
+    pub project: Option<bool>,
+}
+
+/// The projects in which an editor's setting allows evaluation.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Grant {
+    #[default]
+    Off,
+    /// Those where the person has turned it on.
+    Chosen,
+    All,
 }
 
 impl Choices {
@@ -79,6 +98,16 @@ impl Choices {
         Self::change(workspace, |choices| choices.kept = Some(choices.kept.unwrap_or_default().with(mode)))
     }
 
+    /// Also mends a file that does not read. The editors stay known, so that none brings its old memory back.
+    pub fn forget(workspace: &Workspace, editor: String) -> Result<()> {
+        let known = Self::of(workspace).or_else(|_| {
+            std::fs::remove_file(workspace.state_path()?.join(FILE))?;
+            anyhow::Ok(Self::default())
+        })?;
+        let editors = known.editors.into_keys().chain([editor]).map(|editor| (editor, Seen::default())).collect();
+        Self::change(workspace, |choices| *choices = Self { editors, ..Self::default() })
+    }
+
     /// Makes one change, in turn with other processes.
     pub fn change<T>(workspace: &Workspace, change: impl FnOnce(&mut Self) -> T) -> Result<T> {
         let folder = workspace.state_folder()?;
@@ -89,7 +118,7 @@ impl Choices {
         let mut choices = before.clone();
         let outcome = change(&mut choices);
         if choices != before {
-            choices.root = workspace.root().to_string_lossy().as_ref().into();
+            workspace.register()?;
             choices.write(&folder, &file).with_context(|| format!("cannot write {}", file.display()))?;
         }
         Ok(outcome)

@@ -25,6 +25,11 @@ pub fn saves() -> Result<PathBuf> {
     Ok(state()?.join("saves"))
 }
 
+/// Each open editor's list of files with unsaved changes. It may not exist yet.
+pub fn unsaved() -> Result<PathBuf> {
+    Ok(state()?.join("unsaved"))
+}
+
 /// Shared by all workspaces. It may not exist yet.
 pub fn state() -> Result<PathBuf> {
     let folders = user_folders()?;

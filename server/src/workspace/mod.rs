@@ -13,6 +13,7 @@ pub mod save;
 pub mod shell;
 pub mod terminal;
 pub mod tree;
+pub mod unsaved;
 
 pub use decoded::Decoded;
 

@@ -16,8 +16,9 @@
 (advice-add 'yes-or-no-p :override #'story-answer)
 (setq completing-read-function
       (lambda (prompt collection &rest _)
-        (let ((answer (story-answer prompt)))
-          (if (test-completion answer collection) answer (error "Not offered: %s" answer)))))
+        (let ((answer (string-replace "-" " " (story-answer prompt)))
+              (completion-ignore-case t))
+          (or (car (all-completions answer collection)) (error "Not offered: %s" answer)))))
 
 (defun story-run (command &rest answers)
   (setq story-answers answers)

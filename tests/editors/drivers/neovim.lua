@@ -4,6 +4,9 @@ _G.messages = {}
 vim.notify = function(message, level)
   table.insert(_G.messages, (level == vim.log.levels.ERROR and "Error: " or "") .. message)
 end
+vim.ui.select = function(items, _, choose)
+  choose(items[1])
+end
 
 vim.opt.runtimepath:append(vim.env.STORY_PLUGIN)
 vim.o.swapfile = false

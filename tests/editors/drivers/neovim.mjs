@@ -5,17 +5,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import { promisify } from "node:util";
-import {
-  conda,
-  env,
-  eventually,
-  home,
-  inotifyWatches,
-  launch,
-  PATIENCE_MS,
-  programs,
-  repository,
-} from "../harness.mjs";
+import { conda, env, eventually, home, launch, PATIENCE_MS, programs, repository } from "../harness.mjs";
 
 export const plugin = path.join(repository, "editor-plugins/neovim");
 const client = path.join(conda, "neovim/bin/nvim");
@@ -32,7 +22,7 @@ export const neovim = (prefix) =>
       nvim.process = launch(path.join(conda, prefix, "bin/nvim"), args, {
         env: {
           ...env,
-          XDG_STATE_HOME: path.join(home, state),
+          NVIM_APPNAME: state,
           STORY_PLUGIN: plugin,
           STORY_OPTIONS: JSON.stringify({ program: path.join(programs, "pillion"), ...Object.fromEntries(named) }),
         },
@@ -55,16 +45,28 @@ export const neovim = (prefix) =>
     visit = (file) => this.lua(`vim.cmd.buffer(tostring(vim.fn.bufadd([=[${file}]=])))`);
     status = () => this.lua("return vim.api.nvim_eval_statusline(vim.o.statusline, { maxwidth = 200 }).str");
     messages = () => this.lua('return table.concat(messages, "\\n")');
-    copied = () => this.lua("return vim.fn.getreg()");
+    copied = () => eventually(async () => /.+/.exec(await this.lua("return vim.fn.getreg()"))[0]);
+    forgetCopied = () => this.lua(`vim.fn.setreg('"', "")`);
+    chooseFirst = (name) => this.command(name);
     text = (buffer = "0") => this.lua(`return table.concat(vim.api.nvim_buf_get_lines(${buffer}, 0, -1, true), "\\n")`);
-    log = () => this.command("log").then(() => this.text('vim.fn.winbufnr(vim.fn.winnr("$"))'));
+    log = () => this.text('vim.fn.bufnr("pillion:///*")');
+    diff = () => this.text('vim.fn.bufnr("pillion://changes")');
+    /** Presses Enter on this text in the log, and gives the file and line that the person is then at. */
+    follow = (place) =>
+      this.lua(`vim.fn.win_gotoid(vim.fn.bufwinid("pillion:///*"))
+        vim.fn.search([[\\V${place}]], "b")
+        vim.cmd.normal(vim.keycode("<CR>"))
+        return vim.api.nvim_buf_get_name(0) .. ":" .. vim.fn.line(".")`);
+    diagnostics = () =>
+      this.lua(`return vim.iter(vim.diagnostic.get(0)):map(function(it)
+        return vim.fn.getline(it.lnum + 1):sub(it.col + 1, it.end_col) .. " " .. it.message
+      end):join(" ")`);
     allowEvaluation = (on) => this.lua(`options.allow_evaluation = ${on}; require("pillion").setup(options)`);
     type = (text) => this.ex(`normal! Go${text}`);
     typeInMisnamedFile = () =>
       this.lua('local b = vim.fn.bufadd("latin\\233.clj"); vim.fn.bufload(b); vim.fn.setbufline(b, 1, "x")');
     textOf = (file) => this.text(`vim.fn.bufadd([=[${file}]=])`);
     discard = () => this.ex("edit!");
-    watches = () => inotifyWatches(this.process);
     undo = () => this.ex("undo");
     save = () => this.ex("write");
     kill = () => this.process.end();

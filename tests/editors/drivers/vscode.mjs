@@ -30,7 +30,7 @@ export const click = (locator) => locator.dispatchEvent("click");
 
 const QUIET = {
   "workbench.startupEditor": "none",
-  "workbench.colorTheme": "Default Dark Modern",
+  "window.autoDetectColorScheme": true,
   "workbench.quickOpen.closeOnFocusLost": false,
   "workbench.tips.enabled": false,
   "workbench.reduceMotion": "on",
@@ -85,6 +85,7 @@ export class VSCode {
     });
     atEnd(() => browser.close());
     code.page = await browser.newPage({
+      colorScheme: "dark",
       viewport: { width: 1100, height: 680 },
       permissions: ["clipboard-read", "clipboard-write"],
     });
@@ -181,12 +182,13 @@ export class VSCode {
   }
 
   /** Waits for a notification in the notification centre, where none times out, and presses a button of it. */
-  async notice(pattern, button) {
+  async notice(pattern, button, picture) {
     const notice = this.page.locator(".notifications-center .notification-list-item", { hasText: pattern }).first();
     // The centre closes itself when its last notification goes, as VS Code's own do. This one stays.
     await this.api((vscode) => void vscode.window.showInformationMessage("The story waits."));
     await this.run("notifications.showList");
     await notice.waitFor();
+    if (picture) await this.picture(picture);
     if (button) await click(notice.getByRole("button", { name: button, exact: true }));
     await this.run("notifications.hideList");
   }
@@ -221,6 +223,8 @@ export class VSCode {
   save = () => this.run("workbench.action.files.save");
   discard = () => this.run("workbench.action.files.revert");
 
+  get = (name) => this.api((vscode, name) => vscode.workspace.getConfiguration("pillion").get(name), name);
+
   /** Changes a user setting. */
   set(name, value) {
     return this.api(
@@ -235,8 +239,25 @@ export class VSCode {
     assert.equal(await this.page.locator(".monaco-dialog-box").count(), 0);
   }
 
+  /** "Allow Evaluation" in the Settings editor, which must be open. */
+  box = () => this.page.getByRole("checkbox", { name: "pillion.allowEvaluation" });
+
   /** Saves a picture of the window in target/screenshots. */
   screenshot(name) {
     return this.page.screenshot({ path: path.join(repository, "target/screenshots", `${name}.png`) });
+  }
+
+  /** With PILLION_TEST_PICTURES set, saves a picture of a state in a light and a dark theme, for a person to look at. */
+  async picture(name) {
+    if (!process.env.PILLION_TEST_PICTURES) return;
+    for (const [colorScheme, theme] of [
+      ["light", "vs"],
+      ["dark", "vs-dark"],
+    ]) {
+      await this.page.emulateMedia({ colorScheme });
+      await this.page.locator(`.monaco-workbench.${theme}`).waitFor();
+      await this.page.waitForTimeout(1500);
+      await this.screenshot(`${name}-${colorScheme}`);
+    }
   }
 }

@@ -12,7 +12,8 @@ local M = {}
 
 ---@class pillion.Options: pillion.ProjectOptions
 ---@field program? string
----@field root_markers? string[]
+---@field diagnostics? boolean Show lint's findings. By default it does where no other linter is at work.
+---@field root_markers? string[] Names that mark a project's root, in place of Pillion's own rule.
 ---@field projects? table<string, pillion.ProjectOptions> Options for single projects, by folder.
 
 local PROJECT_TYPES = {
@@ -26,16 +27,13 @@ local PROJECT_TYPES = {
 
 local TYPES = vim.tbl_extend("error", PROJECT_TYPES, {
   program = "string",
+  diagnostics = "boolean",
   root_markers = "table",
   projects = "table",
 })
 
 ---@type pillion.Options
-local DEFAULTS = {
-  program = "pillion",
-  root_markers = { "deps.edn", "project.clj", "bb.edn", "nbb.edn", "shadow-cljs.edn", "basilisp.edn" },
-  projects = {},
-}
+local DEFAULTS = { program = "pillion", projects = {} }
 
 ---@type pillion.Options
 M.options = DEFAULTS
@@ -53,35 +51,51 @@ local function check(options, types)
   end
 end
 
+---With symlinks resolved, so that each project has one name.
+---@param path string
+---@return string
+function M.real(path)
+  return vim.fs.normalize(vim.uv.fs_realpath(path) or path, { expand_env = false })
+end
+
 ---@param options pillion.Options
 function M.set(options)
   check(options, TYPES)
-  for _, own in pairs(options.projects or {}) do
+  local projects = {}
+  for folder, own in pairs(options.projects or {}) do
     check(own, PROJECT_TYPES)
+    projects[M.real(vim.fs.normalize(folder))] = own
   end
-  M.options = vim.tbl_extend("force", DEFAULTS, options)
+  M.options = vim.tbl_extend("force", DEFAULTS, options, { projects = projects })
 end
 
----@param root string
----@return pillion.Options
-function M.of(root)
-  for folder, own in pairs(M.options.projects) do
-    local real = vim.uv.fs_realpath(vim.fs.normalize(folder))
-    if real and vim.fs.normalize(real, { expand_env = false }) == root then
-      return vim.tbl_extend("force", M.options, own)
-    end
-  end
-  return M.options
+---@param roots string[]
+---@param folder string
+---@return string?
+function M.innermost(roots, folder)
+  return vim.iter(roots):fold(nil, function(found, root)
+    local holds = vim.startswith(folder .. "/", M.real(root) .. "/")
+    return holds and #root > #(found or "") and root or found
+  end)
+end
+
+---The root that the options give a folder, if they do.
+---@param folder string
+---@return string?
+function M.root_of(folder)
+  local marked = M.options.root_markers and vim.fs.root(folder, M.options.root_markers)
+  return M.innermost(vim.list_extend(vim.tbl_keys(M.options.projects), { marked }), folder)
 end
 
 ---The full path of the program.
----@return string? path
----@return string? problem
+---@return string
 function M.program()
   local path = vim.fn.exepath(vim.fs.normalize(M.options.program))
   if path == "" then
-    local advice = "install Pillion, or give its path as `program` in setup()"
-    return nil, ("Cannot find %s: %s."):format(M.options.program, advice)
+    error(
+      ("Cannot find %s: install Pillion, or give its path as `program` in setup()."):format(M.options.program),
+      0
+    )
   end
   return path
 end

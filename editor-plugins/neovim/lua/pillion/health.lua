@@ -1,7 +1,7 @@
 -- `:checkhealth pillion`.
 
 local config = require("pillion.config")
-local server = require("pillion.server")
+local desk = require("pillion.desk")
 
 local M = {}
 
@@ -24,9 +24,9 @@ function M.check()
   if vim.fn.has("nvim-0.10") == 0 then
     return vim.health.error("Pillion needs Neovim 0.10 or later.")
   end
-  local program, problem = config.program()
-  if not program then
-    return vim.health.error(problem or "")
+  local found, program = pcall(config.program)
+  if not found then
+    return vim.health.error(program)
   end
   local runs, version = run({ program, "--version" })
   if not runs then
@@ -34,14 +34,12 @@ function M.check()
   end
   vim.health.ok(("%s at %s"):format(version, program))
 
-  if not next(server.all) then
-    vim.health.info(
-      "Not running in any project. Run :Pillion start, then check again for each link to the REPL."
-    )
+  if not next(desk.projects) then
+    vim.health.info("No project is open. Open a Clojure file, then check again for each link to the REPL.")
   end
-  for root, running in vim.spairs(server.all) do
+  for root, project in vim.spairs(desk.projects) do
     vim.health.start(root)
-    vim.health.ok("Running: " .. running:summary())
+    vim.health.ok("Status: " .. project.text)
     local healthy, report = run({ program, "doctor", "--cwd", root })
     local show = healthy and vim.health.ok or vim.health.warn
     show("pillion doctor:\n" .. report)

@@ -2,62 +2,65 @@
 
 local commands = require("pillion.commands")
 local config = require("pillion.config")
-local project = require("pillion.project")
-local server = require("pillion.server")
+local desk = require("pillion.desk")
 
 local M = {}
 
+local CLOJURE = { clj = true, cljs = true, cljc = true, cljd = true, edn = true, bb = true, lpy = true }
+
 ---@param buffer integer
-local function start_automatically(buffer)
+---@return boolean
+local function is_clojure(buffer)
   local name = vim.api.nvim_buf_get_name(buffer)
-  if not project.is_clojure(name) or project.is_library(name) then
-    return
-  end
-  local root = project.find_root(buffer)
-  if root and not server.was_started(root) and config.of(root).auto_start then
-    commands.report(server.start, root)
+  return CLOJURE[name:match("%.(%w+)$")] == true and not name:find("://", 1, true)
+end
+
+---Has Pillion look at the project of a Clojure file, to join its server or start one.
+---@param buffer integer
+local function open(buffer)
+  local is_wanted = config.options.auto_start or pcall(config.program)
+  if vim.api.nvim_buf_is_loaded(buffer) and is_clojure(buffer) and is_wanted then
+    commands.report(desk.send, "open", nil, desk.folder(buffer))
   end
 end
 
----Sets the options. A second call replaces them, and a changed `allow_evaluation` takes effect at once.
+---Sets the options. A second call replaces them, and `allow_evaluation` takes effect at once.
 ---@param options? pillion.Options
 function M.setup(options)
+  local was_off = not config.options.allow_evaluation
   config.set(options or {})
   -- A package manager may have added this folder to 'runtimepath' after plugins were loaded.
   if vim.fn.exists(":Pillion") ~= 2 then
     vim.cmd.runtime("plugin/pillion.lua")
   end
   vim.api.nvim_create_autocmd({ "BufReadPost", "BufNewFile" }, {
-    group = vim.api.nvim_create_augroup("pillion.auto_start", {}),
+    group = vim.api.nvim_create_augroup("pillion.open", {}),
     callback = function(event)
-      start_automatically(event.buf)
+      open(event.buf)
     end,
   })
-  for _, running in pairs(server.all) do
-    commands.report(running.follow_option, running)
-  end
-  for _, buffer in ipairs(vim.api.nvim_list_bufs()) do
-    if vim.api.nvim_buf_is_loaded(buffer) then
-      start_automatically(buffer)
+  for root, project in pairs(desk.projects) do
+    desk.on.settings({ project = root })
+    local own = vim.tbl_extend("force", config.options, config.options.projects[root] or {})
+    if was_off and own.allow_evaluation == false and project.evaluation then
+      desk.send("evaluation", { on = false }, root)
     end
   end
+  vim.iter(vim.api.nvim_list_bufs()):each(open)
 end
 
 ---The status of the current buffer's server, or nil if none runs.
----@return pillion.Status?
+---@return table?
 function M.status()
-  local running = server.current()
-  return running and vim.deepcopy(running.status)
+  return vim.deepcopy((desk.current() or {}).server)
 end
 
 ---Text for a status line. Empty in a buffer that has nothing to do with Pillion.
 ---@return string
 function M.statusline()
-  local running = server.current()
-  if running then
-    return "Pillion: " .. running:summary()
-  end
-  return project.is_clojure(vim.api.nvim_buf_get_name(0)) and "Pillion: stopped" or ""
+  local project = desk.current() or { text = "stopped" }
+  local hint = project.server and next(project.server.running or {}) and " (:Pillion interrupt)" or ""
+  return (project.server or is_clojure(0)) and ("Pillion: " .. project.text .. hint) or ""
 end
 
 return M

@@ -164,7 +164,7 @@ impl Batch {
         let mut notes = String::new();
         if !self.dry_run {
             ensure!(!caller.cancel.is_cancelled(), "Nothing was changed: the call was cancelled.");
-            let saved = plan.save();
+            let saved = plan.save(&edits.index.workspace, caller.agent.name());
             edits.index.written(plan.files.iter().flat_map(|file| file.moved_from.iter().chain([&file.path])).cloned());
             notes.extend(saved?.into_iter().map(|note| note + "\n"));
         }

@@ -6,7 +6,7 @@ use super::{Batch, Edit, Op, confine, refactored, wording};
 use crate::threads::in_parallel;
 use crate::workspace::files::{Sort, is_edn};
 use crate::workspace::save::{self, Change, Old};
-use crate::workspace::{Decoded, FILE_LIMIT};
+use crate::workspace::{Decoded, FILE_LIMIT, Workspace};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use pillion_edit::{self as edit, Refusal, Respelling, Target};
 use pillion_syntax::form::Tree;
@@ -106,7 +106,7 @@ impl Plan {
     }
 
     /// Gives the notes of [`save::all`].
-    pub fn save(&self) -> Result<Vec<String>> {
+    pub fn save(&self, workspace: &Workspace, agent: &str) -> Result<Vec<String>> {
         let mut changes = Vec::new();
         for FileChange { path, moved_from, label, old, new, bytes, .. } in &self.files {
             let (new, old) = (bytes.as_deref().unwrap_or(new.as_bytes()), old.as_ref().map(Decoded::bytes));
@@ -118,7 +118,7 @@ impl Plan {
                 None => changes.push(Change { path, label, old: old.map_or(Old::Missing, Old::Bytes), new }),
             }
         }
-        save::all(&changes).map_err(|failure| {
+        save::all(&changes).inspect(|_| save::history::keep(workspace, agent, &changes)).map_err(|failure| {
             let verdict = if failure.is_undone { "Nothing was changed.\n" } else { "" };
             anyhow!("{verdict}{}", failure.message)
         })

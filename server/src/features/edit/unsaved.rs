@@ -1,5 +1,6 @@
-//! The files that attached editors hold with unsaved changes.
+//! The files that editors hold with unsaved changes.
 
+use crate::workspace::unsaved::is_listed;
 use parking_lot::Mutex;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -20,6 +21,6 @@ impl Unsaved {
 
     /// `path` must be canonical.
     pub fn contains(&self, path: &Path) -> bool {
-        self.0.lock().values().flatten().any(|unsaved| unsaved == path)
+        self.0.lock().values().flatten().any(|unsaved| unsaved == path) || is_listed(path)
     }
 }

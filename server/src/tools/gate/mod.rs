@@ -117,6 +117,8 @@ impl Gate {
 
     /// Do not drop this future to cancel: fire `caller.cancel`, so that running code is interrupted.
     pub async fn call(&self, caller: Caller, name: &str, input: Value) -> Answer {
+        let caller = Caller { cancel: caller.cancel.child_token(), ..caller };
+        let _listed = self.journal.under_way.begin(&caller.agent, name, &input, &caller.cancel);
         let mut begun = Begun {
             journal: &self.journal,
             agent: caller.agent.clone(),

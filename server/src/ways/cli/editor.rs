@@ -3,8 +3,10 @@
 use super::options::Options;
 use crate::ways::control::protocol::{Ending, Event};
 use crate::ways::control::{self, Attached};
+use crate::ways::desk;
 use anyhow::Result;
 use std::io::Write;
+use std::path::PathBuf;
 use std::process::ExitCode;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWriteExt, BufReader};
 
@@ -15,10 +17,16 @@ pub struct Args {
     /// Start in `dev`, with --mode as the mode to go back to
     #[arg(long)]
     evaluation: bool,
+    /// Serve a plugin in all of its projects, with or without their servers. DIR is the plugin's own state folder
+    #[arg(long, value_name = "DIR", exclusive = true)]
+    plugin: Option<PathBuf>,
 }
 
 impl Args {
     pub async fn run(self) -> Result<ExitCode> {
+        if let Some(home) = self.plugin {
+            return desk::run(home).await.map(|()| ExitCode::SUCCESS);
+        }
         let Attached { hello, stream, log } = match self.attach().await {
             Ok(attached) => attached,
             Err(error) => return fail(Ending::Failed, format!("Pillion could not start: {error:#}")),
@@ -39,12 +47,7 @@ impl Args {
         if said_goodbye || has_left {
             return Ok(ExitCode::SUCCESS);
         }
-        let log = log.filter(|log| log.metadata().is_ok_and(|log| log.len() > 0));
-        let hint = log.map_or_default(|log| format!(" {} may say why.", log.display()));
-        fail(
-            Ending::Crashed,
-            format!("The Pillion server crashed or was killed.{hint} Start it again: agents reconnect by themselves."),
-        )
+        fail(Ending::Crashed, control::crash_words(log.as_deref()))
     }
 
     async fn attach(&self) -> Result<Attached> {

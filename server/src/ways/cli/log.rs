@@ -1,11 +1,9 @@
 //! `pillion log`: what agents have done.
 
 use super::options::Place;
-use crate::tools::journal;
-use crate::workspace::json_lines;
+use crate::tools::journal::{Entry, Follower};
 use anyhow::Result;
-use std::fs::File;
-use std::io::{Read, Seek, Write, stdout};
+use std::io::{Write, stdout};
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -28,39 +26,23 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self) -> Result<ExitCode> {
-        let path = journal::path(&self.place.nearest()?)?;
-        let mut file = File::open(&path).ok();
-        let mut unread = std::fs::read(json_lines::previous(&path)).unwrap_or_default();
-        file.as_mut().map(|file| file.read_to_end(&mut unread)).transpose()?;
-        if unread.is_empty() && !self.follow {
+        let mut journal = Follower::new(&self.place.nearest()?)?;
+        let earlier = journal.read(self.last)?;
+        if earlier.is_empty() && self.last > 0 && !self.follow {
             eprintln!("No agent has called a tool in this workspace.");
         }
-        self.print(&mut unread, self.last)?;
+        self.print(earlier)?;
         if !self.follow {
             return Ok(ExitCode::SUCCESS);
         }
         loop {
             tokio::time::sleep(Duration::from_millis(100)).await;
-            let position = file.as_mut().map(File::stream_position).transpose()?;
-            let is_replaced = !path.metadata().is_ok_and(|now| position.is_some_and(|read| read <= now.len()));
-            file.as_mut().map(|file| file.read_to_end(&mut unread)).transpose()?;
-            if is_replaced {
-                file = File::open(&path).ok();
-            }
-            self.print(&mut unread, usize::MAX)?;
+            self.print(journal.read(usize::MAX)?)?;
         }
     }
 
-    /// Prints the `last` entries among the whole lines of `unread`, and removes all of those lines.
-    fn print(&self, unread: &mut Vec<u8>, last: usize) -> Result<()> {
-        let whole = memchr::memrchr(b'\n', unread).map_or(0, |end| end + 1);
-        let lines = unread[..whole].rsplit(|&byte| byte == b'\n');
-        let entries = lines.filter_map(|line| Some((line, serde_json::from_slice::<journal::Entry>(line).ok()?)));
-        for (line, entry) in entries.take(last).collect::<Vec<_>>().into_iter().rev() {
-            let text = if self.json { String::from_utf8_lossy(line).into_owned() } else { entry.to_string() };
-            writeln!(stdout(), "{text}")?;
-        }
-        unread.drain(..whole);
-        Ok(())
+    fn print(&self, entries: Vec<(String, Entry)>) -> std::io::Result<()> {
+        let mut texts = entries.into_iter().map(|(line, entry)| if self.json { line } else { entry.to_string() });
+        texts.try_for_each(|text| writeln!(stdout(), "{text}"))
     }
 }

@@ -81,7 +81,7 @@ impl Args {
 /// The editor that started this server holds its stdin open until it has attached, or died.
 async fn last_editor_left(hub: &Hub) {
     let _ = tokio::io::copy(&mut tokio::io::stdin(), &mut tokio::io::sink()).await;
-    let _ = hub.editors.subscribe().wait_for(|&count| count == 0).await;
+    hub.deserted().await;
 }
 
 fn announce(server: &Server) {

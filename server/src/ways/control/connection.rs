@@ -1,8 +1,8 @@
 //! The server's end of one control connection: an editor, or a command in a shell.
 
-use super::Hub;
-use super::protocol::{Ending, Event, Request, Survey};
+use super::protocol::{self, Ending, Event, Request, Survey};
 use super::socket::Stream;
+use super::{Hub, diagnostics};
 use crate::features::lint;
 use crate::threads::blocking;
 use crate::ways::clients::{Parts, Programs, Route, Scope, Setup};
@@ -25,6 +25,8 @@ pub(super) struct Connection {
     programs: Programs,
     /// Holds one task, the reporting of events, once this connection is an editor.
     reporting: JoinSet<Option<()>>,
+    /// Held by an editor that the person attached.
+    invitation: Option<Arc<()>>,
     calls: Arc<Mutex<HashMap<Id, CancellationToken>>>,
     /// The parent of each call's token.
     leaving: CancellationToken,
@@ -35,9 +37,10 @@ impl Connection {
         let (reader, mut writer) = tokio::io::split(stream);
         let (outbox, mut lines) = mpsc::channel::<Vec<u8>>(64);
         let mut goodbye = hub.goodbye.subscribe();
-        let (reporting, calls) = Default::default();
+        let (reporting, invitation, calls) = Default::default();
         let leaving = hub.stop.child_token();
-        let mut connection = Self { hub, number, outbox, programs: Programs::running(), reporting, calls, leaving };
+        let mut connection =
+            Self { hub, number, outbox, programs: Programs::running(), reporting, invitation, calls, leaving };
         let read = async move {
             connection.read(reader).await;
             drop(connection);
@@ -86,7 +89,7 @@ impl Connection {
 
     async fn take(&mut self, line: Result<Vec<u8>, TooLong>) {
         let (id, request) = match line {
-            Ok(line) => (request_id(&line), Request::parse(&line).map_err(anyhow::Error::from)),
+            Ok(line) => (request_id(&line), protocol::parse(&line).map_err(anyhow::Error::from)),
             Err(too_long) => (too_long.id.clone(), Err(too_long.into())),
         };
         let outcome = match request {
@@ -103,7 +106,9 @@ impl Connection {
         ensure!(!self.hub.stop.is_cancelled(), "the server is stopping");
         let (hub, gate) = (self.hub.clone(), self.hub.gate.clone());
         let result = match request {
-            Request::Attach { joined, programs } => return self.attach(joined, programs).await.map(|()| None),
+            Request::Attach { joined, onlooker, programs } => {
+                return self.attach(joined, onlooker, programs).await.map(|()| None);
+            }
             Request::Status { refresh: false } => json!({"status": hub.status(&self.programs)}),
             Request::Status { refresh: true } => {
                 let programs = self.programs.clone();
@@ -119,27 +124,25 @@ impl Connection {
                 });
             }
             Request::Mode { mode } => {
-                gate.modes.set(mode)?;
-                hub.remember_mode();
+                hub.steer(!self.reporting.is_empty(), |modes| modes.set(mode))?;
                 json!({"message": format!("The mode is {mode}."), "status": hub.status(&self.programs)})
             }
             Request::Evaluation { on } => {
-                gate.modes.set_evaluation(on.unwrap_or(!hub.status(&self.programs).evaluation))?;
-                hub.remember_mode();
+                let on = on.unwrap_or(!hub.status(&self.programs).evaluation);
+                hub.steer(!self.reporting.is_empty(), |modes| modes.set_evaluation(on))?;
                 let status = hub.status(&self.programs);
                 let state = if status.evaluation { "on" } else { "off" };
                 json!({"message": format!("Evaluation is {state}: the mode is {}.", status.mode), "status": status})
             }
             Request::Interrupt {} => {
-                return self
-                    .later(id, async move { Ok(json!({"message": gate.services.repls.interrupt_all().await})) });
+                return self.later(id, async move { Ok(json!({"message": hub.interrupt().await})) });
             }
             Request::Stop {} => {
                 hub.stop.cancel();
                 json!({"message": "Pillion is stopping."})
             }
             Request::GiveWay {} => {
-                ensure!(hub.is_summoned && *hub.editors.borrow() == 0, "this server is a person's");
+                ensure!(hub.is_summoned && !hub.has_invited_editor(), "this server is a person's");
                 hub.giving_way.cancel();
                 json!({})
             }
@@ -158,6 +161,7 @@ impl Connection {
                 gate.services.edits.unsaved.set(self.number, paths);
                 json!({})
             }
+            Request::Diagnostics { paths } => return self.later(id, diagnostics::of(gate.services.clone(), paths)),
             Request::Setup { client, global, hook } => {
                 let (scope, programs) = (if global { Scope::Global } else { Scope::Project }, self.programs.clone());
                 let workspace = gate.services.workspace.clone();
@@ -180,12 +184,13 @@ impl Connection {
         Ok(Some(result))
     }
 
-    async fn attach(&mut self, joined: bool, programs: Programs) -> Result<()> {
+    async fn attach(&mut self, joined: bool, is_onlooker: bool, programs: Programs) -> Result<()> {
         ensure!(self.reporting.is_empty(), "this editor is attached already");
         ensure!(!self.hub.giving_way.is_cancelled(), "another server is taking this one's place");
         self.programs = programs;
         let room = self.outbox.reserve().await.map_err(|_| anyhow!("the editor has left"))?;
         self.hub.editors.send_modify(|count| *count += 1);
+        self.invitation = (!is_onlooker).then(|| self.hub.invitation.clone());
         let status = self.hub.status(&self.programs);
         room.send(self.hub.hello(joined, status.clone()).line());
         self.reporting.spawn(self.hub.clone().report(self.programs.clone(), status, self.outbox.clone()));

@@ -1,20 +1,22 @@
 //! What the control connections of one server share: its status, its latest calls, its editors and its end.
 
 use super::connection::Connection;
-use super::protocol::{self, Event, RelayCommand, Repl, Status};
+use super::protocol::{self, Event, Launching, LongCall, RelayCommand, Repl, Status};
 use super::socket::Listener;
+use crate::repl::NOTHING_RUNS;
 use crate::tools::Gate;
-use crate::tools::journal::{Entry, Outcome};
+use crate::tools::journal::{Entry, Outcome, Running, printable};
 use crate::ways::clients::{self, Client, Programs};
 use crate::workspace::choices::{Choices, Kept};
-use crate::workspace::mode::Mode;
+use crate::workspace::mode::{Mode, Modes, Needs};
+use anyhow::Result;
 use clap::ValueEnum;
 use parking_lot::Mutex;
 use pillion_relay::rendezvous::{Record, Rendezvous};
 use serde_json::json;
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use tokio::sync::broadcast::error::RecvError;
 use tokio::sync::{broadcast, mpsc, watch};
 use tokio_util::sync::CancellationToken;
@@ -23,6 +25,13 @@ use tokio_util::sync::CancellationToken;
 const BACKLOG: usize = 50;
 /// How often to look for a REPL while an editor shows that there is none.
 const LOOK_EVERY: Duration = Duration::from_secs(3);
+/// After how long a call is shown as running, and how often that is looked at.
+const LONG_CALL: Duration = Duration::from_secs(1);
+const SHOW_EVERY: Duration = Duration::from_millis(250);
+/// For how long a refusal is news to an editor that attaches after it.
+const FRESH_REFUSAL: jiff::SignedDuration = jiff::SignedDuration::from_secs(30);
+/// How long a server that launched a REPL waits for an editor to come back, as after a reload of its window.
+const LINGER: Duration = Duration::from_secs(120);
 /// How long a connection that is slow to read may delay the server's exit.
 const GOODBYE_LIMIT: Duration = Duration::from_secs(1);
 
@@ -35,6 +44,8 @@ pub struct Hub {
     pub is_summoned: bool,
     /// How many editors are attached.
     pub editors: watch::Sender<usize>,
+    /// Shared with each editor that the person attached, and with none that only found this server running.
+    pub(super) invitation: Arc<()>,
     /// The last words, once the server has stopped. Each connection holds a receiver until it has passed them on.
     pub(super) goodbye: watch::Sender<Option<String>>,
     port: u16,
@@ -46,13 +57,14 @@ pub struct Hub {
 impl Hub {
     pub fn new(gate: Arc<Gate>, record: &Record, http: Option<String>) -> Arc<Self> {
         let (port, is_summoned) = (record.port, record.is_summoned);
-        let (stop, giving_way, editors, goodbye, backlog) = Default::default();
+        let (stop, giving_way, editors, invitation, goodbye, backlog) = Default::default();
         Arc::new(Self {
             gate,
             stop,
             giving_way,
             is_summoned,
             editors,
+            invitation,
             goodbye,
             port,
             http,
@@ -107,20 +119,63 @@ impl Hub {
         let _ = tokio::time::timeout(GOODBYE_LIMIT, self.goodbye.closed()).await;
     }
 
-    /// After a person's choice of mode. With an editor attached it is kept. Otherwise only what it takes away is, so
-    /// that no restart gives that back.
-    pub(super) fn remember_mode(&self) {
-        let Gate { services, modes, .. } = &*self.gate;
-        if modes.is_fixed() {
-            return;
+    pub(super) fn has_invited_editor(&self) -> bool {
+        Arc::strong_count(&self.invitation) > 1
+    }
+
+    /// Returns once the last editor has left. A launched REPL would end too, so then one has time to come back.
+    pub async fn deserted(&self) {
+        let (mut editors, repls) = (self.editors.subscribe(), &self.gate.services.repls);
+        loop {
+            let _ = editors.wait_for(|&count| count == 0).await;
+            let since = Instant::now();
+            while !editors.has_changed().unwrap_or_default() {
+                if since.elapsed() > LINGER || !repls.has_launched_one() {
+                    return;
+                }
+                tokio::time::sleep(SHOW_EVERY).await;
+            }
         }
-        let (now, is_kept) = (Kept::of(modes), *self.editors.borrow() > 0);
+    }
+
+    /// Makes a person's change of mode. It is kept if an editor made it, or the person has attached one. Otherwise only
+    /// what it takes away is kept, so that no restart gives that back.
+    pub(super) fn steer(&self, is_editor: bool, change: impl FnOnce(&Modes) -> Result<()>) -> Result<()> {
+        let Gate { services, modes, journal, .. } = &*self.gate;
+        let before = modes.get();
+        change(modes)?;
+        if modes.get() != before {
+            journal.record_choice(modes.get(), &format!("The mode was changed from {before} to {}.", modes.get()));
+        }
+        if modes.is_fixed() {
+            return Ok(());
+        }
+        let (now, is_kept) = (Kept::of(modes), is_editor || self.has_invited_editor());
         let remembered = Choices::change(&services.workspace, |choices| {
             choices.kept = if is_kept { Some(now) } else { choices.kept.map(|kept| kept.within(now)) };
         });
         if let Err(error) = remembered {
             log::warn!("the mode is not remembered: {error:#}");
         }
+        Ok(())
+    }
+
+    fn long_calls(&self) -> impl Iterator<Item = Arc<Running>> + use<> {
+        self.gate.journal.under_way.list().into_iter().filter(|call| call.since.elapsed() >= LONG_CALL)
+    }
+
+    /// Interrupts each evaluation, and each other call that is shown as running. Says what became of them.
+    pub(super) async fn interrupt(&self) -> String {
+        let others = Vec::from_iter(self.long_calls().filter(|call| call.tool != "eval"));
+        let mut fates = self.gate.services.repls.interrupt_all().await;
+        if !others.is_empty() {
+            fates = fates.replace(NOTHING_RUNS, "");
+        }
+        for call in others {
+            call.cancel.cancel();
+            fates += &format!("\nCancelled `{}` of {}.", call.tool, call.agent.name());
+        }
+        fates.trim().to_owned()
     }
 
     pub fn status(&self, programs: &Programs) -> Status {
@@ -134,8 +189,18 @@ impl Hub {
         let command = programs.relay().display().to_string();
         let port_file = Rendezvous::of(services.workspace.root()).port_file().display().to_string();
         let text = clients::shell_line([&command, &port_file]);
-        Status {
-            text: protocol::summary(mode, &repls, agents.len()),
+        let running = self.long_calls().map(|call| LongCall {
+            agent: call.agent.name().to_owned(),
+            tool: printable(&call.tool),
+            code: printable(&Vec::from_iter(call.code.split_whitespace()).join(" ")),
+        });
+        let launch = services.repls.has_launch_ended().zip(services.repls.launch_note());
+        let status = Status {
+            text: String::new(),
+            running: running.collect(),
+            launch: launch
+                .filter(|_| !self.stop.is_cancelled())
+                .map(|(has_ended, message)| Launching { has_ended, message }),
             workspace: services.workspace.root().display().to_string(),
             pid: std::process::id(),
             port: self.port,
@@ -148,19 +213,19 @@ impl Hub {
             agents,
             editors: *self.editors.borrow(),
             relay: RelayCommand { command, args: [port_file], text },
-        }
+        };
+        Status { text: protocol::summary(&status), ..status }
     }
 
     pub(super) fn hello(&self, joined: bool, status: Status) -> Event {
-        let choices = Mode::value_variants().iter().filter(|&&mode| !status.fixed && mode != Mode::Restricted);
-        let describe = |mode: &Mode| mode.to_possible_value().and_then(|value| Some(value.get_help()?.to_string()));
+        let choices = protocol::choosable().filter(|_| !status.fixed);
         let verb = if joined { "Joined the Pillion server of" } else { "Pillion is serving" };
         Event::Hello {
             protocol: protocol::VERSION,
             version: env!("CARGO_PKG_VERSION").to_owned(),
             joined,
             message: format!("{verb} {}, in the {} mode.", status.workspace, status.mode),
-            modes: choices.map(|mode| json!({"name": mode, "description": describe(mode)})).collect(),
+            modes: choices.map(|(mode, meaning)| json!({"name": mode, "description": meaning})).collect(),
             clients: Client::value_variants().iter().map(|client| client.summary()).collect(),
             status,
         }
@@ -179,7 +244,7 @@ impl Hub {
         let (mut repls, mut agents) = (self.gate.services.repls.watch(), self.gate.services.agents.watch());
         async move {
             for entry in backlog {
-                outbox.send(log(&entry).line()).await.ok()?;
+                outbox.send(self.log(&entry).line()).await.ok()?;
             }
             loop {
                 let status = self.status(&programs);
@@ -189,7 +254,7 @@ impl Hub {
                 }
                 tokio::select! {
                     call = calls.recv() => match call {
-                        Ok(entry) => outbox.send(log(&entry).line()).await.ok()?,
+                        Ok(entry) => outbox.send(self.log(&entry).line()).await.ok()?,
                         Err(RecvError::Lagged(_)) => {}
                         Err(RecvError::Closed) => return None,
                     },
@@ -197,13 +262,25 @@ impl Hub {
                     Ok(()) = editors.changed() => {}
                     Ok(()) = repls.changed() => {}
                     Ok(()) = agents.changed() => {}
+                    () = tokio::time::sleep(SHOW_EVERY) => {}
                 }
             }
         }
     }
-}
 
-fn log(entry: &Entry) -> Event {
-    let (agent, tool) = (entry.agent.clone(), entry.tool.clone());
-    Event::Log { text: entry.to_string(), agent, tool, ok: entry.outcome == Outcome::Ok }
+    fn log(&self, entry: &Entry) -> Event {
+        let (agent, tool) = (entry.agent.clone(), entry.tool.clone());
+        Event::Log { text: entry.to_string(), agent, tool, ok: entry.outcome == Outcome::Ok, wants: self.wants(entry) }
+    }
+
+    /// The mode that the person could choose for a call that was refused just now.
+    fn wants(&self, entry: &Entry) -> Option<Mode> {
+        let Gate { modes, toolsets, .. } = &*self.gate;
+        let is_news = entry.mode == modes.get() && entry.time.duration_until(jiff::Timestamp::now()) < FRESH_REFUSAL;
+        if entry.outcome != Outcome::Refused || !is_news || modes.is_fixed() || entry.mode == Mode::Dev {
+            return None;
+        }
+        let tool = toolsets.iter().flat_map(|toolset| toolset.tools()).find(|tool| tool.name == entry.tool)?;
+        Some(if tool.needs == Needs::Write { Mode::Edit } else { Mode::Dev })
+    }
 }

@@ -2,6 +2,7 @@
 //! docs/control-protocol.md describes what it carries.
 
 mod connection;
+mod diagnostics;
 mod hub;
 mod link;
 pub mod protocol;
@@ -10,5 +11,5 @@ mod start;
 
 pub use hub::Hub;
 pub use link::Link;
-pub use socket::{Listener, remove_if_dead};
-pub use start::{Attached, Started, attach};
+pub use socket::{Listener, Stream, remove_if_dead};
+pub use start::{Attached, Started, attach, crash_words, look_on};

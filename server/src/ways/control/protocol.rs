@@ -1,10 +1,12 @@
 //! The messages of the control socket.
 
 use crate::features::lint::Saved;
-use crate::text::count;
+use crate::text::{count, shorten};
 use crate::ways::clients::{Client, Programs};
 use crate::workspace::mode::Mode;
+use clap::ValueEnum;
 use pillion_relay::framing::{Id, json_line};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::path::PathBuf;
@@ -18,6 +20,9 @@ pub enum Request {
     /// Sent by `pillion editor` itself: makes this connection an editor, which gets events and keeps the server up.
     Attach {
         joined: bool,
+        /// Whether the editor joins unasked, having found the server running.
+        #[serde(default)]
+        onlooker: bool,
         programs: Programs,
     },
     Status {
@@ -53,6 +58,9 @@ pub enum Request {
     Unsaved {
         paths: Vec<PathBuf>,
     },
+    Diagnostics {
+        paths: Vec<PathBuf>,
+    },
     Setup {
         client: Client,
         #[serde(default)]
@@ -69,16 +77,21 @@ pub enum Request {
     },
 }
 
-impl Request {
-    pub fn parse(line: &[u8]) -> serde_json::Result<Self> {
-        let mut fields: serde_json::Map<String, Value> = serde_json::from_slice(line)?;
-        let params = fields.entry("params").or_insert(Value::Null);
-        // Lua and Emacs Lisp cannot tell an empty object from an empty list, or from nothing.
-        if params.is_null() || params.as_array().is_some_and(Vec::is_empty) {
-            *params = json!({});
-        }
-        serde_json::from_value(fields.into())
+/// A line with a `method` and perhaps `params`.
+pub fn parse<T: DeserializeOwned>(line: &[u8]) -> serde_json::Result<T> {
+    let mut fields: serde_json::Map<String, Value> = serde_json::from_slice(line)?;
+    let params = fields.entry("params").or_insert(Value::Null);
+    // Lua and Emacs Lisp cannot tell an empty object from an empty list, or from nothing.
+    if params.is_null() || params.as_array().is_some_and(Vec::is_empty) {
+        *params = json!({});
     }
+    serde_json::from_value(fields.into())
+}
+
+/// The modes that a person can change to, each with what it allows.
+pub fn choosable() -> impl Iterator<Item = (Mode, String)> {
+    let modes = Mode::value_variants().iter().filter(|&&mode| mode != Mode::Restricted);
+    modes.filter_map(|&mode| Some((mode, mode.to_possible_value()?.get_help()?.to_string())))
 }
 
 #[derive(Serialize, Deserialize)]
@@ -101,6 +114,9 @@ pub enum Event {
         agent: String,
         tool: String,
         ok: bool,
+        /// For a call that has just been refused, the mode in which it would not have been.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        wants: Option<Mode>,
     },
     Progress {
         id: Id,
@@ -144,6 +160,38 @@ pub struct Status {
     pub agents: Vec<String>,
     pub editors: usize,
     pub relay: RelayCommand,
+    /// The calls that have taken over a second so far, the oldest first.
+    #[serde(default)]
+    pub running: Vec<LongCall>,
+    /// The `--launch` command, while it gives no REPL.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub launch: Option<Launching>,
+}
+
+impl Status {
+    /// What `text` has no room for, a line each.
+    pub fn detail(&self) -> String {
+        let repls = self.repls.iter().map(|repl| format!("REPL {} is at {}.", repl.name, repl.address));
+        let agents = self.agents.iter().map(|agent| format!("{agent} is connected."));
+        let running = self.running.iter().map(|call| format!("{} runs {} {}", call.agent, call.tool, call.code));
+        let launch = self.launch.iter().map(|launch| launch.message.clone());
+        let place = format!("Pillion is serving {}.", self.workspace);
+        Vec::from_iter([place].into_iter().chain(repls).chain(launch).chain(agents).chain(running)).join("\n")
+    }
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct LongCall {
+    pub agent: String,
+    pub tool: String,
+    /// The start of its code on one line, if it has any.
+    pub code: String,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Launching {
+    pub has_ended: bool,
+    pub message: String,
 }
 
 /// The result of a `status` request.
@@ -174,11 +222,20 @@ pub struct RelayCommand {
 }
 
 /// The status in one line, for an editor's status bar.
-pub(super) fn summary(mode: Mode, repls: &[Repl], agents: usize) -> String {
-    let repls = match repls {
-        [] => "no REPL".to_owned(),
-        [only] => format!("REPL {}", only.name),
-        several => count(several.len(), "REPL"),
+pub(super) fn summary(status: &Status) -> String {
+    let repls = match (&status.repls[..], &status.launch) {
+        ([], None) => "no REPL".to_owned(),
+        ([], Some(launch)) => if launch.has_ended { "REPL failed" } else { "starting the REPL" }.to_owned(),
+        ([only], _) => format!("REPL {}", only.name),
+        (several, _) => count(several.len(), "REPL"),
     };
-    format!("{mode} | {repls} | {}", count(agents, "agent"))
+    let agents = match &status.running[..] {
+        [] => count(status.agents.len(), "agent"),
+        [LongCall { agent, tool, code }, more @ ..] => {
+            let what = shorten(if code.is_empty() { tool } else { code }, 24);
+            let more = if more.is_empty() { String::new() } else { format!(" (+{})", more.len()) };
+            format!("{} runs {what}{more}", shorten(agent, 24))
+        }
+    };
+    format!("{} | {repls} | {agents}", status.mode)
 }

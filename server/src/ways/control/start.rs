@@ -10,7 +10,7 @@ use pillion_relay::rendezvous::Rendezvous;
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 use tokio::io::BufReader;
@@ -50,6 +50,20 @@ pub async fn attach(workspace: &Workspace, flags: &[OsString]) -> Result<Attache
     }
 }
 
+/// Joins the server that runs. It still gives way to one that a person starts.
+pub async fn look_on(workspace: &Workspace) -> Result<Attached> {
+    let link = Link::open(&Rendezvous::of(workspace.root())).await?;
+    let (hello, link) = say_hello(link, true, true).await?;
+    Ok(Attached { hello, stream: link.stream, log: log_file(workspace) })
+}
+
+/// For a server that has gone without a goodbye.
+pub fn crash_words(log: Option<&Path>) -> String {
+    let log = log.filter(|log| log.metadata().is_ok_and(|log| log.len() > 0));
+    let hint = log.map_or_default(|log| format!(" {} may say why.", log.display()));
+    format!("The Pillion server crashed or was killed.{hint} Start it again: agents reconnect by themselves.")
+}
+
 fn log_file(workspace: &Workspace) -> Option<PathBuf> {
     workspace.state_folder().ok().map(|folder| folder.join("server.log"))
 }
@@ -59,7 +73,11 @@ async fn greet(place: &Rendezvous, own_server: Option<u32>, flags: &[OsString]) 
     // A server that an agent's call started has none of the editor's settings.
     ensure!(flags.is_empty() || !link.gives_way().await, "the server that was to give way has not");
     let joined = own_server != Some(link.record.pid);
-    link.send(&Request::Attach { joined, programs: Programs::running() }).await?;
+    say_hello(link, joined, false).await
+}
+
+async fn say_hello(mut link: Link, joined: bool, onlooker: bool) -> Result<(Vec<u8>, Link)> {
+    link.send(&Request::Attach { joined, onlooker, programs: Programs::running() }).await?;
     let line = link.line_soon().await?;
     match serde_json::from_slice(&line) {
         Ok(Event::Hello { .. }) => Ok((line, link)),
@@ -86,13 +104,14 @@ impl Started {
             None => tempfile::tempfile()?,
         };
         let log_start = log.seek(SeekFrom::End(0))?;
-        let mut command = Command::new(std::env::current_exe()?);
+        let mut command = Command::new(own_program()?);
         command.args(["serve", "--cwd", "."]).args(flags).current_dir(workspace.root());
         command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(log.try_clone()?);
         #[cfg(windows)]
         {
             const NEW_PROCESS_GROUP_WITH_NO_WINDOW: u32 = 0x0000_0200 | 0x0800_0000;
             command.creation_flags(NEW_PROCESS_GROUP_WITH_NO_WINDOW);
+            keep_pipes_to_ourselves();
         }
         Ok(Self { child: command.spawn().context("cannot run `pillion serve`")?, log, log_start })
     }
@@ -104,5 +123,25 @@ impl Started {
             "" => anyhow!("the server exited without a word. Run `pillion serve` in a terminal to see why."),
             text => anyhow!("{text}"),
         }
+    }
+}
+
+/// An editor may stay open across an upgrade, which takes this process's own file away.
+fn own_program() -> Result<PathBuf> {
+    let own = std::env::current_exe()?;
+    Ok(if own.is_file() { own } else { Programs::running().pillion() })
+}
+
+/// On Windows a child gets every handle that can be inherited, whatever it is given as its own stdio. A server that held
+/// the pipes of its editor or relay would keep them from ever ending.
+#[cfg(windows)]
+#[allow(unsafe_code)]
+fn keep_pipes_to_ourselves() {
+    use std::io::{stderr, stdin, stdout};
+    use std::os::windows::io::AsRawHandle;
+    use winapi::um::{handleapi::SetHandleInformation, winbase::HANDLE_FLAG_INHERIT};
+    for handle in [stdin().as_raw_handle(), stdout().as_raw_handle(), stderr().as_raw_handle()] {
+        // SAFETY: the call only clears a flag, and fails harmlessly on a handle that is null or closed.
+        unsafe { SetHandleInformation(handle.cast(), HANDLE_FLAG_INHERIT, 0) };
     }
 }

@@ -4,6 +4,7 @@
 //! changed. Then each spare trades places with its file. That keeps the old file whole, to be checked for a late save
 //! and to be put back. A record of the batch lets the next process settle one that was killed.
 
+pub mod history;
 mod record;
 mod swap;
 mod traits;

@@ -1,5 +1,13 @@
 //! The record of every call: one JSON line each, owner-only, in the user's state folder.
 
+mod follower;
+mod under_way;
+mod words;
+
+pub use follower::Follower;
+pub use under_way::Running;
+pub use words::{clock, printable};
+
 use crate::text::shorten;
 use crate::workspace::Workspace;
 use crate::workspace::json_lines::{Writer, previous};
@@ -8,7 +16,6 @@ use anyhow::Result;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use std::fmt;
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
@@ -20,6 +27,8 @@ use tokio::sync::broadcast;
 const ROTATE_AT: u64 = 8 * 1024 * 1024;
 /// The most that is kept of each string in a call's input.
 const INPUT_LIMIT: usize = 64 * 1024;
+/// The agent and the tool of an entry for what the person did. No tool can have this name.
+const PERSON: &str = "the person";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -66,32 +75,6 @@ fn clip(value: &mut Value) {
     }
 }
 
-/// For a person: a heading line, then the code and the answer, indented so that neither can pass for a heading.
-impl fmt::Display for Entry {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let time = self.time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%H:%M:%S");
-        let who = self.input["who"].as_str().map_or_default(|who| format!("/{}", shorten(who, 40)));
-        let outcome = match self.outcome {
-            Outcome::Ok => "ok",
-            Outcome::Error => "error",
-            Outcome::Refused => "refused",
-        };
-        let heading = format!("{time} {}{who} {} ({}, {outcome}, {} ms)", self.agent, self.tool, self.mode, self.ms);
-        f.write_str(&printable(&heading))?;
-        let (input, answer) = match self.input["code"].as_str() {
-            Some(code) => (code.to_owned(), shorten(&self.answer, 2000)),
-            None => (shorten(&self.input.to_string(), 400), shorten(&self.answer, 400)),
-        };
-        input.lines().try_for_each(|line| write!(f, "\n  > {}", printable(line)))?;
-        answer.lines().try_for_each(|line| write!(f, "\n  {}", printable(line)))
-    }
-}
-
-/// An agent's text must not steer the person's terminal.
-fn printable(line: &str) -> String {
-    line.replace(|c: char| c.is_control() && c != '\t', "\u{fffd}")
-}
-
 pub fn path(workspace: &Workspace) -> Result<PathBuf> {
     Ok(workspace.state_folder()?.join("journal.jsonl"))
 }
@@ -105,6 +88,7 @@ pub fn read(workspace: &Workspace) -> Result<impl Iterator<Item = Entry> + use<>
 }
 
 pub struct Journal {
+    pub under_way: under_way::UnderWay,
     workspace: Workspace,
     writer: Mutex<Option<Writer>>,
     complaint: std::sync::Once,
@@ -112,9 +96,10 @@ pub struct Journal {
 }
 
 impl Journal {
-    pub(super) fn new(workspace: &Workspace) -> Self {
+    pub fn new(workspace: &Workspace) -> Self {
         let (workspace, complaint) = (workspace.clone(), std::sync::Once::new());
-        Self { workspace, writer: Mutex::default(), complaint, live: broadcast::Sender::new(256) }
+        let (under_way, writer) = Default::default();
+        Self { under_way, workspace, writer, complaint, live: broadcast::Sender::new(256) }
     }
 
     /// The entries of this process from now on.
@@ -127,11 +112,20 @@ impl Journal {
         self.record(Entry::new("pillion", mode, "edit_forms", json!({}), Outcome::Ok, words, Duration::ZERO));
     }
 
+    /// What the person did, such as to change the mode. It is no call, so it is not among those of [`Self::subscribe`].
+    pub fn record_choice(&self, mode: Mode, words: &str) {
+        self.write(&Entry::new(PERSON, mode, PERSON, json!({}), Outcome::Ok, words, Duration::ZERO));
+    }
+
     pub(super) fn record(&self, entry: Entry) {
-        if let Err(error) = self.append(&entry) {
+        self.write(&entry);
+        let _ = self.live.send(Arc::new(entry));
+    }
+
+    fn write(&self, entry: &Entry) {
+        if let Err(error) = self.append(entry) {
             self.complaint.call_once(|| log::warn!("the journal is incomplete: {error:#}"));
         }
-        let _ = self.live.send(Arc::new(entry));
     }
 
     fn append(&self, entry: &Entry) -> Result<()> {
