@@ -1,6 +1,7 @@
 (ns pillion.trace.clues
   "Follows what is wrong in a failed comparison back to the calls where it first shows. A clue is a piece of printing."
   (:require [clojure.string :as str]
+            [pillion.runtime :as runtime]
             [pillion.trace.values :as values])
   (:import (java.util IdentityHashMap)))
 
@@ -25,11 +26,11 @@
       (let [[ones others] (map atoms [one other])
             only (fn [these those] (sort (remove those these)))
             [ones others] [(only ones others) (only others ones)]
-            text? #(str/starts-with? (str %) "\"")]
+            one-text? #(and (= 1 (count %)) (str/starts-with? (first %) "\""))]
         (filter #(< 1 (count %))
-                (if (and (text? (first ones)) (text? (first others)))
+                (if (and (one-text? ones) (one-text? others))
                   [(differing-piece (first ones) (first others)) (differing-piece (first others) (first ones))]
-                  (concat (take 3 ones) (take 3 others))))))))
+                  (map #(runtime/clip % 30) (concat (take 3 ones) (take 3 others)))))))))
 
 (defn excerpt
   "The surroundings of `clue` in the value, if its `printing` has left that out."
