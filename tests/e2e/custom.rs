@@ -163,7 +163,7 @@ fn bad_definitions_are_left_out_and_explained() {
     for (name, _, why) in cases.into_iter().filter(|(.., why)| !why.is_empty()) {
         agent.unknown(name).has(why);
     }
-    agent.err("repl_start", json!({})).has("--toolsets terminal");
+    agent.err("repl_start", json!({})).has("--toolsets custom,terminal");
     agent.unknown("number").has("#'user/number is not offered as a tool: it is not a function");
     assert_eq!(agent.value("(+ 1 2)"), "3");
     agent.ok("output_log", json!({})).has("#'user/evil- is not offered as a tool: `eval` is the name of a built-in");

@@ -44,7 +44,7 @@ fn the_main_tools_work_by_a_link_to_an_odd_long_path_with_no_locale() {
     let mut server = Process::spawn(pillion().current_dir("/").args(flags).arg(&project.root));
     server.line_with("REPL clj is at");
     let mut relay = bare(&project, entry["command"].as_str().unwrap());
-    let agent = &mut Client::connect(relay.current_dir("/").arg(entry["args"][0].as_str().unwrap()));
+    let agent = &mut Client::connect(relay.current_dir(&project.root));
 
     assert_eq!(agent.value("(count \"\u{e9}\u{2603}\")"), "2");
     agent.ok("load_namespace", json!({"path": project.path(PRICES)})).has("Loaded shop.prices");
