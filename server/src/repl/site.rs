@@ -47,6 +47,7 @@ pub struct Site {
 /// What a REPL says of itself.
 pub(super) struct Whereabouts {
     pub directory: PathBuf,
+    #[cfg_attr(not(unix), expect(dead_code, reason = "it is a device and an inode"))]
     identity: String,
     classpath: Vec<PathBuf>,
 }

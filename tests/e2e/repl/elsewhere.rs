@@ -1,13 +1,12 @@
 //! REPLs that have the project's files under another path, or only a copy of them.
 
 use super::*;
-use std::path::Path;
 
 const PRICES: &str = "src/shop/prices.clj";
 
 /// A JVM that sees the folders in `seen` at `place`, the first as its directory, and nothing of `hidden`: what a container has.
 #[cfg(target_os = "linux")]
-fn contained(seen: &[(&Path, &str)], place: &Project, hidden: &Project) -> Nrepl {
+fn contained(seen: &[(&std::path::Path, &str)], place: &Project, hidden: &Project) -> Nrepl {
     let mounts = seen.iter().map(|(from, to)| {
         std::fs::create_dir_all(place.path(to)).unwrap();
         format!("mount --bind '{}' '{}' && ", from.display(), place.path(to).display())

@@ -77,8 +77,12 @@ impl Refactoring<'_> {
             });
         }
         let is_left = |it: &&Mention| this.moved(&it.meant).is_none();
-        let is_needed =
-            |it: &Require| it.refers_all || is_used(user, it, user.mentions.iter().filter(is_left), |_| true);
+        // The destination's code is about to include what moves, which may use what stays.
+        let is_the_way_back =
+            is_destination && this.mentions(true).filter(is_left).any(|it| this.in_source(&it.meant).is_some());
+        let is_needed = |it: &Require| {
+            is_the_way_back || it.refers_all || is_used(user, it, user.mentions.iter().filter(is_left), |_| true)
+        };
         let mut of_source = here.requires.iter().filter(|it| it.namespace == *from).peekable();
         // Loading the source may be what gives a multimethod its methods.
         if of_source.peek().is_some() && !of_source.any(is_needed) && (is_destination || this.only_defines()?) {
